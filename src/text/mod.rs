@@ -1,0 +1,12 @@
+//! Bytes as people save them, turned into text that is safe to show. Uses no other module.
+
+mod decode;
+mod decoration;
+mod encoding;
+pub mod limits;
+mod log_lines;
+mod printable;
+
+pub use decode::{decode, is_bitcode};
+pub use log_lines::LogLines;
+pub use printable::printable;
