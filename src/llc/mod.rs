@@ -1,0 +1,25 @@
+//! Finds llc, reads RUN lines, and runs llc and FileCheck. No other module starts a process.
+
+mod args;
+mod editor;
+mod file_check;
+mod guard;
+mod libraries;
+mod lit;
+mod locate;
+mod memory;
+mod probe;
+mod process;
+mod run_line;
+mod shell;
+#[cfg(test)]
+mod testing;
+
+pub use args::{Args, shell_words};
+pub use editor::edit;
+pub use file_check::{CheckCommand, Mismatch, Verdict, file_check};
+pub use libraries::shared_libraries;
+pub use locate::{HOW_TO_INSTALL, find, installed};
+pub use probe::Llc;
+pub use process::{Cancel, End, Finished, Job, kill_all};
+pub use run_line::{Expect, RunLine, run_lines};
