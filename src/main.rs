@@ -1,3 +1,6 @@
-fn main() {
-    println!("Hello, world!");
-}
+mod llc;
+mod mir;
+mod target;
+mod text;
+
+fn main() {}
