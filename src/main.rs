@@ -1,3 +1,4 @@
+mod analysis;
 mod llc;
 mod mir;
 mod target;

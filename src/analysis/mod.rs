@@ -1,0 +1,64 @@
+//! Pure functions of one [`Function`]: lane liveness, the exec mask, def-use chains and pressure.
+
+mod access;
+mod cells;
+mod def_use;
+pub mod exec;
+mod holes;
+mod liveness;
+mod moves;
+mod pressure;
+
+use std::sync::{Arc, OnceLock};
+
+pub use cells::Cell;
+pub use holes::{Holes, VacantRead};
+pub use liveness::{Liveness, is_reserved};
+pub use moves::{Moves, Source};
+pub use pressure::{Pressure, Pressures};
+
+use crate::mir::{Cfg, Function};
+use exec::Exec;
+
+/// A function with its analyses, each computed when it is first asked for.
+pub struct Analysed {
+    pub function: Arc<Function>,
+    cfg: OnceLock<Cfg>,
+    moves: OnceLock<Moves>,
+    liveness: OnceLock<Liveness>,
+    exec: OnceLock<Option<Exec>>,
+    pressures: OnceLock<Pressures>,
+}
+
+impl Analysed {
+    pub fn new(function: Arc<Function>) -> Self {
+        let (cfg, moves, liveness, exec, pressures) = Default::default();
+        Self { function, cfg, moves, liveness, exec, pressures }
+    }
+
+    pub fn cfg(&self) -> &Cfg {
+        self.cfg.get_or_init(|| Cfg::new(&self.function))
+    }
+
+    pub fn moves(&self) -> &Moves {
+        self.moves.get_or_init(|| Moves::new(&self.function))
+    }
+
+    pub fn liveness(&self) -> &Liveness {
+        self.liveness.get_or_init(|| Liveness::new(&self.function, self.cfg(), self.moves()))
+    }
+
+    /// `None` on targets without an exec mask.
+    pub fn exec(&self) -> Option<&Exec> {
+        self.exec.get_or_init(|| Some(Exec::new(self, self.function.target.wave()?))).as_ref()
+    }
+
+    pub fn pressures(&self) -> &Pressures {
+        self.pressures.get_or_init(|| Pressures::new(&self.function, self.liveness()))
+    }
+}
+
+#[cfg(test)]
+pub fn analysed(body: &str) -> Analysed {
+    Analysed::new(Arc::new(crate::mir::testing::function(body)))
+}
