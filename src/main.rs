@@ -1,4 +1,5 @@
 mod analysis;
+mod diff;
 mod llc;
 mod mir;
 mod target;

@@ -1,0 +1,79 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::mir::testing::function;
+
+fn diff(old: &str, new: &str) -> Diff {
+    Diff::of_functions(&function(old), &function(new), Numbering::Shared)
+}
+
+#[test]
+fn each_kind_of_change_is_counted_apart() {
+    let old = "bb.0:\n%0 = A\n%1 = B\n%2 = C %0\n%3 = D %1, 4\nE %2\nF";
+    let new = "bb.0:\n%1 = B\n%2 = C killed %0\n%3 = D %1, 5\nG\nE %2\n%0 = A";
+    assert_eq!(diff(old, new).summary.to_string(), "+1 -1 ~1 ↕1 ^1");
+}
+
+#[test]
+fn renumbering_is_told_from_replacing() {
+    let old = "bb.0:\n%0 = A\n%1 = B\nUSE %0\nS_BRANCH %bb.4\nbb.4:\nLAST %1";
+    assert_eq!(diff(old, &old.replace("%0", "%7").replace("bb.4", "bb.1")).summary.to_string(), "#3");
+    assert_eq!(diff(old, &old.replace("USE %0", "USE %1")).summary.to_string(), "~1");
+}
+
+#[test]
+fn the_copy_that_survives_is_found_by_its_registers() {
+    let old = "bb.0:\n%0:vgpr_32 = A\n%1:vgpr_32 = B\n%2:vgpr_32 = COPY %0\n%3:vgpr_32 = COPY %1\nUSE %2, %3";
+    let new = "bb.0:\n$vgpr0 = A\n$vgpr1 = B\n$vgpr5 = COPY $vgpr1\nUSE $vgpr0, $vgpr5";
+    assert_eq!((diff(old, new).new_of(3), diff(old, new).new_of(4)), (None, Some(3)));
+}
+
+#[test]
+fn only_the_words_that_differ_are_marked() {
+    let (old, new) = ("%1 = ADD %0, 0, 0", "%1 = ADD killed %0, 4, 0");
+    let [before, after] = changed_words(old, new);
+    assert_eq!(before, [Mark { range: 13..14, is_flag: false }]);
+    assert_eq!(
+        after.iter().map(|mark| (&new[mark.range.clone()], mark.is_flag)).collect::<Vec<_>>(),
+        [("killed", true), ("4", false)]
+    );
+}
+
+#[test]
+fn the_canonical_key_ignores_numbers_only() {
+    let key = |text: &str| canonical_key(&function(text).body, true, Strictness::Everything);
+    let text = "bb.0:\n%0 = A\n%1 = B %0.sub1\nS_BRANCH %bb.3\nbb.3:\nUSE %1";
+    assert_eq!(key(text), key(&text.replace("%1", "%9").replace("bb.3", "bb.1")));
+    for (from, to) in [("USE %1", "USE %0"), ("sub1", "sub2"), ("%bb.3", "%bb.0"), ("USE", "USE killed")] {
+        assert_ne!(key(text), key(&text.replace(from, to)), "{to}");
+    }
+}
+
+fn bodies() -> impl Strategy<Value = String> {
+    let line = (0..9usize, 0..4u8, 0..4u8).prop_map(|(kind, a, b)| match kind {
+        0 => format!("bb.{a}:"),
+        1 => format!("successors: %bb.{a}"),
+        2 => format!("S_BRANCH %bb.{a}"),
+        3 => format!("$vgpr{a} = COPY %{b}"),
+        4 => "not ( understood".into(),
+        _ => format!("%{a} = OP{kind} %{b}"),
+    });
+    prop::collection::vec(line, 0..40).prop_map(|lines| lines.join("\n"))
+}
+
+proptest! {
+    #[test]
+    fn an_alignment_holds_every_line_exactly_once(old in bodies(), new in bodies()) {
+        let (old, new) = (function(&old), function(&new));
+        let all = [
+            Diff::of_functions(&old, &new, Numbering::Shared),
+            Diff::of_functions(&old, &new, Numbering::Separate),
+            Diff::of_texts(&old.body, &new.body),
+            Diff::of_translation(&old.body, &new.body),
+        ];
+        for rows in all.map(|diff| diff.rows()) {
+            prop_assert!(rows.iter().filter_map(|row| row.old).eq(0..old.body.lines.len()));
+            prop_assert!(rows.iter().filter_map(|row| row.new).eq(0..new.body.lines.len()));
+        }
+    }
+}
