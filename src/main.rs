@@ -4,5 +4,6 @@ mod llc;
 mod mir;
 mod target;
 mod text;
+mod trace;
 
 fn main() {}

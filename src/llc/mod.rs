@@ -17,7 +17,7 @@ mod testing;
 
 pub use args::{Args, shell_words};
 pub use editor::edit;
-pub use file_check::{CheckCommand, Mismatch, Verdict, file_check};
+pub use file_check::{Mismatch, Verdict, file_check};
 pub use libraries::shared_libraries;
 pub use locate::{HOW_TO_INSTALL, find, installed};
 pub use probe::Llc;

@@ -33,8 +33,8 @@ pub struct RunLine {
     pub blocked: Option<String>,
     /// What was dropped, redirected or assumed.
     pub notices: Vec<String>,
-    /// The result goes to `/dev/null`.
-    pub output_discarded: bool,
+    /// llc reads the test from standard input, and so does not know its name.
+    pub piped_in: bool,
     pub check: Option<CheckCommand>,
 }
 
@@ -168,8 +168,7 @@ impl Site<'_> {
             .or_else(|| guard::unsafe_pass(&flags).map(|pass| format!("runs `{pass}`, which writes or shows a file")))
             .or_else(|| unknown.map(|word| format!("needs lit to fill in `{word}`")));
         let check = self.check(&result, &mut notices);
-        let output_discarded = matches!(&result, Sink::File(path) if path == "/dev/null");
-        RunLine { line, text, args, expect: call.expect, blocked, notices, output_discarded, check }
+        RunLine { line, text, args, expect: call.expect, blocked, notices, piped_in: operand.is_none(), check }
     }
 
     /// Why llc's input is not the test file itself.
@@ -257,13 +256,13 @@ mod tests {
     }
 
     #[test]
-    fn knows_what_is_expected_and_discarded() {
-        for (commands, expect, discarded) in [
+    fn knows_what_is_expected_and_how_the_test_is_read() {
+        for (commands, expect, piped_in) in [
             ("llc %s -o -", Expect::Success, false),
-            ("not llc %s -o /dev/null", Expect::Failure, true),
+            ("not llc %s -o /dev/null", Expect::Failure, false),
             ("not --crash llc < %s >/dev/null", Expect::Crash, true),
         ] {
-            assert_eq!((first(commands).expect, first(commands).output_discarded), (expect, discarded));
+            assert_eq!((first(commands).expect, first(commands).piped_in), (expect, piped_in));
         }
     }
 
