@@ -1,4 +1,5 @@
 mod analysis;
+mod check;
 mod diff;
 mod llc;
 mod mir;

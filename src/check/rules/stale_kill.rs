@@ -1,0 +1,70 @@
+//! A read after a `killed` or `dead` flag said that there would be none.
+
+use super::Subject;
+use crate::analysis::is_reserved;
+use crate::check::{Fault, Rule, Severity};
+use crate::mir::{Flags, InstrIdx, RegOperand};
+use crate::target::{Op, RegRange};
+
+pub fn check(subject: &Subject) -> Vec<Fault> {
+    let function = subject.function;
+    if !function.body.properties.tracks_liveness {
+        return Vec::new();
+    }
+    let judged = subject.instrs().filter(|&at| !matches!(function.instr(at).op, Op::Phi | Op::Debug | Op::Bundle));
+    let flagged = |at: InstrIdx| {
+        function.instr(at).regs().filter(|reg| reg.flags.has(Flags::KILLED.with(Flags::DEAD))).map(move |reg| (at, reg))
+    };
+    judged.flat_map(flagged).filter_map(|(at, operand)| fault(subject, at, operand)).collect()
+}
+
+fn fault(subject: &Subject, at: InstrIdx, operand: &RegOperand) -> Option<Fault> {
+    let (function, liveness) = (subject.function, subject.stage.liveness());
+    // `killed` ends all of a virtual register; `dead` on a partial def speaks for the lanes that it writes.
+    let range = if operand.reg.is_virtual() && !operand.is_def() {
+        function.whole(operand.reg)
+    } else {
+        function.range(operand)?
+    };
+    let live = range
+        .parts()
+        .filter(|&(reg, lanes)| liveness.live_after(function, at, reg).overlaps(lanes) && !is_reserved(reg));
+    let defs = function
+        .bundle(function.bundle_head(at))
+        .flat_map(|member| function.instr(member).defs())
+        .filter(|def| !def.flags.has(Flags::DEAD));
+    let rewritten = |&(reg, lanes): &_| {
+        defs.clone().any(|def| def.reg == reg || function.range(def).is_some_and(|own| own.touches(reg, lanes)))
+    };
+    let (reg, lanes) = live.filter(|part| !rewritten(part) && !liveness.is_implied(function, part.0)).next()?;
+    let part = if reg.is_unit() { RegRange::units(reg, 1) } else { range };
+    // A tuple is read legally while any part of it is live, so only a reader of nothing but ended lanes is at fault.
+    let reads_only_ended = |reader: &InstrIdx| {
+        let mut ranges = function
+            .instr(*reader)
+            .regs()
+            .filter(|other| other.reads())
+            .filter_map(|other| Some((other, function.range(other)?)));
+        ranges.any(|(other, read)| {
+            read.touches(reg, lanes)
+                && (read.parts().all(|(reg, lanes)| range.touches(reg, lanes))
+                    || !other.is_implicit() && !subject.is_move(*reader))
+        })
+    };
+    let reader = subject.stage.next_uses(at, part).into_iter().find(reads_only_ended)?;
+    let is_sure = function
+        .instr(reader)
+        .regs()
+        .filter_map(|other| function.range(other))
+        .any(|read| read.touches(reg, lanes) && read.parts().all(|(reg, lanes)| range.touches(reg, lanes)));
+    let flag = if operand.is_def() { "dead" } else { "killed" };
+    let message = format!(
+        "{} in {} reads {} after {} marked it `{flag}`",
+        subject.opcode(reader),
+        subject.block(reader),
+        subject.name(reg, lanes),
+        subject.opcode(at)
+    );
+    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    Some(Fault::new(Rule::StaleKill, severity, message).at(function, reader).with(function, [at], "has the stale flag"))
+}
