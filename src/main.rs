@@ -3,6 +3,7 @@ mod check;
 mod diff;
 mod llc;
 mod mir;
+mod runner;
 mod target;
 mod text;
 mod trace;

@@ -1,0 +1,200 @@
+//! Single runs of llc on one source: plain ones, and those whose dumps go into the timelines.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use color_eyre::eyre::Result;
+use tempfile::TempDir;
+
+use super::input::{Kind, Source};
+use super::live::Live;
+use super::{plan, scratch};
+use crate::llc::{Args, Cancel, End, Finished, Job, Llc, shell_words};
+use crate::text::{LogLines, printable};
+use crate::trace::{Complaint, ComplaintKind, Event, Pass, Recorder, Scope, Splitter};
+
+/// llc, ready to run on one source.
+pub struct Compiler {
+    pub llc: Llc,
+    pub source: Arc<Source>,
+    pub path: PathBuf,
+    pub scratch: TempDir,
+    pub timeout: Option<Duration>,
+    /// The user's own flags may hold relative paths. A RUN line's may not reach the user's folder.
+    pub in_current_folder: bool,
+    pub cancel: Cancel,
+}
+
+pub struct Plain {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Plain {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+}
+
+/// Feeds the lines of a log to a recorder. An error is a limit that the log passed.
+pub fn record(reader: impl Read, from_llc: bool, recorder: &mut Recorder, live: &Live, cancel: &Cancel) -> Result<()> {
+    let (mut lines, mut splitter) = (LogLines::new(reader), Splitter::new(from_llc));
+    let mut emit = |event: Event| live.update(|loaded| recorder.record(&mut loaded.run, event));
+    let result = loop {
+        match lines.next_line() {
+            Ok(Some(line)) if !cancel.is_cancelled() => splitter.line(line, &mut emit),
+            other => break other.map(drop),
+        }
+    };
+    splitter.finish(&mut emit);
+    result
+}
+
+impl Compiler {
+    pub fn new(
+        llc: Llc,
+        source: Arc<Source>,
+        timeout: Option<Duration>,
+        in_current_folder: bool,
+        cancel: Cancel,
+    ) -> Result<Self> {
+        let scratch = scratch::folder()?;
+        Ok(Self { path: source.on_disk(scratch.path())?, llc, source, scratch, timeout, in_current_folder, cancel })
+    }
+
+    /// The same llc for another source.
+    pub fn on(&self, source: Arc<Source>) -> Result<Self> {
+        Self::new(self.llc.clone(), source, self.timeout, self.in_current_folder, self.cancel.clone())
+    }
+
+    fn job(&self, args: &Args, piped_in: bool) -> Job {
+        let mut words = plan::without(args, &["x"]).words().to_vec();
+        let is_named_mir = self.path.extension().is_some_and(|extension| extension == "mir") && !piped_in;
+        if (self.source.kind == Kind::Mir) != is_named_mir {
+            words.push(if is_named_mir { "-x=ir" } else { "-x=mir" }.into());
+        }
+        words.extend((!args.has("o")).then(|| "-o=-".into()));
+        words.extend((!piped_in).then(|| self.path.to_string_lossy().into()));
+        let dir = if self.in_current_folder { ".".into() } else { self.scratch.path().into() };
+        Job {
+            program: self.llc.path.clone(),
+            args: words,
+            stdin: piped_in.then(|| self.path.clone()),
+            dir,
+            timeout: self.timeout,
+        }
+    }
+
+    pub fn command(&self, args: &Args) -> String {
+        let job = self.job(args, false);
+        printable(&shell_words([job.program.to_string_lossy().into()].into_iter().chain(job.args))).into_owned()
+    }
+
+    pub fn plain(&self, args: &Args, piped_in: bool) -> Result<Plain> {
+        const MOST_MESSAGE_BYTES: u64 = 256 << 20;
+        let mut stderr = Vec::new();
+        let Finished { end, stdout } = self
+            .job(args, piped_in)
+            .run(&self.cancel, |pipe| _ = pipe.take(MOST_MESSAGE_BYTES).read_to_end(&mut stderr))?;
+        Ok(Plain { end, stdout, stderr })
+    }
+
+    /// The flags with those added that make llc print its stages.
+    pub fn dumping(&self, args: &Args, only: Option<&str>) -> Args {
+        // `-print-changed` prints nothing in llc 14, and never shows what the outliner did.
+        let may_outline = args.words().iter().any(|word| word.contains("outlin"))
+            || self.source.text.contains("minsize") && plan::hint(args, &self.source, None).amdgpu != Some(true);
+        let mut all = Args::default();
+        if args.has("run-pass") {
+            all.push("-run-pass=machineinstr-printer");
+        }
+        args.words().iter().filter(|word| *word != "-run-pass=none").for_each(|word| all.push(word));
+        all.push(if self.llc.major < 16 || may_outline { "-print-after-all" } else { "-print-changed" });
+        only.into_iter().for_each(|name| all.push(format!("-filter-print-funcs={name}")));
+        all
+    }
+
+    /// Runs llc, and records its dumps, its complaints and its result.
+    pub fn traced(&self, args: &Args, scope: Scope, live: &Live) -> Result<Finished> {
+        let wants_result = !scope.skip_mir && !args.has("o");
+        let mut recorder = live.update(|loaded| Recorder::new(&loaded.run, scope));
+        let mut over_limit = None;
+        let finished = self
+            .job(args, false)
+            .run(&self.cancel, |stderr| over_limit = record(stderr, true, &mut recorder, live, &self.cancel).err())?;
+        if recorder.unknown_titles().next().is_some() {
+            self.learn_pass_names(args, &mut recorder);
+        }
+        let complained = live.update(|loaded| loaded.run.all_complaints().next().is_some());
+        explain_end(&mut recorder, finished.end, complained);
+        live.update(|loaded| {
+            recorder.finish(&mut loaded.run);
+            if wants_result && matches!(finished.end, End::Exited(_)) {
+                recorder.result(&mut loaded.run, &printable(&String::from_utf8_lossy(&finished.stdout)));
+            }
+            let warnings = recorder
+                .strays
+                .iter()
+                .filter(|line| line.contains("warning: ") || line.contains("not a recognized"))
+                .take(5);
+            let notices = warnings
+                .map(|line| format!("llc: {line}"))
+                .chain(recorder.notices)
+                .chain(over_limit.map(|error| error.to_string()));
+            notices.for_each(|notice| loaded.about.notice(notice));
+        });
+        Ok(finished)
+    }
+
+    /// A crash names its pass by title only. Compiling an empty function shows the names that go with the titles.
+    fn learn_pass_names(&self, args: &Args, recorder: &mut Recorder) {
+        let listed: Vec<String> =
+            plan::listed_passes(args).into_iter().filter(|name| name != "machineinstr-printer").collect();
+        let triple =
+            crate::trace::ir::triple(&self.source.text).map(|triple| format!("target triple = \"{triple}\"\n"));
+        let empty = Source {
+            kind: Kind::Ir,
+            ..Source::mir(&(triple.unwrap_or_default() + "define void @f() {\nret void\n}\n"))
+        };
+        let mut args =
+            plan::without(&plan::with_passes(args, &[]), &["print-changed", "print-after-all", "filter-print-funcs"]);
+        args.push("-print-after-all");
+        let Ok(plain) = self.on(Arc::new(empty)).and_then(|compiler| compiler.plain(&args, false)) else { return };
+        let mut splitter = Splitter::new(true);
+        for line in String::from_utf8_lossy(&plain.stderr).lines() {
+            splitter.line(line, &mut |event| {
+                if let Event::Dump(_, pass, _) = event {
+                    recorder.learn_name(pass)
+                }
+            });
+        }
+        // A pass that only `-run-pass` runs is in no pipeline.
+        let unknown: Vec<String> = recorder.unknown_titles().map(String::from).collect();
+        if let ([title], [name]) = (&unknown[..], &listed[..]) {
+            recorder.learn_name(Pass::new(name, title));
+        }
+    }
+}
+
+/// Makes sure that a run which ended badly has a complaint that says so.
+fn explain_end(recorder: &mut Recorder, end: End, complained: bool) {
+    let said: Vec<String> = recorder.strays.iter().rev().take(8).rev().cloned().collect();
+    let waiting = recorder.waiting();
+    waiting
+        .iter_mut()
+        .filter(|complaint| complaint.message.is_empty())
+        .for_each(|complaint| complaint.message = format!("llc {end}"));
+    let (kind, message) = match end {
+        End::Exited(0) | End::Cancelled => return,
+        End::Exited(_) | End::Signalled(_) if complained || !waiting.is_empty() => return,
+        End::Exited(_) => {
+            (ComplaintKind::Error, said.first().map_or(format!("llc {end}"), |line| format!("llc {end}: {line}")))
+        }
+        End::Signalled(_) => (ComplaintKind::Crash, format!("llc {end}")),
+        _ => (ComplaintKind::Stopped, format!("llc {end}")),
+    };
+    waiting.push(Complaint { kind, message, detail: said.into_iter().skip(1).collect(), ..Complaint::default() });
+}
