@@ -1,0 +1,25 @@
+//! Text and JSON for the subcommands. Each reads the model, and computes no fact of its own.
+
+mod check;
+mod compare;
+mod diff;
+mod export;
+mod history;
+mod output;
+mod passes;
+mod refs;
+mod runs;
+mod selection;
+mod show;
+
+pub use check::{Tally, check};
+pub use compare::{compare, strictness};
+pub use diff::{Layout, diff};
+pub use export::exported;
+pub use history::history;
+pub use output::Output;
+pub use passes::passes;
+pub use refs::refs;
+pub use runs::runs;
+pub use selection::Selection;
+pub use show::show;

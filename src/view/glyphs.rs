@@ -1,0 +1,92 @@
+//! One glyph for each mark, so that none depends on colour, and a stand-in for terminals without Unicode.
+
+use crate::analysis::Cell;
+use crate::check::Severity;
+use crate::diff::{Change, Row};
+
+pub fn cell(cell: Cell) -> char {
+    match cell {
+        Cell::Written => '█',
+        Cell::WrittenDead => '▒',
+        Cell::Read => '●',
+        Cell::LastRead => '▼',
+        Cell::ReadUndefined => '✗',
+        Cell::Live => '│',
+        Cell::Dead => '·',
+        Cell::Undefined => ' ',
+    }
+}
+
+pub const CELLS: [(Cell, &str); 8] = [
+    (Cell::Written, "written"),
+    (Cell::WrittenDead, "written, never read"),
+    (Cell::Read, "read"),
+    (Cell::LastRead, "last read"),
+    (Cell::ReadUndefined, "read, but undefined"),
+    (Cell::Live, "live"),
+    (Cell::Dead, "dead"),
+    (Cell::Undefined, "undefined"),
+];
+
+pub fn change(row: &Row) -> char {
+    match row.change {
+        Change::Added => '+',
+        Change::Removed => '-',
+        _ if row.moved => '↕',
+        Change::Changed => '~',
+        Change::Flags => '^',
+        Change::Renumbered => '#',
+        Change::Kept | Change::Translated => ' ',
+    }
+}
+
+pub fn severity(severity: Severity) -> char {
+    match severity {
+        Severity::Error => '✗',
+        Severity::Warning => '▲',
+        Severity::Note => 'i',
+    }
+}
+
+/// A bar for `value` out of `most`.
+pub fn level(value: u32, most: u32) -> char {
+    let bars = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    bars[(8 * value.min(most)).div_ceil(most.max(1)) as usize]
+}
+
+/// Whether the locale promises UTF-8. One that is not set at all, as in a container, gets the benefit of the doubt.
+pub fn locale_has_unicode() -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .iter()
+        .filter_map(|name| std::env::var(name).ok())
+        .find(|value| !value.is_empty());
+    locale.is_none_or(|locale| locale.to_ascii_lowercase().replace('-', "").contains("utf8"))
+}
+
+pub fn ascii(glyph: char) -> char {
+    const STAND_INS: [(&str, char); 18] = [
+        ("│┃┆", '|'),
+        ("─━", '-'),
+        ("╭╮╰╯├┤┬┴┼┣", '+'),
+        ("┏", '/'),
+        ("┗", '\\'),
+        ("█▇▆", '#'),
+        ("▅▄▃", '='),
+        ("▂▁", '_'),
+        ("▒", 'd'),
+        ("●•◆", '*'),
+        ("▼↓", 'v'),
+        ("✗", 'X'),
+        ("▲≠", '!'),
+        ("·…∘", '.'),
+        ("↕", 'm'),
+        ("▸→", '>'),
+        ("←┫", '<'),
+        ("◇○✓↑", 'o'),
+    ];
+    if glyph.is_ascii() {
+        glyph
+    } else {
+        STAND_INS.iter().find(|(glyphs, _)| glyphs.contains(glyph)).map_or('?', |stand_in| stand_in.1)
+    }
+}
