@@ -10,7 +10,7 @@ use super::access::Var;
 use super::liveness::lanes_in;
 use super::{Analysed, Source};
 use crate::mir::{BlockIdx, InstrIdx};
-use crate::target::{LaneMask, Op, Reg, RegRange};
+use crate::target::{LaneMask, Op, Reg, RegRange, Wave};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Vacancy {
@@ -187,10 +187,13 @@ impl Walk<'_> {
     fn report(&self, at: InstrIdx, state: &State, holes: &mut Holes) {
         let function = &*self.stage.function;
         let instr = function.instr(at);
-        // The VGPR operand of a lane access only carries the other threads along.
-        let carried = |reg: Reg| instr.op == Op::WriteLane && function.is_vector(reg);
+        // `V_WRITELANE` carries the other threads along, and an SGPR that is saved for the caller.
+        // Wave32 code may name all of vcc.
+        let carried = |reg: Reg| instr.op == Op::WriteLane && (function.is_vector(reg) || reg.is_unit());
+        let is_wave32 = function.target.wave() == Some(Wave::W32);
         for operand in instr.regs().filter(|operand| operand.reads() && !carried(operand.reg)) {
             let Some(range) = function.range(operand) else { continue };
+            let range = if is_wave32 && range.reg == Reg::VCC_LO && operand.is_implicit() { RegRange::units(range.reg, 1) } else { range };
             let vacancy = self.read(state, range);
             if !vacancy.is_none() {
                 holes.reads.push(VacantRead { at, range, implicit: operand.is_implicit(), vacancy });

@@ -9,7 +9,7 @@
 use super::Moves;
 use super::access::{Accesses, Var};
 use crate::mir::{BlockIdx, Cfg, Function, InstrIdx};
-use crate::target::{Bank, LaneMask, Reg, RegRange};
+use crate::target::{Bank, LaneMask, Op, Reg, RegRange};
 
 /// Sorted by variable, without empty masks.
 pub(super) type LaneSet = Vec<(Var, LaneMask)>;
@@ -184,10 +184,10 @@ impl Liveness {
     }
 }
 
-/// Registers that hold a value without being listed anywhere: exec, trap registers, and the stack and frame pointers.
+/// Registers that hold a value without being listed anywhere: exec, m0, trap registers, and the stack and frame pointers.
 pub fn is_reserved(reg: Reg) -> bool {
     let trap = reg.in_bank() == Some((Bank::Special, 0)) && reg < Reg::VCC_LO;
-    reg.is_exec() || trap || matches!(reg.in_bank(), Some((Bank::Sgpr, 32..=34)))
+    reg.is_exec() || reg == Reg::M0 || trap || matches!(reg.in_bank(), Some((Bank::Sgpr, 32..=34)))
 }
 
 fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneMask)> {
@@ -200,17 +200,18 @@ fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneM
         is_reserved(reg) || matches!(reg.in_bank(), Some((Bank::Sgpr, 30 | 31))) && is_never_written(accesses, reg)
     };
     units.extend(accesses.regs.iter().filter(|&&reg| implied(reg)).map(|&unit| (unit, whole)));
-    // A dump does not name the scratch descriptor. It is s[0:3], or a tuple that only buffer accesses read.
+    // A dump does not name the scratch descriptor. It is s[0:3], or a tuple that only buffer accesses and calls read.
+    let has_calls = function.instr_indices().any(|at| function.instr(at).clobbers().is_some());
     for instr in function.instr_indices().map(|at| function.instr(at)) {
         let buffer = instr.opcode.name.starts_with("BUFFER_") || instr.opcode.name.starts_with("SI_SPILL_");
         for range in instr.regs().filter(|reg| reg.reg.is_unit() && !reg.is_def()).filter_map(|reg| function.range(reg))
         {
             let descriptor = match range.reg.in_bank() {
-                Some((Bank::Sgpr, first)) => range.lane_count() == 4 && (buffer || first == 0),
+                Some((Bank::Sgpr, first)) => range.lane_count() == 4 && (buffer || first == 0 || has_calls && instr.op == Op::Move),
                 _ => false,
             };
             let only_set_up_for_calls =
-                range.reg.in_bank() == Some((Bank::Sgpr, 0)) && instr.op == crate::target::Op::Move;
+                range.reg.in_bank() == Some((Bank::Sgpr, 0)) && instr.op == Op::Move;
             if descriptor && (only_set_up_for_calls || range.parts().all(|(unit, _)| is_never_written(accesses, unit)))
             {
                 units.extend(range.parts());

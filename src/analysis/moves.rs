@@ -91,6 +91,10 @@ impl Moves {
                 };
                 Some(smallvec![Transfer { to: result()?, from }])
             }
+            Op::DualMove => {
+                let results = instr.defs().filter(|def| !def.is_implicit());
+                results.zip(sources).map(|(to, from)| Some(Transfer { to: function.range(to)?, from: source(from) })).collect()
+            }
             Op::Spill { store, .. } | Op::Scratch { store } => {
                 let (slot, register) = self.spill(function, instr)?;
                 let (to, from) = if store { (slot, source(register)) } else { (result()?, Source::Lanes(slot)) };

@@ -33,11 +33,13 @@ pub struct Fault {
     pub operand: Option<Range<usize>>,
     /// Other instructions that play a part, each with that part.
     pub related: Vec<(usize, &'static str)>,
+    /// The value is undefined on purpose. This is never reported, and silences the warnings that it later gives rise to.
+    pub(super) is_excused: bool,
 }
 
 impl Fault {
     pub(super) fn new(rule: Rule, severity: Severity, message: String) -> Self {
-        Self { rule, severity, message, line: None, operand: None, related: Vec::new() }
+        Self { rule, severity, message, line: None, operand: None, related: Vec::new(), is_excused: false }
     }
 
     pub(super) fn at(self, function: &Function, at: InstrIdx) -> Self {

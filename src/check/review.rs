@@ -79,6 +79,9 @@ impl Tracked {
 
     fn covers(&self, fault: &Fault) -> bool {
         let first = &self.finding.fault;
+        if first.is_excused {
+            return fault.severity < Severity::Error && fault.line.is_some_and(|line| self.lines.contains(&line));
+        }
         let promoted = first.severity == Severity::Note && fault.severity > Severity::Note;
         let shares_line = fault.rule.family() == Family::Limits || fault.lines().any(|line| self.lines.contains(&line));
         first.rule.family() == fault.rule.family() && !promoted && shares_line
@@ -123,7 +126,7 @@ impl Checker {
         let verdicts = complaints
             .map(|complaint| verdicts::placed(cache, timeline, complaint))
             .filter(|finding| enabled.has(finding.fault.rule));
-        let mut findings: Vec<Finding> = tracked.into_iter().map(|known| known.finding).chain(verdicts).collect();
+        let mut findings: Vec<Finding> = tracked.into_iter().map(|known| known.finding).filter(|finding| !finding.fault.is_excused).chain(verdicts).collect();
         findings.sort_by_key(|finding| (finding.stage, std::cmp::Reverse(finding.fault.severity), finding.fault.line));
         let origin = findings.first().and_then(|_| cache.origin(timeline));
         for (finding, origin) in findings.iter_mut().zip(origin.iter().cycle()) {
@@ -155,7 +158,7 @@ fn follow<'a>(tracked: &mut Vec<Tracked>, faults: impl Iterator<Item = &'a Fault
     for fault in strangers {
         // Where a pass rewrote all instructions of a fault, it ends just as another of its rule begins.
         let lost = |known: &&mut Tracked| {
-            known.last_seen() == previous
+            known.last_seen() == previous && known.finding.fault.is_excused == fault.is_excused
                 && known.finding.fault.rule == fault.rule
                 && known.finding.fault.severity >= fault.severity
                 && fault.rule.family() != Family::Transition

@@ -161,7 +161,7 @@ impl Input {
         let has = |starts: &[&str]| text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
         let kind = match self.extension().as_str() {
             _ if text.trim().is_empty() => bail!("it is empty; give a .mir, .ll or .bc file, or a log of llc's dumps"),
-            _ if has(&["body:", "--- |"]) => Kind::Mir,
+            _ if has(&["--- |"]) || has(&["body:"]) && has(&["name:"]) && !has(&["define "]) => Kind::Mir,
             "ll" => Kind::Ir,
             _ if has(&["define ", "declare ", "target triple"]) => Kind::Ir,
             "mir" if has(&["---", "name:", "#"]) => Kind::Mir,

@@ -57,6 +57,8 @@ pub enum Op {
     InsertSubreg,
     /// A copy or move of its one source, which may be an immediate.
     Move,
+    /// Two moves in one `V_DUAL` instruction.
+    DualMove,
     /// A copy that is later wrapped in `exec = -1`.
     WholeWaveMove,
     /// A spill or reload pseudo. Scalar and whole-wave ones do not depend on exec.
@@ -225,6 +227,9 @@ fn classify_family(name: &str) -> Option<Op> {
     }
     if starts(&["V_CMP", "V_ADD_CO_", "V_SUB_CO_", "V_SUBREV_CO_", "V_ADDC_", "V_SUBB", "V_DIV_SCALE_", "V_MAD_U64_"]) {
         return Some(Op::ThreadTest);
+    }
+    if starts(&["V_DUAL_MOV_B32_e32_X_MOV_B32_e32"]) {
+        return Some(Op::DualMove);
     }
     if starts(&["SI_KILL_"]) {
         return Some(Op::DropThreads);

@@ -44,6 +44,7 @@ impl Reg {
     pub const VCC_HI: Self = Self::tagged(UNIT, FIRST_SPECIAL + 1);
     pub const EXEC_LO: Self = Self::tagged(UNIT, FIRST_SPECIAL + 2);
     pub const EXEC_HI: Self = Self::tagged(UNIT, FIRST_SPECIAL + 3);
+    pub const M0: Self = Self::tagged(UNIT, FIRST_SPECIAL + 4);
     pub const SCC: Self = Self::tagged(UNIT, FIRST_SPECIAL + 5);
 
     const fn tagged(tag: u32, index: u32) -> Self {

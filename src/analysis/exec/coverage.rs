@@ -131,15 +131,17 @@ fn set(held: &mut Rc<LaneSet>, var: Var, lanes: LaneMask) {
     }
 }
 
-fn keep_only(held: &mut Rc<LaneSet>, others: &[(Var, LaneMask)]) -> bool {
-    let shrinks = held.iter().any(|&(var, lanes)| (lanes & !lanes_in(others, var)).any());
-    if shrinks {
+fn is_within(held: &[(Var, LaneMask)], others: &[(Var, LaneMask)]) -> bool {
+    held.len() <= others.len() && held.iter().all(|&(var, lanes)| (lanes & !lanes_in(others, var)).is_empty())
+}
+
+fn keep_only(held: &mut Rc<LaneSet>, others: &[(Var, LaneMask)]) {
+    if !is_within(held, others) {
         Rc::make_mut(held).retain_mut(|(var, lanes)| {
             *lanes &= lanes_in(others, *var);
             lanes.any()
         });
     }
-    shrinks
 }
 
 impl Rider for Coverage<'_> {
@@ -147,8 +149,12 @@ impl Rider for Coverage<'_> {
     type Cargo = Rc<LaneSet>;
     const RIDES: bool = true;
 
-    fn merge(held: &mut Rc<LaneSet>, other: &Rc<LaneSet>) -> bool {
-        !Rc::ptr_eq(held, other) && keep_only(held, other)
+    fn merge(held: &mut Rc<LaneSet>, other: &Rc<LaneSet>) {
+        keep_only(held, other);
+    }
+
+    fn claims_no_more(held: &Rc<LaneSet>, other: &Rc<LaneSet>) -> bool {
+        Rc::ptr_eq(held, other) || is_within(held, other)
     }
 
     fn ride(&mut self, held: &mut Rc<LaneSet>, block: BlockIdx, instrs: Range<u32>, active: bool) {

@@ -257,7 +257,7 @@ fn restores(half: &Half) -> impl Iterator<Item = Restore> {
     half.regions.restores.iter().map(|&(position, flaw)| Restore {
         at: half.slice.steps[position].at,
         source: half.values.incoming[position],
-        flaw: flaw.or_else(|| half.threads.flaws.get(&position).copied()),
+        flaw: flaw.or_else(|| half.threads.flaws.get(&position).copied()).filter(|_| !half.regions.is_irregular),
     })
 }
 

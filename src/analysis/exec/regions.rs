@@ -102,6 +102,8 @@ pub struct Regions {
     /// Step positions.
     pub restores: Vec<(usize, Option<Flaw>)>,
     pub drops_threads: bool,
+    /// Two loops share a header, and the tree holds them as one.
+    pub is_irregular: bool,
 }
 
 type Slots = Vec<Option<RegionIdx>>;
@@ -134,6 +136,7 @@ impl Regions {
             links: Vec::new(),
             restores: Vec::new(),
             drops_threads: false,
+            is_irregular: false,
         };
         let mut walk = Walk {
             stage,
@@ -452,6 +455,9 @@ impl Walk<'_> {
                 if before == common { Hook::Open(found.region(before).height) } else { Hook::None },
             ),
         };
+        let loops_back = self.stage.function.block(self.block).successors.iter().any(|&next| self.stage.cfg().is_back_edge(self.block, next));
+        let keeps_looping = self.stage.function.instrs_of(self.block).any(|at| matches!(self.stage.function.instr(at).op, Op::Loop | Op::BranchIfAnyThread));
+        found.is_irregular |= role == Role::Narrow && loops_back && keeps_looping && self.slice.steps[position].rule == Rule::Logic(BitOp::ANDN2);
         found.hooks[position] = hook;
         found.roles.insert(at, role);
         found.drops_threads |= matches!(role, Role::Set(Mode::Dropped | Mode::WholeQuad));

@@ -95,8 +95,10 @@ pub trait Rider {
     /// Whether `ride` is wanted at all.
     const RIDES: bool;
 
-    /// Keeps what is true of both, and says whether `cargo` changed.
-    fn merge(cargo: &mut Self::Cargo, other: &Self::Cargo) -> bool;
+    /// Keeps what is true of both.
+    fn merge(cargo: &mut Self::Cargo, other: &Self::Cargo);
+    /// Whether all that `cargo` says is true of `other` too.
+    fn claims_no_more(cargo: &Self::Cargo, other: &Self::Cargo) -> bool;
     /// The thread passes these instructions, with exec unchanged.
     fn ride(&mut self, cargo: &mut Self::Cargo, block: BlockIdx, instrs: Range<u32>, active: bool);
 }
@@ -105,8 +107,10 @@ impl Rider for () {
     type Cargo = ();
     const RIDES: bool = false;
 
-    fn merge((): &mut (), (): &()) -> bool {
-        false
+    fn merge((): &mut (), (): &()) {}
+
+    fn claims_no_more((): &(), (): &()) -> bool {
+        true
     }
 
     fn ride(&mut self, (): &mut (), _: BlockIdx, _: Range<u32>, _: bool) {}
@@ -347,24 +351,26 @@ fn tidy<R: Rider>(states: &mut States<R>) {
 }
 
 /// Adds a state to a set, and says whether that told anything new.
+///
+/// A rider's cargo differs between threads that took different ways. So cargoes are merged only for equal states, and
+/// a state stands in for another only if its cargo claims no more.
 fn add<R: Rider>(states: &mut States<R>, mut state: State, cargo: &R::Cargo) -> bool {
-    if let Some((_, known)) = states.iter_mut().find(|(known, _)| known.covers(state)) {
-        return R::merge(known, cargo);
+    if states.iter().any(|(known, known_cargo)| known.covers(state) && R::claims_no_more(known_cargo, cargo)) {
+        return false;
     }
     let mut cargo = cargo.clone();
     let mut at = 0;
     while let Some((other, other_cargo)) = states.get(at) {
         let difference = state.ones ^ other.ones;
-        // A rider's cargo differs between threads that took different ways, so those states stay apart.
-        let neighbours = state.known == other.known
-            && difference.is_power_of_two()
-            && !(R::RIDES && (R::merge(&mut cargo.clone(), other_cargo) || R::merge(&mut other_cargo.clone(), &cargo)));
-        if neighbours || state.covers(*other) {
+        let stands_in = || R::claims_no_more(&cargo, other_cargo);
+        if state == *other {
             R::merge(&mut cargo, other_cargo);
             states.swap_remove(at);
-            if neighbours {
-                (state, at) = (state.forget(difference), 0);
-            }
+        } else if state.known == other.known && difference.is_power_of_two() && stands_in() && R::claims_no_more(other_cargo, &cargo) {
+            states.swap_remove(at);
+            (state, at) = (state.forget(difference), 0);
+        } else if state.covers(*other) && stands_in() {
+            states.swap_remove(at);
         } else {
             at += 1;
         }

@@ -12,6 +12,8 @@ pub fn returns(subject: &Subject) -> Vec<Fault> {
         let mark = exec.before(at);
         let severity = match mark.kind {
             Kind::Entry | Kind::Unknown => return None,
+            // Past the `EXECNZ` of an endless loop, which only a wave without threads leaves.
+            Kind::None if exec.opened_at(mark).is_none() => return None,
             // Threads that were killed stay out, and a mask that is known only in part proves nothing.
             _ if exec.drops_threads() && exec.depth(mark) == 0 || exec.gave_up => return None,
             Kind::Partial | Kind::Other if exec.depth(mark) == 0 => Severity::Warning,

@@ -1,6 +1,7 @@
 //! A read after a `killed` or `dead` flag said that there would be none.
 
 use super::Subject;
+use crate::analysis::exec::Kind;
 use crate::analysis::is_reserved;
 use crate::check::{Fault, Rule, Severity};
 use crate::mir::{Flags, InstrIdx, RegOperand};
@@ -38,33 +39,23 @@ fn fault(subject: &Subject, at: InstrIdx, operand: &RegOperand) -> Option<Fault>
     };
     let (reg, lanes) = live.filter(|part| !rewritten(part) && !liveness.is_implied(function, part.0)).next()?;
     let part = if reg.is_unit() { RegRange::units(reg, 1) } else { range };
-    // A tuple is read legally while any part of it is live, so only a reader of nothing but ended lanes is at fault.
-    let reads_only_ended = |reader: &InstrIdx| {
-        let mut ranges = function
-            .instr(*reader)
-            .regs()
-            .filter(|other| other.reads())
-            .filter_map(|other| Some((other, function.range(other)?)));
-        ranges.any(|(other, read)| {
-            read.touches(reg, lanes)
-                && (read.parts().all(|(reg, lanes)| range.touches(reg, lanes))
-                    || !other.is_implicit() && !subject.is_move(*reader))
-        })
+    // A tuple is read legally while any part of it is live, so only a reader of nothing but ended lanes is proved wrong.
+    let severity = |reader: InstrIdx| {
+        let operands = function.instr(reader).regs().filter(|other| other.reads());
+        let of_operand = |other: &RegOperand| match function.range(other).filter(|read| read.touches(reg, lanes))? {
+            read if read.parts().all(|(reg, lanes)| range.touches(reg, lanes)) => Some(Severity::Error),
+            _ => (!other.is_implicit() && !subject.is_move(reader)).then_some(Severity::Warning),
+        };
+        let severity = operands.filter_map(of_operand).max()?;
+        match reg.is_unit() && function.block_of(reader) != function.block_of(at) {
+            // A VGPR may end for the threads of one arm, and live on for those of the other.
+            true if function.is_vector(reg) && subject.exec.before(at).kind != Kind::Entry => None,
+            true => Some(Severity::Warning),
+            false => Some(severity),
+        }
     };
-    let reader = subject.stage.next_uses(at, part).into_iter().find(reads_only_ended)?;
-    let is_sure = function
-        .instr(reader)
-        .regs()
-        .filter_map(|other| function.range(other))
-        .any(|read| read.touches(reg, lanes) && read.parts().all(|(reg, lanes)| range.touches(reg, lanes)));
+    let (reader, severity) = subject.stage.next_uses(at, part).into_iter().find_map(|reader| Some((reader, severity(reader)?)))?;
     let flag = if operand.is_def() { "dead" } else { "killed" };
-    let message = format!(
-        "{} in {} reads {} after {} marked it `{flag}`",
-        subject.opcode(reader),
-        subject.block(reader),
-        subject.name(reg, lanes),
-        subject.opcode(at)
-    );
-    let severity = if is_sure { Severity::Error } else { Severity::Warning };
+    let message = format!("{} in {} reads {} after {} marked it `{flag}`", subject.opcode(reader), subject.block(reader), subject.name(reg, lanes), subject.opcode(at));
     Some(Fault::new(Rule::StaleKill, severity, message).at(function, reader).with(function, [at], "has the stale flag"))
 }

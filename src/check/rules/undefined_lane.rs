@@ -34,6 +34,7 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
         () if nothing_at_all && !read.implicit => Severity::Error,
         () => Severity::Warning,
     };
+    let is_excused = severity == Severity::Note && (was_blank || vacancy.blank.any());
     let lanes = if vacancy.surely.any() { vacancy.surely } else { vacancy.maybe };
     let (cause, culprit) = cause(subject, read, lanes);
     let state = if vacancy.surely.any() { "holds nothing" } else { "holds nothing on some paths" };
@@ -41,7 +42,7 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
         format!("{} reads {}, which {state}{cause}", subject.opcode(read.at), subject.name_within(read.range, lanes));
     let operand = function.instr(read.at).regs().find(|reg| reg.reads() && function.range(reg) == Some(read.range));
     let fault = Fault {
-        operand: operand.map(|operand| operand.name.range()),
+        operand: operand.map(|operand| operand.name.range()), is_excused,
         ..Fault::new(Rule::UndefinedLane, severity, message)
     };
     fault.at(function, read.at).with(
