@@ -84,6 +84,31 @@ impl Analysed {
         found
     }
 
+    /// Whether some path from the entry gets to `at` without writing any lane of a virtual register.
+    pub fn may_be_unwritten(&self, at: InstrIdx, reg: Reg) -> bool {
+        let (function, cfg, accesses) = (&*self.function, self.cfg(), &self.liveness().accesses);
+        let Some(var) = accesses.var(reg) else { return true };
+        let writes_in =
+            |instrs| accesses.of_var_in(var, instrs).rev().any(|position| accesses.all[position].write.any());
+        let start = function.block_of(at);
+        if writes_in(function.block(start).instrs.start..function.bundle_head(at).0) {
+            return false;
+        }
+        let (mut work, mut searched) = (vec![start], Searched::default());
+        while let Some(block) = work.pop() {
+            if block.0 == 0 {
+                return true;
+            }
+            let earlier = function
+                .block(block)
+                .predecessors
+                .iter()
+                .filter(|&&from| cfg.is_reachable(from) && !writes_in(function.block(from).instrs.clone()));
+            work.extend(earlier.filter(|&&from| searched.claim(from, LaneMask::ALL).is_some()));
+        }
+        false
+    }
+
     /// The instructions that may read what `range` holds just after `at`, in order.
     pub fn later_uses(&self, at: InstrIdx, range: RegRange) -> Vec<InstrIdx> {
         sorted(range.parts().flat_map(|(reg, lanes)| self.readers(at, reg, lanes, false)))

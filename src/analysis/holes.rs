@@ -99,7 +99,9 @@ impl Walk<'_> {
         let undefined = |&(var, lanes): &(Var, LaneMask)| {
             (var, Vacancy::EMPTY.only(lanes & !lanes_in(&liveness.defined_on_entry, var)))
         };
-        let start: Option<State> = (block.0 == 0).then(|| needed.iter().map(undefined).collect());
+        let tracks_units = self.stage.function.body.properties.tracks_liveness;
+        let is_listed = |entry: &&(Var, LaneMask)| tracks_units || !liveness.accesses.reg(entry.0).is_unit();
+        let start: Option<State> = (block.0 == 0).then(|| needed.iter().filter(is_listed).map(undefined).collect());
         let from =
             self.stage.function.block(block).predecessors.iter().filter_map(|from| self.outs[from.index()].as_ref());
         let from = from.chain(&start);
@@ -193,7 +195,11 @@ impl Walk<'_> {
         let is_wave32 = function.target.wave() == Some(Wave::W32);
         for operand in instr.regs().filter(|operand| operand.reads() && !carried(operand.reg)) {
             let Some(range) = function.range(operand) else { continue };
-            let range = if is_wave32 && range.reg == Reg::VCC_LO && operand.is_implicit() { RegRange::units(range.reg, 1) } else { range };
+            let range = if is_wave32 && range.reg == Reg::VCC_LO && operand.is_implicit() {
+                RegRange::units(range.reg, 1)
+            } else {
+                range
+            };
             let vacancy = self.read(state, range);
             if !vacancy.is_none() {
                 holes.reads.push(VacantRead { at, range, implicit: operand.is_implicit(), vacancy });

@@ -194,6 +194,10 @@ fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneM
     let whole = LaneMask::lane(0);
     let mut units: Vec<(Reg, LaneMask)> =
         function.block_indices().take(1).flat_map(|entry| function.live_ins(entry)).collect();
+    // A function that does not track liveness need not list what it is given.
+    if !function.body.properties.tracks_liveness && units.is_empty() {
+        units.extend(accesses.regs.iter().filter(|reg| reg.is_unit()).map(|&unit| (unit, whole)));
+    }
     units.extend(function.body.properties.defined_on_entry.iter().map(|&unit| (unit, whole)));
     // The return address is read by the prologue's spills, and is listed only once those exist.
     let implied = |reg: Reg| {
@@ -207,11 +211,12 @@ fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneM
         for range in instr.regs().filter(|reg| reg.reg.is_unit() && !reg.is_def()).filter_map(|reg| function.range(reg))
         {
             let descriptor = match range.reg.in_bank() {
-                Some((Bank::Sgpr, first)) => range.lane_count() == 4 && (buffer || first == 0 || has_calls && instr.op == Op::Move),
+                Some((Bank::Sgpr, first)) => {
+                    range.lane_count() == 4 && (buffer || first == 0 || has_calls && instr.op == Op::Move)
+                }
                 _ => false,
             };
-            let only_set_up_for_calls =
-                range.reg.in_bank() == Some((Bank::Sgpr, 0)) && instr.op == Op::Move;
+            let only_set_up_for_calls = range.reg.in_bank() == Some((Bank::Sgpr, 0)) && instr.op == Op::Move;
             if descriptor && (only_set_up_for_calls || range.parts().all(|(unit, _)| is_never_written(accesses, unit)))
             {
                 units.extend(range.parts());

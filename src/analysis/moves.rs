@@ -93,7 +93,10 @@ impl Moves {
             }
             Op::DualMove => {
                 let results = instr.defs().filter(|def| !def.is_implicit());
-                results.zip(sources).map(|(to, from)| Some(Transfer { to: function.range(to)?, from: source(from) })).collect()
+                results
+                    .zip(sources)
+                    .map(|(to, from)| Some(Transfer { to: function.range(to)?, from: source(from) }))
+                    .collect()
             }
             Op::Spill { store, .. } | Op::Scratch { store } => {
                 let (slot, register) = self.spill(function, instr)?;

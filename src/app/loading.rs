@@ -28,6 +28,7 @@ impl App {
 
     pub fn files_changed(&mut self) {
         if self.can_reload() {
+            self.opening &= !self.loaded.done;
             self.remember_build();
             self.load();
         }

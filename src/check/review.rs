@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::rule::Family;
 use super::{Fault, RuleSet, Severity, rules, verdicts};
-use crate::trace::{Cache, Memo, Place, Timeline};
+use crate::trace::{Cache, ComplaintKind, Form, Memo, Place, Timeline};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -105,11 +105,17 @@ impl Checker {
     /// The findings of the first `stages` stages, in the order of their stages.
     pub fn review(&self, cache: &Cache, timeline: &Timeline, enabled: RuleSet, stages: usize) -> Vec<Finding> {
         let end = timeline.unfit_from.unwrap_or(usize::MAX).min(stages);
+        // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
+        let errors = timeline
+            .complaints
+            .iter()
+            .filter(|complaint| complaint.kind == ComplaintKind::Error && complaint.stage > 0);
+        let checked = errors.map(|complaint| complaint.stage).fold(end, usize::min);
         let (mut tracked, mut previous) = (Vec::<Tracked>::new(), 0);
         for stage in timeline
             .changed_stages()
-            .take_while(|&stage| stage < end)
-            .filter(|&stage| timeline.stages[stage].form == crate::trace::Form::Mir)
+            .take_while(|&stage| stage < checked)
+            .filter(|&stage| timeline.stages[stage].form == Form::Mir)
         {
             if let Some(diff) = (!tracked.is_empty()).then(|| cache.step(timeline, stage)).flatten() {
                 let (old, new) = (&timeline.stages[stage - 1], &timeline.stages[stage]);
@@ -126,7 +132,12 @@ impl Checker {
         let verdicts = complaints
             .map(|complaint| verdicts::placed(cache, timeline, complaint))
             .filter(|finding| enabled.has(finding.fault.rule));
-        let mut findings: Vec<Finding> = tracked.into_iter().map(|known| known.finding).filter(|finding| !finding.fault.is_excused).chain(verdicts).collect();
+        let mut findings: Vec<Finding> = tracked
+            .into_iter()
+            .map(|known| known.finding)
+            .filter(|finding| !finding.fault.is_excused)
+            .chain(verdicts)
+            .collect();
         findings.sort_by_key(|finding| (finding.stage, std::cmp::Reverse(finding.fault.severity), finding.fault.line));
         let origin = findings.first().and_then(|_| cache.origin(timeline));
         for (finding, origin) in findings.iter_mut().zip(origin.iter().cycle()) {
@@ -158,7 +169,8 @@ fn follow<'a>(tracked: &mut Vec<Tracked>, faults: impl Iterator<Item = &'a Fault
     for fault in strangers {
         // Where a pass rewrote all instructions of a fault, it ends just as another of its rule begins.
         let lost = |known: &&mut Tracked| {
-            known.last_seen() == previous && known.finding.fault.is_excused == fault.is_excused
+            known.last_seen() == previous
+                && known.finding.fault.is_excused == fault.is_excused
                 && known.finding.fault.rule == fault.rule
                 && known.finding.fault.severity >= fault.severity
                 && fault.rule.family() != Family::Transition

@@ -1,1 +1,123 @@
+use std::sync::Arc;
 
+use super::*;
+use crate::mir::testing::function;
+use crate::trace::{Cache, Form, Pass, Timeline};
+
+/// `rule:severity@stage` for a pipeline with these stages.
+fn findings(stages: &[&str]) -> Vec<String> {
+    let mut timeline = Timeline::default();
+    for (at, body) in stages.iter().enumerate() {
+        timeline.push(Pass::new(&format!("pass{at}"), ""), Form::Mir, Arc::clone(&function(body).body));
+    }
+    let findings = Checker::default().review(&Cache::default(), &timeline, RuleSet::default(), stages.len());
+    let gone = |finding: &Finding| finding.gone_at.map(|stage| format!("-{stage}")).unwrap_or_default();
+    findings
+        .iter()
+        .map(|finding| {
+            format!(
+                "{}:{}@{}{}",
+                finding.fault.rule.name(),
+                finding.fault.severity.name(),
+                finding.stage,
+                gone(finding)
+            )
+        })
+        .collect()
+}
+
+/// A branch with `$vgpr1` live across it. `above` and `below` stand around the restore.
+fn branch(arm: &str, above: &str, below: &str) -> String {
+    format!(
+        "bb.0:\nliveins: $vgpr0, $vgpr1\n$vcc = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec\n\
+         $sgpr4_sgpr5 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec\nS_CBRANCH_EXECZ %bb.2\nbb.1:\n{arm}\n\
+         bb.2:\n{above}\n$exec = S_OR_B64 $exec, $sgpr4_sgpr5\n{below}\nSI_RETURN implicit $vgpr1"
+    )
+}
+
+const SPILL: &str = "SI_SPILL_V32_SAVE $vgpr1, %stack.0, implicit $exec";
+const RELOAD: &str = "$vgpr1 = SI_SPILL_V32_RESTORE %stack.0, implicit $exec";
+
+#[test]
+fn a_fault_is_reported_once_and_followed_until_it_goes() {
+    let (good, bad) = (branch("", "", &format!("{SPILL}\n{RELOAD}")), branch("", SPILL, RELOAD));
+    let expanded =
+        bad.replace(SPILL, "BUFFER_STORE_DWORD_OFFSET $vgpr1, 0, implicit $exec :: (store (s32) into %stack.0)");
+    assert_eq!(
+        findings(&[&good, &bad, &bad.replace("vgpr0", "vgpr7"), &expanded, &good]),
+        ["inactive-threads:error@1-4"]
+    );
+}
+
+#[test]
+fn a_copy_above_the_restore_loses_threads() {
+    let body = branch("", "$vgpr2 = COPY $vgpr1", "$vgpr1 = V_NOT_B32_e32 $vgpr2, implicit $exec");
+    assert_eq!(findings(&[&body]), ["inactive-threads:error@0"]);
+}
+
+#[test]
+fn legal_patterns_stay_silent() {
+    let whole_wave = format!("{}\n{}", SPILL.replace("V32", "WWM_V32"), RELOAD.replace("V32", "WWM_V32"));
+    let bodies = [
+        branch("$vgpr1 = V_MOV_B32_e32 1, implicit $exec", "$sgpr9 = S_MOV_B32 1", "S_NOP 0, implicit $sgpr9"),
+        branch("", &whole_wave, ""),
+        branch("", "", "").replace("$exec = S_OR_B64 $exec, $sgpr4_sgpr5", "").replace("SI_RETURN", "S_ENDPGM 0,"),
+        "bb.0:\nundef %0.sub0:vreg_64 = V_MOV_B32_e32 0\n%1:vreg_64 = COPY %0\nUSE %1.sub0, undef %1.sub1".into(),
+        "bb.0:\n%0:vgpr_32 = IMPLICIT_DEF\nUSE %0\nDS_GWS_INIT implicit $m0".into(),
+    ];
+    bodies.iter().for_each(|body| assert_eq!(findings(&[body]), [""; 0], "{body}"));
+}
+
+#[test]
+fn a_lane_that_was_undefined_on_purpose_stays_excused() {
+    let built = "bb.0:\n%0:vgpr_32 = V_MOV_B32_e32 0\n%1:vreg_64 = REG_SEQUENCE %0, %subreg.sub0, undef %2:vgpr_32, %subreg.sub1\nUSE %1";
+    let lowered = "bb.0:\n%0:vgpr_32 = V_MOV_B32_e32 0\nundef %1.sub0:vreg_64 = COPY %0\nUSE %1";
+    assert_eq!(findings(&[built, lowered, "bb.0:\n$vgpr0 = V_MOV_B32_e32 0\nUSE $vgpr0_vgpr1"]), [""; 0]);
+    assert_eq!(findings(&[lowered]), ["undefined-lane:warning@0"]);
+}
+
+#[test]
+fn a_return_needs_the_entry_mask() {
+    assert_eq!(
+        findings(&[&branch("", "", "").replace("$exec = S_OR_B64 $exec, $sgpr4_sgpr5", "")]),
+        ["exec-not-restored:error@0"]
+    );
+}
+
+#[test]
+fn a_slot_loses_the_lanes_that_a_partial_value_overwrites() {
+    let body = "bb.0:\n%0:vreg_64 = A\nSI_SPILL_V64_SAVE %0, %stack.0\nundef %1.sub0:vreg_64 = B\nSI_SPILL_V64_SAVE %1, %stack.0\n\
+                %2:vreg_64 = SI_SPILL_V64_RESTORE %stack.0\nUSE %2.sub1";
+    assert_eq!(findings(&[body]), ["undefined-lane:error@0"]);
+}
+
+#[test]
+fn a_compare_may_go_only_if_scc_stays_the_same() {
+    let body = |op: &str| {
+        format!(
+            "bb.0:\nliveins: $sgpr4\n$sgpr5 = {op} $sgpr4, 3, implicit-def $scc\nS_CMP_LG_U32 $sgpr5, 0, implicit-def $scc\nUSE implicit $scc"
+        )
+    };
+    let dropped =
+        |op: &str| findings(&[&body(op), &body(op).replace("S_CMP_LG_U32 $sgpr5, 0, implicit-def $scc\n", "")]);
+    assert_eq!(dropped("S_AND_B32"), [""; 0]);
+    assert_eq!(dropped("S_SUB_U32"), ["changed-flag-source:warning@1"]);
+}
+
+#[test]
+fn a_store_may_not_cross_a_restore() {
+    let store = "GLOBAL_STORE_DWORD $vgpr0, $vgpr1, implicit $exec";
+    assert_eq!(findings(&[&branch("", "", store), &branch("", store, "")]), ["changed-flag-source:warning@1"]);
+}
+
+#[test]
+fn a_line_that_is_not_understood_is_said() {
+    assert_eq!(findings(&["bb.0:\n%0:vgpr_32 = (\nUSE %0:vgpr_32"]), ["not-checked:note@0"]);
+}
+
+#[test]
+fn every_rule_has_a_section_in_the_manual() {
+    let manual = std::fs::read_to_string("docs/rules.md").unwrap();
+    let sections: Vec<&str> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+    assert_eq!(sections, Rule::ALL.iter().map(|rule| rule.name()).collect::<Vec<_>>());
+}

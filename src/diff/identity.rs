@@ -332,7 +332,10 @@ impl Matcher<'_> {
                 let (Some(x), Some(y)) = (self.old[old[a]].instr, self.new[new[b]].instr) else { return 0 };
                 let result = |instr: &Instr| instr.result().map(|result| (result.reg, result.lanes));
                 let same_result = result(x).is_some() && result(x) == result(y) && self.numbering == Numbering::Shared;
-                2 * u32::from(same_result && y.op != Op::Bundle && x.op != Op::Bundle) + u32::from(stem(x) == stem(y))
+                // A control-flow pseudo is expanded, and no one of its parts is it.
+                let is_whole =
+                    y.op != Op::Bundle && !matches!(x.op, Op::Bundle | Op::If | Op::Else | Op::IfBreak) || x.op == y.op;
+                2 * u32::from(same_result && is_whole) + u32::from(stem(x) == stem(y))
             };
             for (a, b) in best_alignment(old.len(), new.len(), score) {
                 self.pairs.join(old[a], new[b]);

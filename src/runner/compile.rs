@@ -188,7 +188,10 @@ fn explain_end(recorder: &mut Recorder, end: End, complained: bool) {
         .filter(|complaint| complaint.message.is_empty())
         .for_each(|complaint| complaint.message = format!("llc {end}"));
     // The IR verifier gives its reasons above the error.
-    waiting.iter_mut().filter(|complaint| complaint.message.contains("cannot be verified")).for_each(|complaint| complaint.detail.clone_from(&said));
+    waiting
+        .iter_mut()
+        .filter(|complaint| complaint.message.contains("cannot be verified"))
+        .for_each(|complaint| complaint.detail.clone_from(&said));
     let (kind, message) = match end {
         End::Exited(0) | End::Cancelled => return,
         End::Exited(_) | End::Signalled(_) if complained || !waiting.is_empty() => return,

@@ -157,7 +157,9 @@ impl Input {
         if is_bitcode(&bytes) {
             return Ok(Opened::Source(Source { kind: Kind::Bitcode, text: "".into(), bytes, path }));
         }
-        let text = decode(&bytes)?;
+        let mut text = decode(&bytes)?;
+        // llc refuses a last `...` without its line end.
+        text.extend((!text.ends_with('\n')).then_some('\n'));
         let has = |starts: &[&str]| text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
         let kind = match self.extension().as_str() {
             _ if text.trim().is_empty() => bail!("it is empty; give a .mir, .ll or .bc file, or a log of llc's dumps"),

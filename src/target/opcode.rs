@@ -204,7 +204,7 @@ fn classify(name: &str) -> Op {
         "SI_INIT_EXEC" | "SI_INIT_EXEC_LO" => Op::InitExec,
         "SI_INIT_EXEC_FROM_INPUT" => Op::InitExecFromInput,
         "SI_DEMOTE_I1" => Op::DropThreads,
-        "ENTER_PSEUDO_WM" | "EXIT_PSEUDO_WM" => Op::KeepsExec,
+        "ENTER_PSEUDO_WM" | "EXIT_PSEUDO_WM" | "V_ADD_U64_PSEUDO" | "V_SUB_U64_PSEUDO" => Op::KeepsExec,
         "S_CBRANCH_EXECZ" => Op::BranchIfNoThread,
         "S_CBRANCH_EXECNZ" | "SI_WATERFALL_LOOP" => Op::BranchIfAnyThread,
         "SI_RETURN" | "S_SETPC_B64_return" | "S_SETPC_B64_return_gfx" | "SI_TCRETURN" | "SI_TCRETURN_GFX" => Op::Return,

@@ -37,7 +37,8 @@ pub fn parse(line: &str) -> Option<Banner<'_>> {
     let text = unchanged.unwrap_or(text);
     // Titles hold " on " too ("Fixup Statepoint … on …"), so the id in brackets is the surer divider.
     let with_id = text.match_indices(") on ").map(|(at, _)| at + 1).find(|&at| id(&text[..at]).is_some());
-    let divider = with_id.or_else(|| text.find(" on ").filter(|&at| id(text).is_none() || !text[..at].contains(' ')));
+    let divider =
+        with_id.or_else(|| text.find(" on ").filter(|&at| id(text).is_none() || text[at..].starts_with(" on (")));
     let (pass, function) = divider.map_or((text, None), |at| (&text[..at], Some(&text[at + " on ".len()..])));
     let (title, name) = id(pass).unwrap_or((pass, ""));
     let name = if name.is_empty() { title } else { name };

@@ -90,17 +90,31 @@ impl Recorder {
                     self.stage_added(run, position);
                 }
             }
-            Event::Excerpt(pass, lines) => {
-                let current = self.latest.and_then(|position| run.functions[position].stages.last());
-                let known: FxHashSet<u64> = current.iter().flat_map(|stage| &stage.body.lines).map(Line::key).collect();
-                if !self.scope.skip_ir && lines.iter().any(|line| !known.contains(&line.key())) {
-                    self.unseen.get_or_insert(pass);
-                }
-            }
+            Event::Excerpt(when, pass, lines) => self.excerpt(run, when, pass, &lines),
             Event::Loose(dump) => self.loose = Some(dump),
             Event::Complaint(complaint) => self.waiting.push(complaint),
             Event::Stray(line) => self.strays.extend((self.strays.len() < MOST_STRAYS).then_some(line)),
             Event::Cut(function) => self.notices.push(format!("a dump of `{function}` stops short, and is left out")),
+        }
+    }
+
+    /// Such a pass names no function, so it is taken to work on the last one that was printed.
+    fn excerpt(&mut self, run: &mut Run, when: When, pass: Arc<Pass>, lines: &[Line]) {
+        let Some(position) = self.latest.filter(|_| !self.scope.skip_ir && self.unseen.is_none()) else { return };
+        let timeline = Arc::make_mut(&mut run.functions[position]);
+        let Some(last) = timeline.stages.last().filter(|last| last.form == Form::Ir) else { return };
+        let known: FxHashSet<u64> = last.body.lines.iter().map(Line::key).collect();
+        let finished = match (when, lines.iter().all(|line| known.contains(&line.key()))) {
+            (When::After, false) => return self.unseen = Some(pass),
+            (When::After, true) => {
+                self.running.remove(&position);
+                Some(pass)
+            }
+            (_, true) => self.running.insert(position, pass.clone()).filter(|earlier| earlier.name != pass.name),
+            (_, false) => None,
+        };
+        if let Some(pass) = finished.filter(|pass| pass.name != last.pass.name) {
+            timeline.push_unchanged(pass);
         }
     }
 
@@ -120,6 +134,8 @@ impl Recorder {
         let (form, body) = (dump.form, self.stored(timeline, dump.body));
         let differs = timeline.stages.last().is_none_or(|last| last.body.key != body.key);
         let running = self.running.remove(&position);
+        // llc 14 verifies a function, and prints it, before the first pass.
+        let when = if is_bookkeeping(&pass) && !timeline.compiled && form == Form::Mir { When::Start } else { when };
         match when {
             // The file's own text gives way to llc's reading of it.
             When::Start | When::Before
@@ -131,6 +147,10 @@ impl Recorder {
             }
             When::Start => {
                 _ = self.scope.resumed_as.clone().filter(|_| differs).map(|pass| timeline.push(pass, form, body))
+            }
+            // Instruction selection starts from a machine function without blocks.
+            When::Before if form == Form::Mir && body.code_start() == body.lines.len() => {
+                _ = self.running.insert(position, pass)
             }
             When::Before => {
                 let earlier = if timeline.stages.is_empty() {
@@ -148,7 +168,7 @@ impl Recorder {
                 earlier.or_else(between).map(|earlier| timeline.push(earlier, form, body));
                 self.running.extend((!self.scope.skip_mir).then_some((position, pass)));
             }
-            When::After if is_bookkeeping(&pass) && !differs => {}
+            When::After if is_bookkeeping(&pass) && (!differs || self.scope.resumed_as.is_some()) => {}
             When::After => {
                 if let Some(hidden) = differs.then(|| self.hidden_pass(timeline, &pass, form, &body)).flatten() {
                     timeline.push(hidden, form, body.clone());
@@ -173,9 +193,11 @@ impl Recorder {
     }
 
     /// The pass that really made a change which first shows in the dump after `pass`.
-    fn hidden_pass(&mut self, timeline: &Timeline, pass: &Pass, form: Form, body: &Body) -> Option<Arc<Pass>> {
+    fn hidden_pass(&mut self, timeline: &mut Timeline, pass: &Pass, form: Form, body: &Body) -> Option<Arc<Pass>> {
         if form == Form::Ir {
             let unseen = self.unseen.take()?;
+            // Its earlier runs on this function, which changed nothing, are the same stage.
+            timeline.stages.pop_if(|last| !last.changed && last.pass.name == unseen.name);
             return Some(Pass::new(&unseen.name, &format!("{}, as seen after {}", unseen.title, pass.name)));
         }
         let outlined =

@@ -21,8 +21,8 @@ pub struct Dump {
 pub enum Event {
     Dump(When, Arc<Pass>, Dump),
     Unchanged(Arc<Pass>, String),
-    /// The part of a function that a loop pass printed.
-    Excerpt(Arc<Pass>, Vec<Line>),
+    /// The part of a function that a loop pass or region pass printed.
+    Excerpt(When, Arc<Pass>, Vec<Line>),
     /// A machine function without a banner, as the verifier prints it.
     Loose(Dump),
     Complaint(Complaint),
@@ -112,8 +112,8 @@ impl Splitter {
 
     fn heading(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
         self.finish(emit);
-        if let (Some(lines), Some((When::After, pass))) = (self.excerpt.take(), self.banner.take()) {
-            emit(Event::Excerpt(pass, lines));
+        if let (Some(lines), Some((when, pass))) = (self.excerpt.take(), self.banner.take()) {
+            emit(Event::Excerpt(when, pass, lines));
         }
         let Some(banner) = banner::parse(line) else { return };
         let pass =
@@ -144,12 +144,8 @@ impl Splitter {
             self.start_complaint(complaint, emit);
         } else if let Some(complaint) = &mut self.complaint {
             complaint.add(line);
-        } else if self.banner.is_some()
-            && (self.excerpt.is_some() || line.starts_with("; Preheader:") || line.starts_with("; Loop:"))
-        {
-            self.excerpt
-                .get_or_insert_default()
-                .extend(line.starts_with(' ').then(|| self.interner.line(line.trim_end())));
+        } else if self.banner.is_some() && line.starts_with("  ") {
+            self.excerpt.get_or_insert_default().push(self.interner.line(line.trim_end()));
         } else if self.banner.is_none() && !line.trim().is_empty() {
             emit(Event::Stray(line.into()));
         }

@@ -76,7 +76,13 @@ fn state(app: &App) -> (Role, String) {
         Some(loaded) => {
             let stages: usize =
                 loaded.run.functions.iter().map(|timeline| timeline.stages.len().saturating_sub(1)).sum();
-            let verb = if app.loaded.about.kind == Kind::Log { "reading" } else { "running llc" };
+            let verb = if app.incoming.is_some() {
+                "reloading"
+            } else if app.loaded.about.kind == Kind::Log {
+                "reading"
+            } else {
+                "running llc"
+            };
             (Role::Warning, if stages == 0 { format!("{verb}…") } else { format!("{verb}… {stages}") })
         }
         None if app.broken.is_some() => (Role::Error, "✗ stale".into()),

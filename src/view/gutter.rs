@@ -46,7 +46,12 @@ impl ExecGutter {
             Some(Role::Set(_)) => rails(depth) + "◆",
             Some(Role::Else) => rails(outer) + "┣",
             Some(Role::LoopExit) => rails(outer) + "┫",
-            Some(Role::Restore) => rails(outer) + "┗",
+            Some(Role::Restore) => {
+                let next = function
+                    .instrs_of(function.block_of(at))
+                    .nth((at.0 + 1 - function.block(function.block_of(at)).instrs.start) as usize);
+                rails(next.map_or(outer, |next| exec.depth(exec.before(next)))) + "┗"
+            }
         };
         let dependence = match dependence(function, at) {
             Dependence::Masked => '•',

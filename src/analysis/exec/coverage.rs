@@ -76,7 +76,11 @@ impl Exec {
             let hoisted = function.instrs_of(block).find(|&at| matches!(function.instr(at).op, Op::EndCf | Op::Else));
             effects.extend(function.instrs_of(block).map(|at| {
                 let mark = self.before(at);
-                let odd_mask = matches!(self.mode(mark), Some(Mode::WholeWave | Mode::Constant | Mode::Inverted))
+                // Strict whole-quad code inside a branch turns on threads that are not in it, on purpose.
+                let helps = self.mode(mark) == Some(Mode::WholeQuad)
+                    && self.opened_at(mark).is_some_and(|open| self.depth(self.before(open)) > 0);
+                let odd_mask = helps
+                    || matches!(self.mode(mark), Some(Mode::WholeWave | Mode::Constant | Mode::Inverted))
                     || matches!(mark.kind, Kind::Unknown | Kind::Constant(_));
                 // A return, a call or an `S_NOP` hands on the VGPRs that it names, for the threads that are active.
                 let hands_on = matches!(function.instr(at).op, Op::Other | Op::Return | Op::Barrier);

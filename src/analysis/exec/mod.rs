@@ -161,7 +161,13 @@ impl Exec {
             }
         }
         let mut restores: Vec<Restore> = halves.iter().flat_map(|half| restores(half)).collect();
-        restores.sort_by_key(|restore| (restore.at, restore.source.is_modelled(), restore.flaw.is_none()));
+        // Of an instruction's two halves, the one that tells most about a fault is kept.
+        let vagueness = |source: Value| match source {
+            Value::Undefined(_) | Value::Foreign(_) | Value::Const(1..=0xFFFF_FFFE, _) => 0,
+            Value::Lost => 1,
+            _ => 2,
+        };
+        restores.sort_by_key(|restore| (restore.at, vagueness(restore.source), restore.flaw.is_none()));
         restores.dedup_by_key(|restore| restore.at);
         let gave_up = program.gave_up || halves.iter().any(|half| half.threads.gave_up);
         Self { before, at_block_start, low, restores, gave_up }

@@ -455,9 +455,22 @@ impl Walk<'_> {
                 if before == common { Hook::Open(found.region(before).height) } else { Hook::None },
             ),
         };
-        let loops_back = self.stage.function.block(self.block).successors.iter().any(|&next| self.stage.cfg().is_back_edge(self.block, next));
-        let keeps_looping = self.stage.function.instrs_of(self.block).any(|at| matches!(self.stage.function.instr(at).op, Op::Loop | Op::BranchIfAnyThread));
-        found.is_irregular |= role == Role::Narrow && loops_back && keeps_looping && self.slice.steps[position].rule == Rule::Logic(BitOp::ANDN2);
+        let loops_back = self
+            .stage
+            .function
+            .block(self.block)
+            .successors
+            .iter()
+            .any(|&next| self.stage.cfg().is_back_edge(self.block, next));
+        let keeps_looping = self
+            .stage
+            .function
+            .instrs_of(self.block)
+            .any(|at| matches!(self.stage.function.instr(at).op, Op::Loop | Op::BranchIfAnyThread));
+        found.is_irregular |= role == Role::Narrow
+            && loops_back
+            && keeps_looping
+            && self.slice.steps[position].rule == Rule::Logic(BitOp::ANDN2);
         found.hooks[position] = hook;
         found.roles.insert(at, role);
         found.drops_threads |= matches!(role, Role::Set(Mode::Dropped | Mode::WholeQuad));

@@ -366,7 +366,11 @@ fn add<R: Rider>(states: &mut States<R>, mut state: State, cargo: &R::Cargo) -> 
         if state == *other {
             R::merge(&mut cargo, other_cargo);
             states.swap_remove(at);
-        } else if state.known == other.known && difference.is_power_of_two() && stands_in() && R::claims_no_more(other_cargo, &cargo) {
+        } else if state.known == other.known
+            && difference.is_power_of_two()
+            && stands_in()
+            && R::claims_no_more(other_cargo, &cargo)
+        {
             states.swap_remove(at);
             (state, at) = (state.forget(difference), 0);
         } else if state.covers(*other) && stands_in() {

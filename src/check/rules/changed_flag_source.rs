@@ -79,6 +79,16 @@ fn flag_fault(subject: &Subject, step: &Step, (earlier, reader): (InstrIdx, Inst
             })
     };
     let def = now.iter().copied().find(is_stranger)?;
+    // Of two equal readers that a scheduler moved, either may be the one that this was.
+    let (function, own) = (subject.function, subject.function.instr(reader).exact_key);
+    let has_twin = || {
+        function
+            .instrs_of(function.block_of(reader))
+            .any(|other| other != reader && function.instr(other).exact_key == own)
+    };
+    if step.diff.summary.moved > 0 && has_twin() {
+        return None;
+    }
     let name = if unit == Reg::SCC { "SCC" } else { "VCC" };
     let message = format!(
         "{} read the {name} of {}, and now reads that of {}, which computes something else",

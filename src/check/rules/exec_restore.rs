@@ -34,14 +34,7 @@ pub fn returns(subject: &Subject) -> Vec<Fault> {
 
 pub fn restores(subject: &Subject) -> Vec<Fault> {
     let reachable = |restore: &&Restore| subject.stage.cfg().is_reachable(subject.function.block_of(restore.at));
-    // After one bad restore nothing is known, and each later one would be blamed too.
-    let judged = subject
-        .exec
-        .restores
-        .iter()
-        .filter(reachable)
-        .filter(|restore| subject.exec.before(restore.at).kind != Kind::Unknown);
-    judged.filter_map(|restore| fault(subject, restore)).collect()
+    subject.exec.restores.iter().filter(reachable).filter_map(|restore| fault(subject, restore)).collect()
 }
 
 fn fault(subject: &Subject, restore: &Restore) -> Option<Fault> {
@@ -49,9 +42,11 @@ fn fault(subject: &Subject, restore: &Restore) -> Option<Fault> {
     let operand = function.instr(at).sources().filter_map(|operand| operand.reg()).find(|reg| !reg.reg.is_exec());
     let mask = operand.map_or("its mask", |operand| operand.name.of(function.text(at)));
     let narrowed = exec.depth(exec.before(at)) > 0 || exec.mode(exec.before(at)).is_some();
+    // After one bad restore exec is not known, and each later one would seem to lose threads.
+    let is_known = exec.before(at).kind != Kind::Unknown;
     let exact = !exec.drops_threads() && !exec.gave_up;
     let overwritten = |by: InstrIdx| format!("which {} in {} has overwritten", subject.opcode(by), subject.block(by));
-    let (severity, reason, culprit) = match (restore.source, restore.flaw) {
+    let (severity, reason, culprit) = match (restore.source, restore.flaw.filter(|_| is_known)) {
         (Value::Undefined(by), _) if by.is_some() || narrowed => {
             (Severity::Error, "which on some path was never saved".into(), by.map(|by| (by, "leaves it undefined")))
         }

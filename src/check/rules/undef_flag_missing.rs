@@ -3,7 +3,6 @@
 use super::Subject;
 use crate::check::{Fault, Rule, Severity};
 use crate::mir::Flags;
-use crate::target::LaneMask;
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
     let function = subject.function;
@@ -16,10 +15,10 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
         for def in partial.filter(|def| function.range(def) != Some(function.whole(def.reg))) {
             let marked_beside =
                 instr.defs().any(|other| other.reg == def.reg && (other.flags.has(Flags::UNDEF) || !other.has_index));
-            if !marked_beside && !subject.stage.holds_value(at, def.reg, LaneMask::ALL) {
+            if !marked_beside && subject.stage.may_be_unwritten(at, def.reg) {
                 let name = def.name.of(function.text(at));
                 let message = format!(
-                    "{name} is the first def of {}, but has no `undef`, so it reads lanes that nothing has written",
+                    "{name} is a first def of {}, but has no `undef`, so it reads lanes that nothing has written",
                     def.reg
                 );
                 faults.push(

@@ -3,24 +3,42 @@
 use std::cell::LazyCell;
 
 use super::Subject;
-use crate::analysis::{Holes, VacantRead};
+use crate::analysis::{Analysed, Holes, VacantRead};
 use crate::check::{Fault, Rule, Severity};
-use crate::mir::InstrIdx;
-use crate::target::{LaneMask, LaneRange, RegRange};
+use crate::diff::{Change, Diff};
+use crate::mir::{Flags, InstrIdx};
+use crate::target::{LaneMask, LaneRange, Op, RegRange};
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
     let function = subject.function;
-    // Without this property a function need not list the physical registers that it is given.
-    let tracked = |read: &&VacantRead| read.range.reg.is_virtual() || function.body.properties.tracks_liveness;
-    let earlier = LazyCell::new(|| subject.step.map(|(before, _)| Holes::new(before).reads).unwrap_or_default());
+
+    let earlier = LazyCell::new(|| {
+        subject.step.filter(rewrote_a_blank).map(|(before, _)| Holes::new(before).reads).unwrap_or_default()
+    });
     let was_blank = |read: &VacantRead| {
         let at = subject
             .step
             .and_then(|(before, diff)| before.function.instr_on_line(diff.old_of(function.line_of(read.at))?));
         at.is_some_and(|at| earlier.iter().any(|old| old.at == at && old.vacancy.blank.any()))
     };
-    let reads = subject.holes.reads.iter().filter(|read| read.vacancy.maybe.any()).filter(tracked);
+    let reads = subject.holes.reads.iter().filter(|read| read.vacancy.maybe.any());
     reads.take(4 * super::MOST_FAULTS_OF_A_RULE).map(|read| fault(subject, read, was_blank(read))).collect()
+}
+
+/// Whether the pass deleted or changed an instruction that leaves lanes undefined on purpose.
+fn rewrote_a_blank(&(before, diff): &(&Analysed, &Diff)) -> bool {
+    let function = &*before.function;
+    let makes_blank = |&at: &InstrIdx| {
+        let instr = function.instr(at);
+        matches!(instr.op, Op::ImplicitDef | Op::LivenessMarker | Op::RegSequence)
+            || instr.regs().any(|reg| {
+                reg.flags.has(Flags::UNDEF) && !reg.is_def()
+                    || reg.is_implicit() && reg.is_def() && instr.op == Op::Move
+            })
+    };
+    function.instr_indices().filter(makes_blank).any(|at| {
+        diff.new_of(function.line_of(at)).is_none_or(|new| diff.change(new) != Change::Kept || diff.is_moved(new))
+    })
 }
 
 fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
@@ -29,12 +47,17 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
     let nothing_at_all = vacancy.surely == all;
     let severity = match () {
         // A pass that drops an `IMPLICIT_DEF` or an `undef` must mark a reader of nothing else as `undef`.
-        () if nothing_at_all && read.range.reg.is_virtual() => Severity::Error,
-        () if was_blank || read.implicit && !nothing_at_all || vacancy.blank.any() => Severity::Note,
-        () if nothing_at_all && !read.implicit => Severity::Error,
+        () if nothing_at_all
+            && read.range.reg.is_virtual()
+            && !subject.stage.holds_value(read.at, read.range.reg, read.range.lanes.mask()) =>
+        {
+            Severity::Error
+        }
+        () if was_blank || read.implicit && !nothing_at_all => Severity::Note,
+        () if nothing_at_all && (!read.implicit || read.range.reg.is_virtual()) => Severity::Error,
         () => Severity::Warning,
     };
-    let is_excused = severity == Severity::Note && (was_blank || vacancy.blank.any());
+    let is_excused = severity == Severity::Note && was_blank;
     let lanes = if vacancy.surely.any() { vacancy.surely } else { vacancy.maybe };
     let (cause, culprit) = cause(subject, read, lanes);
     let state = if vacancy.surely.any() { "holds nothing" } else { "holds nothing on some paths" };
@@ -42,7 +65,8 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
         format!("{} reads {}, which {state}{cause}", subject.opcode(read.at), subject.name_within(read.range, lanes));
     let operand = function.instr(read.at).regs().find(|reg| reg.reads() && function.range(reg) == Some(read.range));
     let fault = Fault {
-        operand: operand.map(|operand| operand.name.range()), is_excused,
+        operand: operand.map(|operand| operand.name.range()),
+        is_excused,
         ..Fault::new(Rule::UndefinedLane, severity, message)
     };
     fault.at(function, read.at).with(
@@ -86,9 +110,17 @@ fn cause(subject: &Subject, read: &VacantRead, lanes: LaneMask) -> (String, Opti
         }
         match origins.writes.iter().find_map(|&write| Some((write, source(write)?))) {
             Some(earlier) => (at, lane) = earlier,
-            None if origins.writes.is_empty() => return (format!(": {via}it is never written"), None),
+            None if origins.writes.is_empty() => {
+                return (
+                    format!(": {via}it is never written"),
+                    (moves > 0).then_some((at, "copies what holds nothing")),
+                );
+            }
             None => {
-                return (format!(": {via}not every path writes it"), Some((origins.writes[0], "writes it on one path")));
+                return (
+                    format!(": {via}not every path writes it"),
+                    Some((origins.writes[0], "writes it on one path")),
+                );
             }
         }
     }

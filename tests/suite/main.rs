@@ -1,0 +1,16 @@
+//! The real binary, through a pipe or a pseudo-terminal, with the real llc.
+
+mod commands;
+mod faults;
+mod guards;
+mod harness;
+mod injection;
+mod inputs;
+mod oracles;
+mod project;
+mod screens;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;
+mod versions;
+mod watching;

@@ -1,0 +1,102 @@
+//! Watch mode.
+
+use std::io::Write;
+use std::time::Duration;
+
+use crate::harness::*;
+use crate::support::pty::Pty;
+
+const WIDE: (u16, u16) = (180, 44);
+
+#[test]
+fn every_way_of_saving_reloads_and_keeps_the_place() {
+    let (folder, text) = (Folder::new(), read(SPILL));
+    let file = folder.write("a.mir", &text);
+    let mut pty = Pty::open(WIDE, &[&file]);
+    pty.settle().press("pprologepilog\r/1234\r").sees("file line 29");
+    folder.write("a.mir", text.replace("1234", "1111"));
+    pty.sees("S_MOV_B32 1111");
+    std::fs::rename(
+        folder.write("a.tmp", text.replace("1234", "2222").replace("  bb.1:\n", "  bb.1:\n    S_NOP 7\n")),
+        &file,
+    )
+    .unwrap();
+    pty.sees("S_MOV_B32 2222").sees("file line 30");
+    std::fs::remove_file(&file).unwrap();
+    pty.sees("stale").sees("no such file");
+    folder.write("a.mir", text.replace("1234", "3333"));
+    pty.sees("S_MOV_B32 3333").sees("after prologepilog").sees("file line 29").settle();
+    assert!(!pty.read(Duration::from_secs(1)), "an idle screen is not redrawn");
+}
+
+#[test]
+fn a_broken_save_keeps_the_last_good_view() {
+    let (folder, text) = (Folder::new(), read(SPILL));
+    let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", &text)]);
+    pty.sees("1 error").settle();
+    folder.write("a.mir", text.replace("S_ENDPGM", "S_ENDPG"));
+    pty.sees("stale").sees("unknown machine instruction name").sees("line 35: S_ENDPG 0").sees("SI_SPILL_V32_SAVE");
+    folder.write("a.mir", text.replace("    %5:sreg_32 = S_MOV_B32 1234\n", "").replace(", implicit %5", ""));
+    pty.sees("1 finding went: inactive-threads at greedy")
+        .sees("input ≠")
+        .press("D")
+        .sees("previous build: after greedy");
+    assert!(!pty.text().contains("stale"));
+}
+
+#[test]
+fn a_rebuilt_compiler_reloads_and_a_new_save_cancels_it() {
+    let folder = Folder::new();
+    let mut pty = Pty::open(WIDE, &[SPILL, "--llc", &folder.wrapper("")]);
+    pty.sees("1 error").settle();
+    folder.write("llc", "\x7fELF half linked");
+    pty.sees("stale").sees("after greedy#");
+    folder.wrapper("sleep 600");
+    pty.sees("reloading");
+    folder.wrapper("set -- \"$@\" -enable-post-misched=0");
+    assert!(!pty.settle().sees("≠").text().contains("stale"));
+}
+
+#[test]
+fn filecheck_turns_red_and_green_again() {
+    let (folder, text) = (Folder::new(), read("samples/reg-sequence.mir"));
+    let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", &text)]);
+    pty.sees("FileCheck ✓").settle();
+    folder.write("a.mir", text.replace("-2048", "-2047"));
+    pty.sees("FileCheck ✗")
+        .sees("line 10: # CHECK: GLOBAL_LOAD_DWORD [[BASE]], -2047")
+        .press("C")
+        .sees("llc's output")
+        .sees("-2048");
+    folder.write("a.mir", &text);
+    pty.sees("FileCheck passes").sees("FileCheck ✓");
+}
+
+#[test]
+fn a_growing_log_is_read_on() {
+    let (folder, log) = (Folder::new(), read("tests/data/spill.log"));
+    let (start, rest) = log.split_at(log.find("SI_SPILL_V32_SAVE").unwrap());
+    let file = folder.write("a.log", start);
+    let mut pty = Pty::open(WIDE, &[&file]);
+    assert!(!pty.settle().text().contains("1 error"));
+    std::fs::File::options().append(true).open(&file).unwrap().write_all(rest.as_bytes()).unwrap();
+    pty.sees("prologepilog").sees("1 error");
+}
+
+#[test]
+fn a_theme_file_reloads_and_no_watch_reloads_nothing() {
+    let folder = Folder::new();
+    let mut pty = Pty::open(WIDE, &[SPILL, "--theme", &folder.write("my.tmTheme", read("themes/dark.tmTheme"))]);
+    let background = |pty: &Pty| pty.parser.screen().cell(1, 0).unwrap().bgcolor();
+    let dark = background(pty.settle());
+    folder.write("my.tmTheme", read("themes/light.tmTheme"));
+    while background(&pty) == dark {
+        assert!(pty.read(Duration::from_secs(30)));
+    }
+    let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", read(SPILL)), "--no-watch"]);
+    pty.sees("1 error").sees("done");
+    folder.write("a.mir", read(SPILL).replace("1234", "1111"));
+    while pty.read(Duration::from_secs(1)) {}
+    assert!(!pty.text().contains("1111"));
+    pty.press("\x12").sees("1111");
+}
