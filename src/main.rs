@@ -21,6 +21,8 @@ use std::process::ExitCode;
 use cli::Status;
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    return_large_blocks();
     let status = install_hooks().and_then(|()| cli::run()).unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return Status::Fine;
@@ -30,6 +32,13 @@ fn main() -> ExitCode {
     });
     runner::shut_down();
     ExitCode::from(status as u8)
+}
+
+/// glibc would keep the freed tables of a large analysis in each thread's arena, which adds a third to the peak.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn return_large_blocks() {
+    // SAFETY: this only sets a parameter of the allocator, before any other thread exists.
+    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
 }
 
 /// A panic in any thread ends the program, with the terminal restored and no llc left running.

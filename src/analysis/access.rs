@@ -188,7 +188,7 @@ impl Accesses {
 /// The physical units that the function names, which are all that a call's clobbers matter for.
 fn units_if_calls(function: &Function) -> Vec<Reg> {
     let instrs = || function.instr_indices().map(|at| function.instr(at));
-    if !instrs().any(|instr| instr.clobbers().is_some()) {
+    if !function.instr_indices().any(|at| function.outline(at).has_regmask) {
         return Vec::new();
     }
     let ranges = instrs().flat_map(Instr::regs).filter(|reg| reg.reg.is_unit()).filter_map(|reg| function.range(reg));

@@ -54,7 +54,7 @@ impl Analysed {
         let floor = writers.map(|access| self.cfg().lowest_rank_from(function.block_of(access.at)));
         let floor = if reg.is_virtual() { floor.min().unwrap_or(u32::MAX) } else { 0 };
         let mut work = vec![(block, head.0, lanes)];
-        if function.instr(at).op == Op::Phi {
+        if function.op(at) == Op::Phi {
             let edges = function.instr(at).incoming().filter(|(value, _)| value.reg == reg);
             let from = edges.filter_map(|(_, number)| function.block_numbered(number));
             work = from.map(|block| (block, function.block(block).instrs.end, lanes)).collect();

@@ -205,8 +205,8 @@ fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneM
     };
     units.extend(accesses.regs.iter().filter(|&&reg| implied(reg)).map(|&unit| (unit, whole)));
     // A dump does not name the scratch descriptor. It is s[0:3], or a tuple that only buffer accesses and calls read.
-    let has_calls = function.instr_indices().any(|at| function.instr(at).clobbers().is_some());
-    for instr in function.instr_indices().map(|at| function.instr(at)) {
+    let has_calls = function.instr_indices().any(|at| function.outline(at).has_regmask);
+    for instr in function.instr_indices().filter(|&at| function.outline(at).names_quad).map(|at| function.instr(at)) {
         let buffer = instr.opcode.name.starts_with("BUFFER_") || instr.opcode.name.starts_with("SI_SPILL_");
         for range in instr.regs().filter(|reg| reg.reg.is_unit() && !reg.is_def()).filter_map(|reg| function.range(reg))
         {

@@ -45,7 +45,8 @@ pub struct Moves {
 impl Moves {
     pub fn new(function: &Function) -> Self {
         let (mut spill_slots, mut escaped) = (FxHashSet::default(), FxHashSet::default());
-        for at in function.instr_indices().filter(|_| function.target.is_amdgpu()) {
+        for at in function.instr_indices().filter(|&at| function.target.is_amdgpu() && function.outline(at).names_slot)
+        {
             let instr = function.instr(at);
             match (instr.op, slot_access(function, instr)) {
                 // A frame access that is never stored to here reads an argument.
@@ -70,7 +71,8 @@ impl Moves {
 
     /// What the instruction carries, in order. Empty if it computes something. PHIs are left to the caller.
     pub fn transfers(&self, function: &Function, at: InstrIdx) -> SmallVec<[Transfer; 2]> {
-        self.try_transfers(function, function.instr(at)).unwrap_or_default()
+        let may_carry = !matches!(function.op(at), Op::Other | Op::ThreadTest | Op::Barrier);
+        may_carry.then(|| self.try_transfers(function, function.instr(at))).flatten().unwrap_or_default()
     }
 
     fn try_transfers(&self, function: &Function, instr: &Instr) -> Option<SmallVec<[Transfer; 2]>> {

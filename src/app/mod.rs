@@ -4,6 +4,7 @@ mod action;
 mod baseline;
 mod explore;
 mod findings;
+mod history;
 mod loading;
 mod movement;
 mod overlay;

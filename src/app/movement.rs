@@ -38,7 +38,7 @@ impl App {
     }
 
     pub(super) fn put_cursor(&mut self, pane: Pane, line: usize) {
-        let followed = self.cursor_register().map(|(_, _, reg)| *reg);
+        let followed = self.cursor_register().map(|(_, _, reg)| *reg).filter(|reg| !reg.reg.is_exec());
         // The row may show another line: the right side's in a single pane, or the one above a folded line.
         let shared = self.scene.as_ref().and_then(|scene| scene.on_row(*scene.side(pane)?.row_of.get(line)?, pane));
         let (pane, line) = shared.unwrap_or((pane, line));
@@ -48,6 +48,7 @@ impl App {
         self.cursor.register = registers
             .iter()
             .position(|(_, _, reg)| followed.is_some_and(|followed| followed.reg == reg.reg))
+            .or_else(|| registers.iter().position(|(_, _, reg)| !reg.reg.is_exec()))
             .unwrap_or(0);
         self.anchor = self.here();
         self.ask_detail();

@@ -87,7 +87,7 @@ impl Side {
         let Some(function) = self.analysed.as_ref().map(|stage| &*stage.function) else { return };
         let branches = function
             .instr_indices()
-            .filter(|&at| function.instr(at).op != Op::Bundle)
+            .filter(|&at| function.outline(at).branches && function.op(at) != Op::Bundle)
             .flat_map(|at| function.instr(at).branch_targets().map(move |number| (at, number)));
         // A jump to the very next line needs no rail.
         let ends = branches.filter_map(|(at, number)| {
@@ -203,7 +203,7 @@ impl Scene {
         // The branch rails show where control comes from.
         let is_folded = |row: &Row| {
             !key.exact
-                && !row.is_change()
+                && (!row.is_change() || row.change == Change::Renumbered && !row.moved)
                 && row.new.is_some_and(|line| own.body.lines[line].text().starts_with("; predecessors:"))
         };
         rows.retain(|row| !is_folded(row));

@@ -13,6 +13,10 @@ impl App {
         self.outcomes.get(&self.loaded.about.run_line?)
     }
 
+    pub fn awaits_outcome(&self) -> bool {
+        self.loaded.about.run_line.is_some() && self.loaded.about.llc.is_some() && self.outcome().is_none()
+    }
+
     pub(super) fn show_command(&mut self) {
         if self.loaded.about.commands.is_empty() {
             self.say(Tone::Dim, "llc was not run")

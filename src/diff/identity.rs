@@ -3,7 +3,9 @@
 //! Pairs are made in rounds, from the surest evidence to the weakest. Each round works in the gaps that the earlier
 //! ones left, and those pairs teach how registers were renamed, which tells look-alike copies apart.
 
-use rustc_hash::FxHashMap;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::Numbering;
@@ -95,6 +97,7 @@ impl Matcher<'_> {
         if self.numbering == Numbering::Shared {
             self.unique_lines();
             self.blocks();
+            self.retarget();
             self.in_gaps(|item| item.instr.map(|_| item.exact));
             self.repeated_lines();
             self.moved_results();
@@ -118,7 +121,7 @@ impl Matcher<'_> {
     }
 
     /// The free lines of both sides, grouped by key. Lines without a key are left out.
-    fn groups<K: std::hash::Hash + Eq>(
+    fn groups<K: Hash + Eq>(
         &self,
         old_key: impl Fn(&Item) -> Option<K>,
         new_key: impl Fn(&Item) -> Option<K>,
@@ -201,6 +204,25 @@ impl Matcher<'_> {
         self.order.sort_by_key(|&at| self.old[at].block.and_then(|block| places[block.index()]));
     }
 
+    /// Makes the keys of branches and PHIs name blocks by what they became, whatever their numbers.
+    fn retarget(&mut self) {
+        let [old, new] = self.functions;
+        let rekey = |item: &mut Item, target: &dyn Fn(u32) -> Option<BlockIdx>| {
+            let Some(instr) = item.instr.filter(|instr| instr.operands.iter().any(|operand| operand.block().is_some()))
+            else {
+                return;
+            };
+            let mut hasher = FxHasher::default();
+            instr.shape_key.hash(&mut hasher);
+            for operand in &instr.operands {
+                (operand.block().map(target), operand.reg().map(|reg| (reg.reg, reg.lanes))).hash(&mut hasher);
+            }
+            item.exact = hasher.finish();
+        };
+        self.old.iter_mut().for_each(|item| rekey(item, &|number| self.new_block[old.block_numbered(number)?.index()]));
+        self.new.iter_mut().for_each(|item| rekey(item, &|number| new.block_numbered(number)));
+    }
+
     fn gaps(&self) -> Vec<Gap> {
         let mut rank = vec![0; self.old.len()];
         self.order.iter().enumerate().for_each(|(position, &at)| rank[at] = position);
@@ -234,8 +256,8 @@ impl Matcher<'_> {
 
     /// Equal lines that moved within their block keep their order.
     fn repeated_lines(&mut self) {
-        let old_key = |item: &Item| Some((item.instr?.exact_key, self.new_block[item.block?.index()]?));
-        let groups = self.groups(old_key, |item| Some((item.instr?.exact_key, item.block?)));
+        let old_key = |item: &Item| Some((item.instr.map(|_| item.exact)?, self.new_block[item.block?.index()]?));
+        let groups = self.groups(old_key, |item| Some((item.instr.map(|_| item.exact)?, item.block?)));
         self.join_in_order(groups.into_iter().filter(|(old, new)| old.len() == new.len()).collect());
     }
 
@@ -311,7 +333,7 @@ impl Matcher<'_> {
 
     /// Equal instructions anywhere, as after hoisting, sinking or tail merging.
     fn equal_leftovers(&mut self) {
-        let key = |item: &Item| item.instr.map(|instr| instr.exact_key);
+        let key = |item: &Item| item.instr.map(|_| item.exact);
         let groups = self.groups(key, key);
         self.guesses.extend(
             groups

@@ -19,7 +19,7 @@ pub struct Properties {
     pub defined_on_entry: Vec<Reg>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Body {
     /// For MIR: no blank lines, indentation or slot indexes. Frame objects and the like come before the first block.
     pub lines: Box<[Line]>,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, Instr, Line, RegOperand, Syntax};
+use super::{Body, Instr, Line, Outline, RegOperand, Syntax};
 use crate::target::{Bank, LaneMask, LaneRange, Op, Reg, RegClass, RegRange, Target, Wave};
 
 /// A block's position in one stage. The number that LLVM prints for it is [`Block::number`].
@@ -44,6 +44,8 @@ struct Placed {
     block: BlockIdx,
     /// The first instruction of its bundle, or itself.
     head: InstrIdx,
+    /// A copy, since most walks over a large function need no more, and the instruction itself is a cache miss away.
+    outline: Outline,
 }
 
 #[derive(Debug)]
@@ -73,9 +75,13 @@ impl Function {
             match line.syntax() {
                 Syntax::Instr(instr) => {
                     let head = bundle.unwrap_or(InstrIdx(next));
-                    instrs.push(Placed { line: at, block: BlockIdx(block as u32), head });
+                    instrs.push(Placed { line: at, block: BlockIdx(block as u32), head, outline: instr.outline });
                     bundle = bundle.or(instr.opens_bundle.then_some(head));
-                    for operand in instr.regs().filter(|operand| operand.class != RegClass::default()) {
+                    for operand in instr
+                        .regs()
+                        .take_while(|_| instr.outline.has_classes)
+                        .filter(|operand| operand.class != RegClass::default())
+                    {
                         let class = classes.entry(operand.reg).or_default();
                         *class = class.or(operand.class);
                     }
@@ -160,6 +166,14 @@ impl Function {
 
     pub fn instr(&self, at: InstrIdx) -> &Instr {
         self.body.lines[self.line_of(at)].instr().expect("only instructions are placed")
+    }
+
+    pub fn op(&self, at: InstrIdx) -> Op {
+        self.outline(at).op
+    }
+
+    pub fn outline(&self, at: InstrIdx) -> Outline {
+        self.instrs[at.index()].outline
     }
 
     pub fn text(&self, at: InstrIdx) -> &str {

@@ -151,8 +151,44 @@ impl Operand {
     }
 }
 
+/// What an instruction has, in a few bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Outline {
+    pub op: Op,
+    pub is_generic: bool,
+    pub writes_exec: bool,
+    /// It names a block, and is no PHI.
+    pub branches: bool,
+    pub has_regmask: bool,
+    pub has_classes: bool,
+    /// It names a stack slot, as an operand or in a memory operand.
+    pub names_slot: bool,
+    pub reads_scc_or_vcc: bool,
+    /// It names a physical tuple of four, as a buffer descriptor is.
+    pub names_quad: bool,
+}
+
+impl Outline {
+    fn new(op: Op, opcode: &Opcode, operands: &[Operand], memory: &str) -> Self {
+        let any_reg = |test: fn(&RegOperand) -> bool| operands.iter().filter_map(Operand::reg).any(test);
+        let any_kind = |test: fn(&OperandKind) -> bool| operands.iter().any(|operand| test(&operand.kind));
+        Self {
+            op,
+            is_generic: opcode.is_generic(),
+            writes_exec: any_reg(|reg| reg.is_def() && reg.reg.is_exec()),
+            branches: op != Op::Phi && any_kind(|kind| matches!(kind, OperandKind::Block(_))),
+            has_regmask: any_kind(|kind| matches!(kind, OperandKind::RegMask(_))),
+            has_classes: any_reg(|reg| reg.class != RegClass::default()),
+            names_slot: memory.contains("stack.") || any_kind(|kind| matches!(kind, OperandKind::Slot(_))),
+            reads_scc_or_vcc: any_reg(|reg| reg.reads() && matches!(reg.reg, Reg::SCC | Reg::VCC_LO)),
+            names_quad: any_reg(|reg| reg.reg.is_unit() && reg.lanes.is_some_and(|lanes| lanes.lane_count() == 4)),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instr {
+    pub outline: Outline,
     pub opcode: &'static Opcode,
     /// The opcode's meaning, or that of the intrinsic which it calls.
     pub op: Op,
@@ -190,6 +226,7 @@ impl Instr {
             }
         }
         Self {
+            outline: Outline::new(op, opcode, &operands, memory.of(text)),
             opcode,
             op,
             opcode_span,
@@ -205,6 +242,7 @@ impl Instr {
     pub(super) fn unparsed(text: &str) -> Self {
         let key = hash_without_addresses(text);
         Self {
+            outline: Outline::new(Op::Unparsed, Opcode::UNPARSED, &[], ""),
             opcode: Opcode::UNPARSED,
             op: Op::Unparsed,
             opcode_span: Span::default(),
@@ -256,7 +294,7 @@ impl Instr {
     }
 
     pub fn writes_exec(&self) -> bool {
-        self.defs().any(|def| def.reg.is_exec())
+        self.outline.writes_exec
     }
 }
 

@@ -24,7 +24,7 @@ pub enum Syntax {
 struct Stored {
     text: Box<str>,
     key: u64,
-    syntax: OnceLock<Box<Syntax>>,
+    syntax: OnceLock<Syntax>,
 }
 
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl Line {
 
     /// The line read as part of a machine function's blocks.
     pub fn syntax(&self) -> &Syntax {
-        self.0.syntax.get_or_init(|| Box::new(grammar::parse(self.text())))
+        self.0.syntax.get_or_init(|| grammar::parse(self.text()))
     }
 
     pub fn instr(&self) -> Option<&Instr> {

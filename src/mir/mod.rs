@@ -14,5 +14,5 @@ pub use body::{Body, Properties};
 pub use cfg::{Cfg, LoopIdx};
 pub use document::{Document, SourceFunction};
 pub use function::{BlockIdx, Function, InstrIdx};
-pub use instr::{Flags, Instr, Operand, OperandKind, RegOperand};
+pub use instr::{Flags, Instr, Operand, OperandKind, Outline, RegOperand};
 pub use line::{Interner, Line, Syntax};

@@ -39,18 +39,18 @@ impl Plain {
     }
 }
 
-/// Feeds the lines of a log to a recorder. An error is a limit that the log passed.
-pub fn record(reader: impl Read, from_llc: bool, recorder: &mut Recorder, live: &Live, cancel: &Cancel) -> Result<()> {
-    let (mut lines, mut splitter) = (LogLines::new(reader), Splitter::new(from_llc));
-    let mut emit = |event: Event| live.update(|loaded| recorder.record(&mut loaded.run, event));
-    let result = loop {
-        match lines.next_line() {
-            Ok(Some(line)) if !cancel.is_cancelled() => splitter.line(line, &mut emit),
-            other => break other.map(drop),
-        }
-    };
-    splitter.finish(&mut emit);
-    result
+/// Feeds the lines of a log to a recorder, until it ends or cannot be read.
+pub fn record(
+    lines: &mut LogLines<impl Read>,
+    splitter: &mut Splitter,
+    recorder: &mut Recorder,
+    live: &Live,
+    cancel: &Cancel,
+) -> Result<()> {
+    while let Some(line) = lines.next_line()?.filter(|_| !cancel.is_cancelled()) {
+        splitter.line(line, &mut |event| live.update(|loaded| recorder.record(&mut loaded.run, event)));
+    }
+    Ok(())
 }
 
 impl Compiler {
@@ -121,10 +121,11 @@ impl Compiler {
     pub fn traced(&self, args: &Args, scope: Scope, live: &Live) -> Result<Finished> {
         let wants_result = !scope.skip_mir && !args.has("o");
         let mut recorder = live.update(|loaded| Recorder::new(&loaded.run, scope));
-        let mut over_limit = None;
-        let finished = self
-            .job(args, false)
-            .run(&self.cancel, |stderr| over_limit = record(stderr, true, &mut recorder, live, &self.cancel).err())?;
+        let (mut splitter, mut over_limit) = (Splitter::new(true), None);
+        let finished = self.job(args, false).run(&self.cancel, |stderr| {
+            over_limit = record(&mut LogLines::new(stderr), &mut splitter, &mut recorder, live, &self.cancel).err()
+        })?;
+        live.update(|loaded| splitter.loose_ends(&mut |event| recorder.record(&mut loaded.run, event)));
         if recorder.unknown_titles().next().is_some() {
             self.learn_pass_names(args, &mut recorder);
         }

@@ -1,6 +1,5 @@
 //! From a request to a run: reads the input, shows it as written at once, and then lets llc or the log fill it in.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -8,14 +7,13 @@ use std::time::{Duration, SystemTime};
 
 use color_eyre::eyre::{Result, bail};
 
-use super::compile::{self, Compiler};
+use super::compile::Compiler;
 use super::input::{Kind, Opened, Source};
 use super::live::{Live, Loaded};
 use super::pipeline::Pipeline;
 use super::tail::{Growth, Tail};
-use super::{Request, plan};
+use super::{About, Request, log, plan};
 use crate::llc::{self, Cancel, Llc};
-use crate::trace::{Recorder, Scope};
 
 /// Snapshots come no more often than frames.
 const SNAPSHOT_PAUSE: Duration = Duration::from_millis(15);
@@ -34,7 +32,7 @@ pub fn load(request: &Request, mut meanwhile: impl FnMut(&Loaded)) -> Loaded {
 }
 
 /// The file's RUN lines and the llc to run them with, without running any.
-pub fn about(request: &Request) -> Result<super::About> {
+pub fn about(request: &Request) -> Result<About> {
     let loaded = load(&Request { no_llc: true, ..request.clone() }, |_| {});
     if let Some(error) = loaded.error {
         bail!("{error}");
@@ -42,7 +40,7 @@ pub fn about(request: &Request) -> Result<super::About> {
     let Some(path) = llc::find(request.llc.as_deref(), request.default_llc.as_deref())? else {
         bail!("no llc was found. {}", llc::HOW_TO_INSTALL);
     };
-    Ok(super::About { llc: Some(probed(&path)?), ..loaded.about })
+    Ok(About { llc: Some(probed(&path)?), ..loaded.about })
 }
 
 /// A load in the background. Dropping it ends the load and its llc.
@@ -99,38 +97,16 @@ fn fill(request: &Request, live: &Live, cancel: &Cancel, growth: Option<&Growth>
     let result = request.input.open().and_then(|opened| match (opened, growth) {
         (Opened::Source(source), _) => from_source(request, Arc::new(source), live, cancel),
         (Opened::LogFile(file), Some(growth)) => {
-            from_log(request, Tail::new(file, growth, |idle| live.update(|loaded| loaded.done = idle)), live, cancel)
+            log::load(request, Tail::new(file, growth), Some(growth), live, cancel)
         }
-        (Opened::LogFile(file), None) => from_log(request, file, live, cancel),
-        (Opened::LogStream(stream), _) => from_log(request, stream, live, cancel),
+        (Opened::LogFile(file), None) => log::load(request, file, None, live, cancel),
+        (Opened::LogStream(stream), _) => log::load(request, stream, None, live, cancel),
     });
     live.update(|loaded| {
         loaded.run.functions.iter_mut().for_each(|timeline| Arc::make_mut(timeline).complete = true);
         loaded.error = result.err().map(|error| crate::text::printable(&format!("{error:#}")).into_owned());
         loaded.done = true;
     });
-}
-
-fn from_log(request: &Request, reader: impl Read, live: &Live, cancel: &Cancel) -> Result<()> {
-    let scope = Scope { hint: plan::hint(&request.args, &Source::mir(""), None), ..Scope::default() };
-    let mut recorder = live.update(|loaded| {
-        loaded.about.kind = Kind::Log;
-        Recorder::new(&loaded.run, scope)
-    });
-    let result = compile::record(reader, false, &mut recorder, live, cancel);
-    let is_empty = live.update(|loaded| {
-        recorder.finish(&mut loaded.run);
-        recorder.notices.iter().for_each(|notice| loaded.about.notice(notice));
-        loaded.run.functions.is_empty()
-    });
-    result?;
-    if is_empty {
-        bail!(
-            "{}: the log holds no whole dump of a function; llc 14 needs -print-after-all, not -print-changed",
-            request.input.name()
-        );
-    }
-    Ok(())
 }
 
 fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Cancel) -> Result<()> {
@@ -145,7 +121,7 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
     let line = position.map(|position| run_lines[position].clone());
     let args = plan::flags(request, line.as_ref(), Path::new(""), Path::new(""));
     let run = plan::as_written(&source, &args);
-    let mut about = super::About {
+    let mut about = About {
         kind: source.kind,
         source: Some(source.clone()),
         run_lines,
@@ -193,7 +169,7 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
         .run(args, line.is_some())
 }
 
-pub(super) fn compiler(request: &Request, about: &super::About, cancel: &Cancel) -> Result<Compiler> {
+pub(super) fn compiler(request: &Request, about: &About, cancel: &Cancel) -> Result<Compiler> {
     let Some((llc, source)) = about.llc.clone().zip(about.source.clone()) else {
         bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
     };

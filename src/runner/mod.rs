@@ -5,6 +5,7 @@ mod export;
 mod input;
 mod live;
 mod load;
+mod log;
 mod pipeline;
 mod plan;
 mod request;

@@ -53,47 +53,41 @@ impl Growth {
         state.grew
     }
 
+    /// Waits until the file grows, and says whether it is still wanted.
+    pub fn wait(&self) -> bool {
+        let waited = self.changed.wait_while(self.lock(), |state| !state.grew && !state.ended);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
+        state.grew = false;
+        !state.ended
+    }
+
     pub fn end(&self) {
         self.lock().ended = true;
         self.changed.notify_all();
     }
 }
 
-pub struct Tail<'a, F> {
+/// Says `WouldBlock` at the end of the file.
+pub struct Tail<'a> {
     file: File,
     offset: u64,
     growth: &'a Growth,
-    /// Told when the reader starts and stops waiting.
-    set_idle: F,
 }
 
-impl<'a, F: Fn(bool)> Tail<'a, F> {
-    pub fn new(file: File, growth: &'a Growth, set_idle: F) -> Self {
+impl<'a> Tail<'a> {
+    pub fn new(file: File, growth: &'a Growth) -> Self {
         growth.lock().file = identity(&file);
-        Self { file, offset: 0, growth, set_idle }
+        Self { file, offset: 0, growth }
     }
 }
 
-impl<F: Fn(bool)> Read for Tail<'_, F> {
+impl Read for Tail<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            let count = self.file.read(buffer)?;
-            let mut state = self.growth.lock();
-            if count > 0 || state.ended {
-                let start = count.saturating_sub(WITNESS_BYTES);
-                state.witnesses.truncate(1);
-                state.witnesses.push((self.offset + start as u64, buffer[start..count].to_vec()));
-                self.offset += count as u64;
-                return Ok(count);
-            }
-            (self.set_idle)(true);
-            let mut state = self
-                .growth
-                .changed
-                .wait_while(state, |state| !state.grew && !state.ended)
-                .unwrap_or_else(PoisonError::into_inner);
-            state.grew = false;
-            (self.set_idle)(false);
-        }
+        let count @ 1.. = self.file.read(buffer)? else { return Err(io::ErrorKind::WouldBlock.into()) };
+        let (mut state, start) = (self.growth.lock(), count.saturating_sub(WITNESS_BYTES));
+        state.witnesses.truncate(1);
+        state.witnesses.push((self.offset + start as u64, buffer[start..count].to_vec()));
+        self.offset += count as u64;
+        Ok(count)
     }
 }

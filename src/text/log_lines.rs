@@ -1,9 +1,10 @@
 //! Reads a log line by line as it arrives.
 
+use std::borrow::Cow;
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 
-use color_eyre::eyre::{Result, bail};
+use color_eyre::eyre::{Result, WrapErr, bail};
 
 use super::decoration::{push_without_escapes, strip_timestamps};
 use super::encoding;
@@ -64,6 +65,11 @@ impl<R: Read> LogLines<R> {
         encoding::push_mixed(&mut self.decoded, bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
         push_without_escapes(&mut self.cleaned, &self.decoded);
         Ok(Some(strip_timestamps(&self.cleaned)))
+    }
+
+    /// What has arrived of a line whose end has not.
+    pub fn unfinished(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.buffer[self.start..self.end])
     }
 
     fn next_range(&mut self) -> Result<Option<Range<usize>>> {
@@ -138,7 +144,7 @@ impl<R: Read> LogLines<R> {
             match self.reader.read(&mut self.buffer[self.end..self.end + CHUNK]) {
                 Ok(count) => break count,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => bail!("cannot read the log: {error}"),
+                Err(error) => return Err(error).wrap_err("cannot read the log"),
             }
         };
         let Some(bytes_left) = self.bytes_left.checked_sub(count as u64) else {

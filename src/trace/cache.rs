@@ -29,7 +29,7 @@ impl Default for Cache {
     /// The bounds are in lines, or in entries where those are small.
     fn default() -> Self {
         Self {
-            functions: Memo::new(200_000),
+            functions: Memo::new(120_000),
             analyses: Memo::new(60_000),
             diffs: Memo::new(2_000_000),
             digests: Memo::new(200_000),

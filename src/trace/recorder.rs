@@ -27,7 +27,7 @@ pub struct Scope {
     pub resumed_as: Option<Arc<Pass>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Recorder {
     scope: Scope,
     positions: FxHashMap<String, usize>,

@@ -12,6 +12,7 @@ use crate::target::RegRange;
 const MIR_START: &str = "# Machine code for function ";
 const MIR_END: &str = "# End machine code for function";
 
+#[derive(Clone)]
 pub struct Dump {
     pub function: String,
     pub form: Form,
@@ -77,8 +78,7 @@ impl Splitter {
             return self.heading(line, emit);
         }
         if let Some(header) = line.strip_prefix(MIR_START) {
-            self.cut(emit);
-            self.flush_complaint(emit);
+            self.start_afresh(emit);
             let (function, properties) = header.rsplit_once(':').unwrap_or((header, ""));
             let properties =
                 Properties { tracks_liveness: properties.contains("TracksLiveness"), ..Properties::default() };
@@ -105,13 +105,26 @@ impl Splitter {
         }
     }
 
-    pub fn finish(&mut self, emit: &mut impl FnMut(Event)) {
-        self.cut(emit);
-        self.flush_complaint(emit);
+    /// Takes the start of a line that may never be ended, if that start is enough to close a dump.
+    pub fn unfinished_line(&mut self, start: &str, emit: &mut impl FnMut(Event)) {
+        if start.contains(MIR_END) {
+            self.close(emit);
+        }
+    }
+
+    /// What is left over if the log ends here. Half a function would get false marks, so it is only mentioned.
+    pub fn loose_ends(&self, emit: &mut impl FnMut(Event)) {
+        self.open.iter().for_each(|open| emit(Event::Cut(open.function.clone())));
+        self.complaint.iter().for_each(|complaint| emit(Event::Complaint(complaint.clone())));
+    }
+
+    fn start_afresh(&mut self, emit: &mut impl FnMut(Event)) {
+        self.loose_ends(emit);
+        (self.open, self.complaint) = (None, None);
     }
 
     fn heading(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
-        self.finish(emit);
+        self.start_afresh(emit);
         if let (Some(lines), Some((when, pass))) = (self.excerpt.take(), self.banner.take()) {
             emit(Event::Excerpt(when, pass, lines));
         }
@@ -155,19 +168,10 @@ impl Splitter {
         // One failure goes on from the verifier's report to `LLVM ERROR` to the stack dump.
         let goes_on = |old: &Complaint| new.kind == ComplaintKind::Crash && old.kind != ComplaintKind::Error;
         if !self.complaint.as_ref().is_some_and(goes_on) {
-            self.flush_complaint(emit);
+            self.start_afresh(emit);
             new.pass_title = self.verified_after.clone().filter(|_| new.kind == ComplaintKind::Verifier);
             self.complaint = Some(new);
         }
-    }
-
-    fn flush_complaint(&mut self, emit: &mut impl FnMut(Event)) {
-        self.complaint.take().into_iter().for_each(|complaint| emit(Event::Complaint(complaint)));
-    }
-
-    /// Half a function would get false marks, so it is left out, and that is said.
-    fn cut(&mut self, emit: &mut impl FnMut(Event)) {
-        self.open.take().into_iter().for_each(|open| emit(Event::Cut(open.function)));
     }
 
     fn close(&mut self, emit: &mut impl FnMut(Event)) {

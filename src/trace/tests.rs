@@ -12,7 +12,7 @@ fn read(log: &str) -> (Run, Vec<String>) {
     let mut recorder = Recorder::new(&run, Scope::default());
     let mut emit = |event| recorder.record(&mut run, event);
     log.lines().for_each(|line| splitter.line(line, &mut emit));
-    splitter.finish(&mut emit);
+    splitter.loose_ends(&mut emit);
     recorder.finish(&mut run);
     (run, recorder.notices)
 }

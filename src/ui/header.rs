@@ -87,6 +87,7 @@ fn state(app: &App) -> (Role, String) {
         }
         None if app.broken.is_some() => (Role::Error, "✗ stale".into()),
         None if app.is_busy() => (Role::Warning, "working…".into()),
+        None if app.awaits_outcome() => (Role::Warning, "checking…".into()),
         None if checked < all => {
             (Role::Warning, if all > 1 { format!("checking… {checked}/{all}") } else { "checking…".into() })
         }

@@ -147,11 +147,8 @@ impl Popup<'_> {
         const CONTEXT: usize = 3;
         let painter = self.painter;
         let Some(Outcome::Failed(mismatch, output)) = app.outcome() else {
-            let waiting = if app.loaded.about.run_line.is_some() && app.loaded.about.llc.is_some() {
-                "still running"
-            } else {
-                "no RUN line was run, so there is no verdict"
-            };
+            let waiting =
+                if app.awaits_outcome() { "still running" } else { "no RUN line was run, so there is no verdict" };
             let tone = if app.outcome().and_then(Outcome::passes) == Some(true) { Tone::Good } else { Tone::Plain };
             return self.page(
                 "FileCheck",

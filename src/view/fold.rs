@@ -26,13 +26,22 @@ pub fn fold<'a>(line: &'a Line, amdgpu: bool, marks: &[Mark]) -> Vec<Piece<'a>> 
                 text.match_indices("(0x")
                     .filter_map(|(at, _)| Some((at..at + text[at..].find(')')? + 1, String::new()))),
             );
-            edits.extend(text.find(';').map(|at| (at..text.len(), String::new())));
+        }
+        Syntax::LiveIns(_) => {
+            let zeros = |at: usize| at..at + text[at..].bytes().take_while(|&digit| digit == b'0').count();
+            edits.extend(text.match_indices(":0x").map(|(at, _)| (zeros(at + ":0x".len()), String::new())));
         }
         _ => {}
     }
     let is_marked =
         |range: &Range<usize>| marks.iter().any(|mark| mark.range.start < range.end && range.start < mark.range.end);
     edits.retain(|(range, _)| !is_marked(range));
+    // The comment only repeats the branch weights.
+    edits.extend(
+        text.find(';')
+            .filter(|_| matches!(line.syntax(), Syntax::Successors(_)))
+            .map(|at| (at..text.len(), String::new())),
+    );
     let short =
         |(range, word): (Range<usize>, &str)| Some((range, RegRange::amdgpu(word.strip_prefix('$')?)?.short_name()));
     edits.extend(words(text).filter(|_| amdgpu).filter_map(short));

@@ -217,4 +217,5 @@ fn ctrl_z_suspends() {
     pty.press(&format!("{MIRDBG} {SPILL}\r")).settle().press("\x1a").sees("Stopped");
     assert!(!pty.parser.screen().alternate_screen());
     pty.press("fg\r").sees("after greedy#").press("l").sees("after virtregrewriter#").press("q");
+    pty.until("the shell", |screen| screen.contains("Stopped"));
 }

@@ -78,9 +78,14 @@ fn a_growing_log_is_read_on() {
     let (start, rest) = log.split_at(log.find("SI_SPILL_V32_SAVE").unwrap());
     let file = folder.write("a.log", start);
     let mut pty = Pty::open(WIDE, &[&file]);
-    assert!(!pty.settle().text().contains("1 error"));
-    std::fs::File::options().append(true).open(&file).unwrap().write_all(rest.as_bytes()).unwrap();
-    pty.sees("prologepilog").sees("1 error");
+    assert!(!pty.settle().sees("stops short").text().contains("1 error"));
+    std::fs::File::options()
+        .append(true)
+        .open(&file)
+        .unwrap()
+        .write_all(format!("{rest}LLVM ERROR: boom\n").as_bytes())
+        .unwrap();
+    assert!(!pty.sees("prologepilog").sees("2 errors").text().contains("stops short"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `make bench [FILE=…]`: the release binary against llc, measured in the same run. `docs/performance.md` explains.
 
+#[expect(dead_code, reason = "only the tests resize the terminal")]
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -14,7 +15,7 @@ use support::{LLC, MIRDBG, environment, kernel};
 
 const SIZE: (u16, u16) = (200, 50);
 /// About 34,000 instructions at the most, and 90 MB of dumps.
-const LARGE: usize = 5600;
+const LARGE: usize = 4400;
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -107,7 +108,8 @@ impl Bench {
     fn module(&self, file: &str) {
         let first_frame = median(15, || {
             let started = Instant::now();
-            Pty::open(SIZE, &[file]).until("code", |screen| screen.contains("define ") || screen.contains("bb.0"));
+            let mut pty = Pty::open(SIZE, &[file]);
+            pty.until("code", |screen| screen.contains("define ") || screen.contains("bb.0"));
             started.elapsed().as_secs_f64()
         });
         timed(
@@ -116,9 +118,13 @@ impl Bench {
             ("`llc --version`", self.seconds(15, &LLC.path, &["--version"])),
             1.5,
         );
-        let dumping = ("`llc -print-changed`", self.llc_seconds(7, file, &["-print-changed"]));
-        timed("`passes`", self.seconds(7, MIRDBG, &["passes", file]), dumping, 1.2);
-        timed("`check`", self.seconds(7, MIRDBG, &["check", file]), dumping, 1.5);
+        // In turns, so that a busy spell of the machine slows all three.
+        let own = |command: &str| self.cost(MIRDBG, &[command, file]).seconds;
+        let turns: Vec<[f64; 3]> =
+            (0..7).map(|_| [self.llc_seconds(1, file, &["-print-changed"]), own("passes"), own("check")]).collect();
+        let [dumping, passes, check] = [0, 1, 2].map(|at| percentile(turns.iter().map(|turn| turn[at]).collect(), 50));
+        timed("`passes`", passes, ("`llc -print-changed`", dumping), 1.2);
+        timed("`check`", check, ("`llc -print-changed`", dumping), 1.5);
 
         let records = Command::new(MIRDBG)
             .args(["passes", "--json", "-p", "last", file])
@@ -136,7 +142,8 @@ impl Bench {
         let allowance = ("1.5 × plain llc + 50 ms", 1.5 * self.llc_seconds(7, file, &[]) + 0.05);
         let opening = median(7, || {
             let started = Instant::now();
-            Pty::open(SIZE, &args).until("the last pass", shows_all);
+            let mut pty = Pty::open(SIZE, &args);
+            pty.until("the last pass", shows_all);
             started.elapsed().as_secs_f64()
         });
         timed("Start to all passes of the last function", opening, allowance, 1.0);

@@ -60,11 +60,8 @@ impl Exec {
 
     fn effects(&self, stage: &Analysed) -> Vec<Effect> {
         let function = &*stage.function;
-        let skips = |block| {
-            function
-                .instrs_of(block)
-                .any(|at| function.instr(at).branch_targets().next().is_some() && function.instr(at).op != Op::Barrier)
-        };
+        let skips =
+            |block| function.instrs_of(block).any(|at| function.outline(at).branches && function.op(at) != Op::Barrier);
         // Once a short arm loses its skip branch, a value that other threads keep no longer looks live.
         let narrows = |(&at, role): (&InstrIdx, &Role)| {
             matches!(role, Role::Narrow | Role::Else) && !skips(function.block_of(at))
@@ -73,7 +70,7 @@ impl Exec {
         let mut effects = Vec::with_capacity(function.instr_count());
         for block in function.block_indices() {
             // These pseudos widen exec at the top of their block once they are lowered.
-            let hoisted = function.instrs_of(block).find(|&at| matches!(function.instr(at).op, Op::EndCf | Op::Else));
+            let hoisted = function.instrs_of(block).find(|&at| matches!(function.op(at), Op::EndCf | Op::Else));
             effects.extend(function.instrs_of(block).map(|at| {
                 let mark = self.before(at);
                 // Strict whole-quad code inside a branch turns on threads that are not in it, on purpose.
@@ -83,11 +80,10 @@ impl Exec {
                     || matches!(self.mode(mark), Some(Mode::WholeWave | Mode::Constant | Mode::Inverted))
                     || matches!(mark.kind, Kind::Unknown | Kind::Constant(_));
                 // A return, a call or an `S_NOP` hands on the VGPRs that it names, for the threads that are active.
-                let hands_on = matches!(function.instr(at).op, Op::Other | Op::Return | Op::Barrier);
+                let hands_on = matches!(function.op(at), Op::Other | Op::Return | Op::Barrier);
                 let masked =
                     hands_on || function.bundle(at).any(|member| dependence(function, member) == Dependence::Masked);
-                if odd_mask || !masked || function.instr(at).op == Op::Phi || hoisted.is_some_and(|pseudo| at < pseudo)
-                {
+                if odd_mask || !masked || function.op(at) == Op::Phi || hoisted.is_some_and(|pseudo| at < pseudo) {
                     Effect::Unmasked
                 } else if unskipped && mark.kind != Kind::None && self.misplaced_by(stage, at).is_none() {
                     Effect::MaskedMerge

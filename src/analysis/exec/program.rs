@@ -117,7 +117,7 @@ fn carriers(stage: &Analysed) -> FxHashMap<Lane, u64> {
     let function = &*stage.function;
     let mut carriers = FxHashMap::<Lane, u64>::default();
     let mut edges = FxHashMap::<Lane, Vec<Lane>>::default();
-    for instr in function.instr_indices().map(|at| function.instr(at)).filter(|instr| instr.op == Op::WriteLane) {
+    for instr in function.instr_indices().filter(|&at| function.op(at) == Op::WriteLane).map(|at| function.instr(at)) {
         let Some(to) = instr.result().and_then(|result| function.range(result)).map(|range| lane(range, 0)) else {
             continue;
         };
@@ -227,12 +227,11 @@ impl Builder<'_> {
             if branched && instr.writes_exec() {
                 self.assign_exec(2, Rule::Copy, FOREIGN, FOREIGN);
             }
-            branched |=
-                instr.branch_targets().next().is_some() && instr.op != Op::Bundle && !instr.opcode.name.contains("ADD");
+            branched |= instr.outline.branches && instr.op != Op::Bundle && !instr.opcode.name.contains("ADD");
         }
         let number = function.block(block).number;
         for &next in &function.block(block).successors {
-            for phi in function.instrs_of(next).take_while(|&at| matches!(function.instr(at).op, Op::Phi | Op::Debug)) {
+            for phi in function.instrs_of(next).take_while(|&at| matches!(function.op(at), Op::Phi | Op::Debug)) {
                 self.phi_edge(function.instr(phi), number);
             }
         }

@@ -223,7 +223,7 @@ impl Regions {
 fn branches_on_exec(function: &Function, block: BlockIdx) -> bool {
     function
         .instrs_of(block)
-        .any(|at| matches!(function.instr(at).op, Op::BranchIfNoThread | Op::BranchIfAnyThread | Op::Loop))
+        .any(|at| matches!(function.op(at), Op::BranchIfNoThread | Op::BranchIfAnyThread | Op::Loop))
 }
 
 /// If the block ends by taking threads out of exec and leaving a loop once none remain: that loop, and the step.
@@ -466,7 +466,7 @@ impl Walk<'_> {
             .stage
             .function
             .instrs_of(self.block)
-            .any(|at| matches!(self.stage.function.instr(at).op, Op::Loop | Op::BranchIfAnyThread));
+            .any(|at| matches!(self.stage.function.op(at), Op::Loop | Op::BranchIfAnyThread));
         found.is_irregular |= role == Role::Narrow
             && loops_back
             && keeps_looping

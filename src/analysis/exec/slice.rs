@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::program::{Input, Place, Program, Step};
 use crate::analysis::Analysed;
-use crate::mir::{BlockIdx, Function};
+use crate::mir::{BlockIdx, Function, InstrIdx};
 use crate::target::Op;
 
 pub const EXEC_SLOT: u32 = 0;
@@ -155,7 +155,8 @@ impl Slice {
 fn needs_no_thread(function: &Function, block: BlockIdx, to: BlockIdx) -> bool {
     let number = function.block(to).number;
     let (mut empty, mut some_way, mut all_ways) = (false, false, true);
-    for instr in function.instrs_of(block).map(|at| function.instr(at)) {
+    let matters = |&at: &InstrIdx| function.outline(at).writes_exec || function.outline(at).branches;
+    for instr in function.instrs_of(block).filter(matters).map(|at| function.instr(at)) {
         empty &= !instr.writes_exec();
         if instr.branch_targets().any(|target| target == number) {
             some_way = true;
@@ -163,7 +164,7 @@ fn needs_no_thread(function: &Function, block: BlockIdx, to: BlockIdx) -> bool {
         }
         empty |= matches!(instr.op, Op::BranchIfAnyThread | Op::Loop) && !instr.opcode.is_generic();
     }
-    let last = function.instrs_of(block).map(|at| function.instr(at).op).rfind(|&op| op != Op::Debug);
+    let last = function.instrs_of(block).map(|at| function.op(at)).rfind(|&op| op != Op::Debug);
     if to.0 == block.0 + 1 && last.is_none_or(Op::falls_through) {
         return all_ways && empty;
     }

@@ -36,9 +36,19 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     }
     let mut faults = Vec::new();
     let exec_writers = [&old.function, &subject.stage.function].map(|function| latest_exec_writers(function));
-    for (reader, earlier) in subject.instrs().filter_map(|at| Some((at, step.before(at)?))) {
+    let has_same_writer = |at: InstrIdx| {
+        let old_line = diff.old_of(function.line_of(at));
+        let was = old_line
+            .and_then(|line| old.function.instr_on_line(line))
+            .map(|earlier| exec_writers[0][earlier.index()].map(|writer| old.function.line_of(writer)));
+        was.is_none_or(|was| {
+            was == exec_writers[1][at.index()].and_then(|writer| diff.old_of(function.line_of(writer)))
+        })
+    };
+    let readers = subject.instrs().filter(|&at| function.outline(at).reads_scc_or_vcc || !has_same_writer(at));
+    for (reader, earlier) in readers.filter_map(|at| Some((at, step.before(at)?))) {
         let reads = |function: &Function, at, unit| {
-            function.instr(at).op != Op::Bundle && function.instr(at).regs().any(|reg| reg.reg == unit && reg.reads())
+            function.op(at) != Op::Bundle && function.instr(at).regs().any(|reg| reg.reg == unit && reg.reads())
         };
         for unit in [Reg::SCC, Reg::VCC_LO]
             .into_iter()
@@ -86,7 +96,11 @@ fn flag_fault(subject: &Subject, step: &Step, (earlier, reader): (InstrIdx, Inst
             .instrs_of(function.block_of(reader))
             .any(|other| other != reader && function.instr(other).exact_key == own)
     };
-    if step.diff.summary.moved > 0 && has_twin() {
+    // A pass that rewrites branches makes them anew, so one that seems to have moved is another.
+    let is_branch = function.instr(reader).branch_targets().next().is_some();
+    let left_its_def =
+        || was.iter().any(|&old_def| step.survives(old_def)) && step.diff.is_moved(function.line_of(reader));
+    if step.diff.summary.moved > 0 && has_twin() || is_branch && left_its_def() {
         return None;
     }
     let name = if unit == Reg::SCC { "SCC" } else { "VCC" };
@@ -153,7 +167,7 @@ fn latest_exec_writers(function: &Function) -> Vec<Option<InstrIdx>> {
         let mut latest = None;
         for at in function.instrs_of(block) {
             writers.push(latest);
-            latest = if function.instr(at).writes_exec() { Some(at) } else { latest };
+            latest = if function.outline(at).writes_exec { Some(at) } else { latest };
         }
     }
     writers
@@ -181,7 +195,7 @@ fn exec_fault(
     let is_pseudo = |at: InstrIdx| matches!(old.instr(at).op, Op::EndCf | Op::Else);
     let known = marks.0.kind != Kind::Unknown && marks.1.kind != Kind::Unknown;
     let matters = function.instr(reader).opcode.is_vector_store()
-        || function.instr(reader).op == Op::ThreadTest
+        || function.op(reader) == Op::ThreadTest
         || marks.1.kind.is_within_entry()
             && subject.exec.depth(marks.1) > old_exec.depth(marks.0)
             && !step.diff.is_moved(function.line_of(reader));

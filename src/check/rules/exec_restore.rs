@@ -29,7 +29,15 @@ pub fn returns(subject: &Subject) -> Vec<Fault> {
             "changes exec, and is never undone",
         ))
     };
-    subject.instrs().filter(|&at| function.instr(at).op == Op::Return).filter_map(fault).collect()
+    let is_return = |&at: &InstrIdx| match subject.opcode(at) {
+        "S_SETPC_B64" => {
+            function.text(at).contains("$sgpr30_sgpr31") && function.block(function.block_of(at)).successors.is_empty()
+        }
+        // A shader may set the mask for its epilog, but not leave a branch open.
+        "SI_RETURN_TO_EPILOG" => exec.depth(exec.before(at)) > 0,
+        _ => function.op(at) == Op::Return,
+    };
+    subject.instrs().filter(|&at| !function.op(at).falls_through()).filter(is_return).filter_map(fault).collect()
 }
 
 pub fn restores(subject: &Subject) -> Vec<Fault> {

@@ -8,7 +8,7 @@ use crate::target::{LaneMask, Op, Reg};
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
     // Generic code is written for one thread, and exec is not yet a part of its meaning.
-    if subject.instrs().any(|at| subject.function.instr(at).opcode.is_generic()) {
+    if subject.instrs().any(|at| subject.function.outline(at).is_generic) {
         return Vec::new();
     }
     let Some(reads) = subject.exec.uncovered_reads(subject.stage) else {
@@ -48,7 +48,7 @@ fn fault(subject: &Subject, reader: InstrIdx, reg: Reg, lanes: LaneMask) -> Opti
         _ if subject.is_move(reader) && !reg.is_slot() => return None,
         _ => Severity::Warning,
     };
-    let verb = |at: InstrIdx, plain: &'static str| match function.instr(at).op {
+    let verb = |at: InstrIdx, plain: &'static str| match function.op(at) {
         Op::Spill { store: true, .. } | Op::Scratch { store: true } if reg.is_slot() => "stored",
         Op::Spill { store: false, .. } | Op::Scratch { store: false } => "reloaded",
         _ if plain == "written" && subject.is_move(at) => "copied",

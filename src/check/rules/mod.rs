@@ -79,7 +79,7 @@ impl Subject<'_> {
 
     /// Whether the instruction only carries values about.
     fn is_move(&self, at: InstrIdx) -> bool {
-        self.function.instr(at).op == Op::Phi
+        self.function.op(at) == Op::Phi
             || self.stage.moves().transfers(self.function, at).iter().any(|transfer| transfer.from.lanes().is_some())
     }
 

@@ -6,7 +6,7 @@ use crate::target::Op;
 
 /// A line that is not understood may write any register, so no rule could prove anything.
 pub fn unreadable(subject: &Subject) -> Option<Fault> {
-    let at = subject.instrs().find(|&at| subject.function.instr(at).op == Op::Unparsed)?;
+    let at = subject.instrs().find(|&at| subject.function.op(at) == Op::Unparsed)?;
     Some(note("this line was not understood").at(subject.function, at))
 }
 

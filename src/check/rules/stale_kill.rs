@@ -12,7 +12,7 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     if !function.body.properties.tracks_liveness {
         return Vec::new();
     }
-    let judged = subject.instrs().filter(|&at| !matches!(function.instr(at).op, Op::Phi | Op::Debug | Op::Bundle));
+    let judged = subject.instrs().filter(|&at| !matches!(function.op(at), Op::Phi | Op::Debug | Op::Bundle));
     let flagged = |at: InstrIdx| {
         function.instr(at).regs().filter(|reg| reg.flags.has(Flags::KILLED.with(Flags::DEAD))).map(move |reg| (at, reg))
     };

@@ -45,9 +45,9 @@ pub fn stores(subject: &Subject) -> Vec<Fault> {
 pub fn moves(subject: &Subject) -> Vec<Fault> {
     let function = subject.function;
     let (mut faults, mut seen) = (Vec::new(), FxHashSet::default());
-    for reader in subject.instrs() {
+    for reader in subject.instrs().filter(|&at| function.op(at) == Op::ReadLane || is_whole_wave(subject, at)) {
         let instr = function.instr(reader);
-        if instr.op == Op::ReadLane || instr.opcode.crosses_threads() && is_whole_wave(subject, reader) {
+        if instr.op == Op::ReadLane || instr.opcode.crosses_threads() {
             let thread = instr.sources().nth(1).and_then(|thread| thread.imm()).filter(|_| instr.op == Op::ReadLane);
             let sources = instr
                 .sources()
@@ -118,11 +118,9 @@ fn fault(subject: &Subject, writer: InstrIdx, mover: InstrIdx, reader: InstrIdx)
     let is_real = moved.opcode.name != "COPY" && moved.op != Op::RegSequence && moved.op != Op::InsertSubreg
         || moved.result().is_some_and(|result| result.reg.is_unit());
     // A copy between virtual registers may yet be coalesced away, and a whole-wave result leaves by an ordinary move.
-    let severity = match function.instr(writer).op {
+    let severity = match function.op(writer) {
         Op::WriteLane if spills_sgpr || is_real && kind != Kind::Entry => Severity::Error,
-        _ if is_real && (is_whole_wave(subject, reader) || function.instr(writer).op == Op::WriteLane) => {
-            Severity::Warning
-        }
+        _ if is_real && (is_whole_wave(subject, reader) || function.op(writer) == Op::WriteLane) => Severity::Warning,
         _ => return None,
     };
     let message = format!(
