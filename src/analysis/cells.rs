@@ -40,7 +40,10 @@ impl Analysed {
             match (names(true), names(false), live) {
                 (true, _, false) if !in_bundle && !reg.is_exec() => Cell::WrittenDead,
                 (true, ..) => Cell::Written,
-                (_, true, _) if !self.holds_value(at, reg, lanes) => Cell::ReadUndefined,
+                // To copy or spill a partly defined tuple is legal.
+                (_, true, _) if !self.holds_value(at, reg, lanes) => {
+                    if self.moves().transfers(function, at).is_empty() { Cell::ReadUndefined } else { Cell::Undefined }
+                }
                 (_, true, true) => Cell::Read,
                 (_, true, false) => Cell::LastRead,
                 (_, _, true) => Cell::Live,

@@ -66,13 +66,24 @@ pub struct Holes {
 
 struct Walk<'a> {
     stage: &'a Analysed,
+    /// What an instruction gives that leaves its result undefined on purpose.
+    blank: Vacancy,
     outs: Vec<Option<State>>,
 }
 
 impl Holes {
+    /// Leaves `blank` lanes out. They are many, and cost most of the time.
     pub fn new(stage: &Analysed) -> Self {
+        Self::find(stage, Vacancy::default())
+    }
+
+    pub fn with_blanks(stage: &Analysed) -> Self {
+        Self::find(stage, Vacancy::BLANK)
+    }
+
+    fn find(stage: &Analysed, blank: Vacancy) -> Self {
         let function = &*stage.function;
-        let mut walk = Walk { stage, outs: vec![None; function.block_count()] };
+        let mut walk = Walk { stage, blank, outs: vec![None; function.block_count()] };
         stage.cfg().forward(function.block_indices().take(1), |block, changed| {
             let out = Some(walk.block(block, None));
             if out != walk.outs[block.index()] {
@@ -118,13 +129,14 @@ impl Walk<'_> {
         let mut state = self.entering(block);
         for head in function.instrs_of(block).filter(|&at| function.bundle_head(at) == at) {
             let positions = accesses.positions(head.0..head.0 + 1);
+            let is_clear = state.is_empty() && function.bundle(head).nth(1).is_none();
             if let Some(holes) = report.as_deref_mut().filter(|_| !state.is_empty()) {
                 for access in &accesses.all[positions.clone()] {
                     let empty = state.get(&access.var).map(|vacancy| vacancy.maybe & access.read);
                     holes.maybe_empty.extend(empty.map(|lanes| ((head, accesses.reg(access.var)), lanes)));
                 }
             }
-            for at in function.bundle(head) {
+            for at in function.bundle(head).filter(|&at| !is_clear || function.op(at) != Op::Other) {
                 self.instr(at, &mut state, report.as_deref_mut());
             }
             for position in positions {
@@ -149,18 +161,18 @@ impl Walk<'_> {
         let mut results: SmallVec<[(RegRange, Vacancy); 2]> = SmallVec::new();
         let source = |state: &State, from: Source| match from {
             Source::Lanes(range) => self.read(state, range),
-            Source::Undef => Vacancy::BLANK,
+            Source::Undef => self.blank,
             _ => Vacancy::default(),
         };
         let defs = || instr.defs().filter_map(|def| function.range(def));
         let transfers = self.stage.moves().transfers(function, at);
         match instr.op {
             Op::Debug | Op::Bundle => return,
-            Op::ImplicitDef | Op::LivenessMarker => results.extend(defs().map(|range| (range, Vacancy::BLANK))),
+            Op::ImplicitDef | Op::LivenessMarker => results.extend(defs().map(|range| (range, self.blank))),
             Op::Phi => {
                 let incoming = instr.incoming().filter_map(|(value, number)| {
                     let out = self.outs[function.block_numbered(number)?.index()].as_ref()?;
-                    Some(if value.reads() { self.read(out, function.range(value)?) } else { Vacancy::BLANK })
+                    Some(if value.reads() { self.read(out, function.range(value)?) } else { self.blank })
                 });
                 let joined = incoming.reduce(Vacancy::join).unwrap_or_default();
                 results.extend(defs().map(|range| (range, joined)));
@@ -169,10 +181,10 @@ impl Walk<'_> {
                 // A piece of an expanded copy names the whole tuple as an implicit def: what it skips is blank.
                 for range in instr.defs().filter(|def| def.is_implicit()).filter_map(|def| function.range(def)) {
                     let old = self.read(state, range);
-                    results.push((range, Vacancy::BLANK.only(old.maybe | old.blank)));
+                    results.push((range, self.blank.only(old.maybe | old.blank)));
                 }
                 if instr.op == Op::RegSequence {
-                    results.extend(defs().map(|range| (range, Vacancy::BLANK)));
+                    results.extend(defs().map(|range| (range, self.blank)));
                 }
                 results.extend(transfers.iter().map(|transfer| (transfer.to, source(state, transfer.from))));
             }
@@ -246,7 +258,7 @@ mod tests {
     use crate::analysis::analysed;
 
     fn vacancies(body: &str) -> Vec<(u64, u64, u64)> {
-        Holes::new(&analysed(body))
+        Holes::with_blanks(&analysed(body))
             .reads
             .iter()
             .map(|r| (r.vacancy.maybe.0, r.vacancy.surely.0, r.vacancy.blank.0))

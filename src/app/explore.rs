@@ -93,7 +93,7 @@ impl App {
         ))
     }
 
-    pub(super) fn to_defs_or_uses(&mut self, defs: bool) {
+    pub(super) fn go_to_defs_or_uses(&mut self, defs: bool) {
         let Some(((range, name), (stage, at))) =
             self.cursor_range().zip(self.cursor_side().and_then(|side| side.instr(self.cursor.line)))
         else {
@@ -174,7 +174,7 @@ impl App {
         }
     }
 
-    pub(super) fn to_partner(&mut self) {
+    pub(super) fn go_to_partner(&mut self) {
         let partner = self
             .cursor_side()
             .and_then(|side| side.instr(self.cursor.line))
@@ -234,7 +234,7 @@ impl App {
     }
 
     /// Each press goes to the peak of the next bank that has one.
-    pub(super) fn to_peak(&mut self) {
+    pub(super) fn go_to_peak(&mut self) {
         let Some((side, stage)) = self.cursor_side().and_then(|side| Some((side, side.analysed.as_deref()?))) else {
             return;
         };

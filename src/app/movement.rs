@@ -67,7 +67,7 @@ impl App {
         self.scene.as_ref().map_or(0, |scene| scene.rows.len())
     }
 
-    fn to_row(&mut self, row: usize) {
+    fn go_to_row(&mut self, row: usize) {
         if let Some((pane, line)) = self
             .scene
             .as_ref()
@@ -78,7 +78,7 @@ impl App {
     }
 
     pub(super) fn move_by(&mut self, rows: isize) {
-        self.to_row(self.cursor_row().saturating_add_signed(rows));
+        self.go_to_row(self.cursor_row().saturating_add_signed(rows));
         let (row, margin) = (self.cursor_row(), MARGIN.min(self.height / 4));
         let below = (row + margin + 1).min(self.row_count()).saturating_sub(self.height);
         self.top = self.top.min(row.saturating_sub(margin)).max(below);
@@ -121,7 +121,7 @@ impl App {
     pub fn click(&mut self, pane: Pane, row: usize, offset: Option<usize>) {
         self.touch();
         self.preferred_pane = pane;
-        self.to_row(row);
+        self.go_to_row(row);
         let registers = self.cursor_side().map(|side| side.registers(self.cursor.line)).unwrap_or_default();
         let clicked = registers
             .iter()
@@ -130,7 +130,7 @@ impl App {
         self.ask_detail();
     }
 
-    pub(super) fn to_change(&mut self, forward: bool) {
+    pub(super) fn go_to_change(&mut self, forward: bool) {
         let Some(scene) = &self.scene else { return };
         let row = self.cursor_row();
         let hunk = if forward {
@@ -154,13 +154,13 @@ impl App {
         }
     }
 
-    pub(super) fn to_register(&mut self, forward: bool) {
+    pub(super) fn go_to_register(&mut self, forward: bool) {
         let count = self.cursor_side().map_or(0, |side| side.registers(self.cursor.line).len()).max(1);
         self.cursor.register = (self.cursor.register.min(count - 1) + if forward { 1 } else { count - 1 }) % count;
         self.ask_detail();
     }
 
-    pub(super) fn to_other_pane(&mut self) {
+    pub(super) fn go_to_other_pane(&mut self) {
         let Some(scene) = self.scene.as_ref().filter(|scene| scene.left.is_some()) else { return };
         self.preferred_pane = self.cursor.pane.other();
         match scene.counterpart(self.cursor.pane, self.cursor.line) {

@@ -106,11 +106,20 @@ impl Question {
 
 pub enum Overlay {
     Picker(Picker),
-    Prompt(Question, Input),
-    Page { title: &'static str, lines: Vec<Text>, scroll: usize },
+    /// With whether its text is only a suggestion, which typing replaces.
+    Prompt(Question, Input, bool),
+    Page {
+        title: &'static str,
+        lines: Vec<Text>,
+        scroll: usize,
+    },
     Command,
-    FileCheck { scroll: usize },
-    Help { scroll: usize },
+    FileCheck {
+        scroll: usize,
+    },
+    Help {
+        scroll: usize,
+    },
 }
 
 impl Overlay {
@@ -146,7 +155,7 @@ impl App {
     }
 
     pub(super) fn ask(&mut self, question: Question, start: impl Into<String>) {
-        self.overlay = Some(Overlay::Prompt(question, Input::new(start.into())));
+        self.overlay = Some(Overlay::Prompt(question, Input::new(start.into()), question != Question::Flags));
     }
 
     pub fn typed(&mut self, typed: Typed) {
@@ -162,8 +171,15 @@ impl App {
             (Overlay::Picker(picker), Typed::Edit(request)) => {
                 _ = picker.filter.handle(request).filter(|change| change.value).inspect(|_| picker.refilter())
             }
-            (Overlay::Prompt(_, input), Typed::Edit(request)) => _ = input.handle(request),
-            (Overlay::Prompt(question, input), Typed::Accept) => return self.answered(*question, input.value().trim()),
+            (Overlay::Prompt(_, input, is_suggestion), Typed::Edit(request)) => {
+                if std::mem::take(is_suggestion) && matches!(request, InputRequest::InsertChar(_)) {
+                    input.reset();
+                }
+                input.handle(request);
+            }
+            (Overlay::Prompt(question, input, _), Typed::Accept) => {
+                return self.answered(*question, input.value().trim());
+            }
             (Overlay::Command, Typed::Edit(InputRequest::InsertChar('y'))) => {
                 self.effects.push(Effect::Copy(self.loaded.about.commands.join("\n")));
                 return self.say(Tone::Good, "copied the command");

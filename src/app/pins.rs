@@ -189,7 +189,9 @@ impl App {
                 )
             })
         };
-        let digits = |digit: fn(usize) -> char| row(&|pin, _| (0..pin.lane_count()).map(digit).collect());
+        let digits = |digit: fn(usize) -> char| {
+            row(&|pin, _| (usize::from(pin.range.lanes.first_lane())..).take(pin.lane_count()).map(digit).collect())
+        };
         let tens = digits(|lane| if lane % 10 == 0 && lane > 0 { (b'0' + (lane / 10) as u8) as char } else { ' ' });
         let heads = [
             Some(row(&|pin, _| pin.name.clone())),

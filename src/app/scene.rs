@@ -200,11 +200,10 @@ impl Scene {
         let (diff, (mut left, mut right)) = rayon::join(diff, sides);
         let mut rows =
             diff.as_ref().map_or_else(|| (0..own.body.lines.len()).map(Row::alone).collect(), |diff| diff.rows());
-        // The branch rails show where control comes from.
         let is_folded = |row: &Row| {
             !key.exact
                 && (!row.is_change() || row.change == Change::Renumbered && !row.moved)
-                && row.new.is_some_and(|line| own.body.lines[line].text().starts_with("; predecessors:"))
+                && row.new.is_some_and(|line| says_nothing(own.body.lines[line].text()))
         };
         rows.retain(|row| !is_folded(row));
         if key.unified {
@@ -260,6 +259,11 @@ impl Scene {
             }
         }
     }
+}
+
+/// The branch rails show where control comes from, and shrink-wrapping is rare.
+fn says_nothing(text: &str) -> bool {
+    text.starts_with("; predecessors:") || text == "save/restore points:" || text.ends_with(" points are empty")
 }
 
 /// In one pane, a line that changed takes two rows.

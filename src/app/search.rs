@@ -40,10 +40,10 @@ impl App {
             self.search =
                 Some(Search { text: text.into(), register: Query::parse(text).ok().filter(Query::has_aliases) });
         }
-        self.to_match(true, !text.is_empty());
+        self.go_to_match(true, !text.is_empty());
     }
 
-    pub(super) fn to_match(&mut self, forward: bool, from_here: bool) {
+    pub(super) fn go_to_match(&mut self, forward: bool, from_here: bool) {
         let (Some(scene), Some(search)) = (&self.scene, &self.search) else {
             return self.say(Tone::Dim, "{search} starts a search");
         };

@@ -56,6 +56,23 @@ fn a_copy_above_the_restore_loses_threads() {
 }
 
 #[test]
+fn a_spill_under_a_constant_mask_is_not_for_all() {
+    for mask in [0, 3] {
+        let body = format!(
+            "bb.0:\nliveins: $vgpr1\n$sgpr4_sgpr5 = S_MOV_B64 $exec\n$exec = S_MOV_B64 {mask}\n{SPILL}\n$exec = S_MOV_B64 $sgpr4_sgpr5\n{RELOAD}\nUSE $vgpr1"
+        );
+        assert_eq!(findings(&[&body]), ["inactive-threads:error@0"], "{mask}");
+    }
+}
+
+#[test]
+fn a_compare_in_a_divergent_loop_is_of_no_use_after_it() {
+    let body = "bb.0:\nliveins: $vgpr0\n%0:sreg_64 = S_MOV_B64 0\nbb.1:\n%1:sreg_64 = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec\n%0 = SI_IF_BREAK %1, %0\n\
+                SI_LOOP %0, %bb.1\nbb.2:\nSI_END_CF %0\n%2:vgpr_32 = V_CNDMASK_B32_e64 0, 0, 0, 1, %1, implicit $exec";
+    assert_eq!(findings(&[body]), ["temporal-divergence:warning@0"]);
+}
+
+#[test]
 fn legal_patterns_stay_silent() {
     let whole_wave = format!("{}\n{}", SPILL.replace("V32", "WWM_V32"), RELOAD.replace("V32", "WWM_V32"));
     let bodies = [

@@ -24,6 +24,16 @@ struct Item<'a> {
 }
 
 impl Item<'_> {
+    /// The shape with its subregister indices, which splitting and renumbering keep. `None` if it has none.
+    fn indexed_shape(&self) -> Option<u64> {
+        let indices = self.instr?.regs().map(|reg| reg.lanes.filter(|_| reg.has_index));
+        let mut hasher = FxHasher::default();
+        indices.clone().any(|index| index.is_some()).then(|| {
+            indices.for_each(|index| index.hash(&mut hasher));
+            hasher.finish() ^ self.shape
+        })
+    }
+
     fn is_copy(&self) -> bool {
         self.instr.is_some_and(|instr| matches!(instr.opcode.name, "COPY" | "IMPLICIT_DEF" | "KILL"))
     }
@@ -285,6 +295,9 @@ impl Matcher<'_> {
         let is_large = |gap: &Gap| gap.0.len() * gap.1.len() > MOST_CELLS;
         // Splits a large gap at its surest lines, and failing that at lines of any equal shape.
         for surest in [true, false] {
+            for gap in self.gaps().into_iter().filter(is_large).filter(|_| !surest) {
+                self.in_gap(gap, |item| item.indexed_shape().filter(|_| wanted(item)));
+            }
             let sure = |item: &Item| !item.is_copy() && item.instr.is_none_or(|instr| instr.op == Op::Other);
             for gap in self.gaps().into_iter().filter(is_large) {
                 self.in_gap(gap, |item| (wanted(item) && (sure(item) || !surest)).then_some(item.shape));
@@ -312,7 +325,11 @@ impl Matcher<'_> {
             (Some(a), Some(b)) if std::ptr::eq(a.opcode, b.opcode) => {
                 let (agreeing, total) = self.agreement(old, new);
                 let vanishes = self.renaming.is_identity_copy(self.functions[0], a);
-                (if vanishes { 1 } else { 4 }) + 8 * u32::from(old.shape == new.shape) + 24 * agreeing / total.max(1)
+                let same_indices = old.indexed_shape().is_some() && old.indexed_shape() == new.indexed_shape();
+                (if vanishes { 1 } else { 4 })
+                    + 8 * u32::from(old.shape == new.shape)
+                    + 16 * u32::from(same_indices)
+                    + 24 * agreeing / total.max(1)
             }
             _ => 0,
         }
@@ -347,7 +364,10 @@ impl Matcher<'_> {
     /// An instruction that got another opcode in place: the same result, or the same stem such as `V_ADD_U32`.
     fn rewritten(&mut self) {
         let stem = |instr: &Instr| {
-            instr.opcode.name.trim_end_matches("_term").trim_end_matches("_e32").trim_end_matches("_e64")
+            ["_term", "_e32", "_e64"]
+                .iter()
+                .find_map(|suffix| instr.opcode.name.strip_suffix(suffix))
+                .unwrap_or(instr.opcode.name)
         };
         for (old, new) in self.gaps().into_iter().filter(|gap| gap.0.len() * gap.1.len() <= MOST_CELLS) {
             let score = |a: usize, b: usize| {

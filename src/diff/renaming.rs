@@ -7,10 +7,14 @@ use smallvec::SmallVec;
 
 use super::pairs::Pairs;
 use crate::mir::{Function, Instr, Operand, RegOperand, Syntax};
-use crate::target::{Reg, RegRange};
+use crate::target::{Lane, Reg};
 
-/// The instructions of all pairs that differ in their operands.
-fn differing<'a>(old: &'a Function, new: &'a Function, pairs: &Pairs) -> impl Iterator<Item = (&'a Instr, &'a Instr)> {
+/// The two instructions of each pair.
+fn paired_instrs<'a>(
+    old: &'a Function,
+    new: &'a Function,
+    pairs: &Pairs,
+) -> impl Iterator<Item = (&'a Instr, &'a Instr)> {
     let starts = (old.body.code_start(), new.body.code_start());
     let in_code = pairs.iter().filter(move |&(a, b)| a >= starts.0 && b >= starts.1);
     in_code.filter_map(|(a, b)| Some((old.body.lines[a].instr()?, new.body.lines[b].instr()?)))
@@ -35,22 +39,13 @@ pub fn counterpart(old: &Instr, position: usize, new: &Instr) -> Option<usize> {
 /// Where each lane of an old register went. One lane may go to several places, as when a range is split.
 #[derive(Default)]
 pub struct Renaming {
-    lanes: FxHashMap<(Reg, u8), SmallVec<[(Reg, u8); 1]>>,
-}
-
-fn first_lane(range: RegRange) -> (Reg, u8) {
-    lane(range, 0)
-}
-
-fn lane(range: RegRange, n: u8) -> (Reg, u8) {
-    let (reg, lanes) = range.lane(n);
-    (reg, lanes.lanes().next().unwrap_or(0))
+    lanes: FxHashMap<Lane, SmallVec<[Lane; 1]>>,
 }
 
 impl Renaming {
     pub fn learn(old: &Function, new: &Function, pairs: &Pairs) -> Self {
         let mut this = Self::default();
-        for (a, b) in differing(old, new, pairs).filter(|(a, b)| a.exact_key != b.exact_key) {
+        for (a, b) in paired_instrs(old, new, pairs).filter(|(a, b)| a.exact_key != b.exact_key) {
             for (x, y) in a.operands.iter().zip(&b.operands).filter_map(|(x, y)| Some((x.reg()?, y.reg()?))) {
                 let Some((from, to)) =
                     old.range(x).zip(new.range(y)).filter(|(from, to)| from.reg.is_virtual() && from != to)
@@ -58,9 +53,9 @@ impl Renaming {
                     continue;
                 };
                 for n in 0..from.lane_count().min(to.lane_count()) {
-                    let known = this.lanes.entry(lane(from, n)).or_default();
-                    if !known.contains(&lane(to, n)) && known.len() < 8 {
-                        known.push(lane(to, n));
+                    let known = this.lanes.entry(from.place(n)).or_default();
+                    if !known.contains(&to.place(n)) && known.len() < 8 {
+                        known.push(to.place(n));
                     }
                 }
             }
@@ -68,8 +63,8 @@ impl Renaming {
         this
     }
 
-    fn after(&self, function: &Function, operand: &RegOperand) -> Option<(Reg, u8)> {
-        let own = function.range(operand).map_or((operand.reg, 0), first_lane);
+    fn after(&self, function: &Function, operand: &RegOperand) -> Option<Lane> {
+        let own = function.range(operand).map_or((operand.reg, 0), |range| range.place(0));
         match self.lanes.get(&own).map(SmallVec::as_slice) {
             None => Some(own),
             Some([only]) => Some(*only),
@@ -88,7 +83,7 @@ impl Renaming {
     }
 
     pub fn maps(&self, [old, new]: [&Function; 2], from: &Operand, to: &Operand) -> bool {
-        let place = |function: &Function, operand: &Operand| function.range(operand.reg()?).map(first_lane);
+        let place = |function: &Function, operand: &Operand| function.range(operand.reg()?).map(|range| range.place(0));
         let places = (!self.lanes.is_empty()).then(|| place(old, from).zip(place(new, to))).flatten();
         places.is_some_and(|(from, to)| self.lanes.get(&from).is_some_and(|known| known.contains(&to)))
     }
@@ -118,13 +113,13 @@ impl Renumbering {
         let note = |map: &mut FxHashMap<Reg, Option<Reg>>, from, to| {
             _ = map.entry(from).or_insert(Some(to)).take_if(|known| *known != to)
         };
-        for (from, to) in differing(old, new, pairs).filter(|(a, b)| a.exact_key != b.exact_key).flat_map(regs) {
+        for (from, to) in paired_instrs(old, new, pairs).filter(|(a, b)| a.exact_key != b.exact_key).flat_map(regs) {
             note(&mut forward, from, to);
             note(&mut backward, to, from);
         }
         // A register that also stays itself somewhere was replaced, not renumbered. So was one that merged into another.
         if !forward.is_empty() {
-            for instr in differing(old, new, pairs).filter(|(a, b)| a.exact_key == b.exact_key).map(|pair| pair.0) {
+            for instr in paired_instrs(old, new, pairs).filter(|(a, b)| a.exact_key == b.exact_key).map(|pair| pair.0) {
                 for reg in instr.regs().map(|operand| operand.reg).filter(|reg| reg.is_virtual()) {
                     [&mut forward, &mut backward]
                         .into_iter()

@@ -29,6 +29,13 @@ fn the_copy_that_survives_is_found_by_its_registers() {
 }
 
 #[test]
+fn look_alike_copies_keep_their_subregister_index() {
+    let old = "bb.0:\n%1.sub1 = COPY %1.sub0\n%1.sub2 = COPY %1.sub0";
+    let new = "bb.0:\nundef %6.sub0 = COPY %7.sub0\n%6.sub1 = COPY %6.sub0\n%6.sub2 = COPY %6.sub0";
+    assert_eq!((diff(old, new).new_of(1), diff(old, new).new_of(2)), (Some(2), Some(3)));
+}
+
+#[test]
 fn only_the_words_that_differ_are_marked() {
     let (old, new) = ("%1 = ADD %0, 0, 0", "%1 = ADD killed %0, 4, 0");
     let [before, after] = changed_words(old, new);

@@ -179,7 +179,8 @@ impl Outline {
             branches: op != Op::Phi && any_kind(|kind| matches!(kind, OperandKind::Block(_))),
             has_regmask: any_kind(|kind| matches!(kind, OperandKind::RegMask(_))),
             has_classes: any_reg(|reg| reg.class != RegClass::default()),
-            names_slot: memory.contains("stack.") || any_kind(|kind| matches!(kind, OperandKind::Slot(_))),
+            names_slot: !memory.is_empty() && memory.contains("stack.")
+                || any_kind(|kind| matches!(kind, OperandKind::Slot(_))),
             reads_scc_or_vcc: any_reg(|reg| reg.reads() && matches!(reg.reg, Reg::SCC | Reg::VCC_LO)),
             names_quad: any_reg(|reg| reg.reg.is_unit() && reg.lanes.is_some_and(|lanes| lanes.lane_count() == 4)),
         }
@@ -232,7 +233,7 @@ impl Instr {
             opcode_span,
             operands: operands.into(),
             memory,
-            memory_slot: memory_slot(memory.of(text)),
+            memory_slot: Some(memory.of(text)).filter(|memory| !memory.is_empty()).and_then(memory_slot),
             opens_bundle: text.ends_with('{'),
             exact_key: exact.finish(),
             shape_key: shape.finish(),

@@ -134,7 +134,10 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
 
     let as_written = |reason: String| match source.kind {
         Kind::Bitcode => bail!("bitcode cannot be shown without running llc. {reason}"),
-        _ => Ok(live.update(|loaded| loaded.about.notice(format!("showing the file as written. {reason}")))),
+        _ => {
+            live.update(|loaded| loaded.about.notice(format!("showing the file as written. {reason}")));
+            Ok(())
+        }
     };
     if request.no_llc {
         return if source.kind == Kind::Bitcode { as_written("Leave out --no-llc.".into()) } else { Ok(()) };

@@ -4,7 +4,7 @@ use super::About;
 use super::input::{Kind, Source};
 use crate::llc::Args;
 use crate::mir::{Document, Function, Interner};
-use crate::target::{Op, Target, Wave};
+use crate::target::{Bank, Op, Target, Wave};
 use crate::trace::{Run, ir};
 
 /// Words that only one target's MIR has.
@@ -68,7 +68,7 @@ pub fn assume_target(args: &mut Args, source: &Source, run: &Run, about: &mut Ab
 pub fn starts(text: &str) -> Vec<&'static [&'static str]> {
     let functions = Document::parse(text, &mut Interner::default()).functions;
     let functions: Vec<Function> =
-        functions.into_iter().map(|function| Function::new(function.body, Target::Other)).collect();
+        functions.into_iter().map(|function| Function::new(function.body, Target::Amdgpu(Wave::W64))).collect();
     let instrs = || functions.iter().flat_map(|function| function.instr_indices().map(|at| function.instr(at)));
     let value =
         |key: &str| text.lines().find_map(|line| Some(line.trim_start().strip_prefix(key)?.strip_prefix(':')?.trim()));
@@ -100,6 +100,8 @@ pub fn starts(text: &str) -> Vec<&'static [&'static str]> {
             2
         }..]
             .to_vec()
+    } else if functions.iter().any(has_unfixed_copies) {
+        vec![&["-start-after=amdgpu-isel"], &["-start-before=finalize-isel"]]
     } else if has_virtual && functions.iter().all(is_ssa) && value("isSSA") != Some("false") {
         vec![
             &["-start-before=finalize-isel"],
@@ -115,4 +117,18 @@ pub fn starts(text: &str) -> Vec<&'static [&'static str]> {
     } else {
         vec![&["-start-before=si-lower-sgpr-spills"], &["-start-before=prologepilog"], &["-start-after=prologepilog"]]
     }
+}
+
+/// Instruction selection leaves copies between the banks that no hardware can do, and the next two passes mend them.
+fn has_unfixed_copies(function: &Function) -> bool {
+    function.instr_indices().map(|at| function.instr(at)).any(|instr| {
+        let Some(result) = instr.result().and_then(|result| function.bank(result.reg)) else { return false };
+        let mut sources = instr.regs().filter(|reg| !reg.is_def()).filter_map(|reg| function.bank(reg.reg));
+        match (instr.op, result) {
+            (_, Bank::ThreadMask) => true,
+            (Op::Move | Op::Phi | Op::RegSequence, Bank::Sgpr) => sources.any(Bank::is_vector),
+            (Op::Phi | Op::RegSequence, Bank::Vgpr) => sources.any(|bank| bank == Bank::Sgpr),
+            _ => false,
+        }
+    })
 }

@@ -10,4 +10,4 @@ pub use calls::Clobbers;
 pub use lanes::{LaneMask, LaneRange};
 pub use machine::{Target, Wave};
 pub use opcode::{BitOp, Op, Opcode};
-pub use register::{Bank, Reg, RegClass, RegRange};
+pub use register::{Bank, Lane, Reg, RegClass, RegRange};

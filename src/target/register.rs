@@ -133,6 +133,9 @@ impl fmt::Display for Reg {
     }
 }
 
+/// One lane of a virtual register or spill slot, or a physical unit with lane 0.
+pub type Lane = (Reg, u8);
+
 /// Some lanes of a virtual register or spill slot, or of the physical tuple that starts at `reg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RegRange {
@@ -212,6 +215,12 @@ impl RegRange {
         } else {
             (self.reg, mask)
         }
+    }
+
+    /// Which lane of which register the `n`th lane of this range is.
+    pub fn place(self, n: u8) -> Lane {
+        let (reg, lanes) = self.lane(n);
+        (reg, lanes.lanes().next().unwrap_or(LaneMask::MAX_LANES))
     }
 
     /// The part that a subregister index selects.

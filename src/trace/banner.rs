@@ -22,8 +22,14 @@ pub struct Banner<'a> {
 
 /// `None` also for banners that announce nothing, such as those of filtered or ignored passes.
 pub fn parse(line: &str) -> Option<Banner<'_>> {
-    let (_, text) = line.split_once("*** IR Dump ")?;
-    let (text, rest) = text.split_once(" ***")?;
+    // A run prints hundreds of thousands of banners, and these searches need no set-up.
+    let text =
+        line[line.find('*')?..].strip_prefix("*** IR Dump ").or_else(|| Some(line.split_once("*** IR Dump ")?.1))?;
+    let end = text
+        .match_indices('*')
+        .map(|(at, _)| at)
+        .find(|&at| text[at..].starts_with("***") && text[..at].ends_with(' '))?;
+    let (text, rest) = (&text[..end - 1], &text[end + "***".len()..]);
     let (when, text) = match text.split_once(' ')? {
         ("After", text) => (When::After, text),
         ("Before", text) => (When::Before, text),
@@ -36,7 +42,10 @@ pub fn parse(line: &str) -> Option<Banner<'_>> {
     let unchanged = text.strip_suffix(" omitted because no change");
     let text = unchanged.unwrap_or(text);
     // Titles hold " on " too ("Fixup Statepoint … on …"), so the id in brackets is the surer divider.
-    let with_id = text.match_indices(") on ").map(|(at, _)| at + 1).find(|&at| id(&text[..at]).is_some());
+    let with_id = text
+        .match_indices(')')
+        .map(|(at, _)| at + 1)
+        .find(|&at| text[at..].starts_with(" on ") && id(&text[..at]).is_some());
     let divider =
         with_id.or_else(|| text.find(" on ").filter(|&at| id(text).is_none() || text[at..].starts_with(" on (")));
     let (pass, function) = divider.map_or((text, None), |at| (&text[..at], Some(&text[at + " on ".len()..])));
@@ -47,7 +56,8 @@ pub fn parse(line: &str) -> Option<Banner<'_>> {
 
 /// Splits `TITLE (id)`.
 fn id(pass: &str) -> Option<(&str, &str)> {
-    pass.strip_suffix(')')?.rsplit_once(" (").filter(|(_, id)| !id.contains(' '))
+    let (title, id) = pass.strip_suffix(')')?.rsplit_once('(')?;
+    Some((title.strip_suffix(' ')?, id)).filter(|_| !id.contains(' '))
 }
 
 #[cfg(test)]

@@ -73,6 +73,9 @@ impl Splitter {
     }
 
     pub fn line(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
+        if line.is_empty() {
+            return;
+        }
         let may_be_heading = self.open.is_none() || matches!(line.as_bytes().first(), Some(b'#' | b'*' | b';'));
         if may_be_heading && line.contains("*** IR ") {
             return self.heading(line, emit);
@@ -96,7 +99,7 @@ impl Splitter {
                 open.lines.extend((!text.is_empty()).then(|| self.interner.line(text)));
             }
             Some(open) => {
-                open.lines.extend((!line.is_empty()).then(|| self.interner.line(line.trim_end())));
+                open.lines.push(self.interner.line(line.trim_end()));
                 if line.trim_end() == "}" {
                     self.close(emit);
                 }

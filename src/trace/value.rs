@@ -9,7 +9,7 @@ use super::{Cache, Form, Place, Stage, Timeline};
 use crate::analysis::Analysed;
 use crate::diff::counterpart;
 use crate::mir::{Function, InstrIdx};
-use crate::target::{LaneRange, Reg, RegRange};
+use crate::target::{Lane, LaneRange, RegRange};
 
 /// One lane of one operand, and which lane of the pinned register it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,8 +21,6 @@ struct Site {
 }
 
 type Sites = BTreeSet<Site>;
-/// A lane of a virtual register or slot, or a physical unit with lane 0.
-type Lane = (Reg, u8);
 
 /// Some lanes that hold the value, or a part of it that starts at lane `pinned`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,11 +45,6 @@ impl Holder {
 /// For each stage, where the value is.
 pub type Trail = Vec<Vec<Holder>>;
 
-fn lane_of(range: RegRange, n: u8) -> Lane {
-    let (reg, lanes) = range.lane(n);
-    (reg, lanes.lanes().next().unwrap_or(0))
-}
-
 fn operand_range(function: &Function, at: InstrIdx, operand: usize) -> Option<RegRange> {
     function.range(function.instr(at).operands.get(operand)?.reg()?)
 }
@@ -59,7 +52,7 @@ fn operand_range(function: &Function, at: InstrIdx, operand: usize) -> Option<Re
 fn held_by(function: &Function, site: Site) -> Option<Lane> {
     operand_range(function, site.at, site.operand)
         .filter(|range| site.lane < range.lane_count())
-        .map(|range| lane_of(range, site.lane))
+        .map(|range| range.place(site.lane))
 }
 
 fn sites_in(
@@ -72,7 +65,7 @@ fn sites_in(
     let operands = function.instr(at).operands.iter().enumerate();
     operands.filter_map(move |(operand, own)| {
         let range = function.range(own.reg().filter(|reg| as_def.is_none_or(|as_def| reg.is_def() == as_def))?)?;
-        Some(Site { at, operand, lane: (0..range.lane_count()).find(|&n| lane_of(range, n) == lane)?, pinned })
+        Some(Site { at, operand, lane: (0..range.lane_count()).find(|&n| range.place(n) == lane)?, pinned })
     })
 }
 
@@ -108,9 +101,8 @@ fn spread(stage: &Analysed, sites: &mut Sites, slots: &mut BTreeSet<(u8, Lane)>,
         for transfer in stage.moves().transfers(function, site.at).into_iter().filter(|_| crosses(site.at)) {
             let Some(from) = transfer.from.lanes() else { continue };
             let (near, far) = if is_def { (transfer.to, from) } else { (from, transfer.to) };
-            let Some(other) = (0..near.lane_count().min(far.lane_count()))
-                .find(|&n| lane_of(near, n) == lane)
-                .map(|n| lane_of(far, n))
+            let Some(other) =
+                (0..near.lane_count().min(far.lane_count())).find(|&n| near.place(n) == lane).map(|n| far.place(n))
             else {
                 continue;
             };
@@ -131,7 +123,7 @@ fn holders(lanes: BTreeSet<(u8, Lane)>) -> Vec<Holder> {
         let continues = |last: &&mut Holder| {
             let count = last.range.lane_count();
             let longer = RegRange { lanes: LaneRange::lanes(last.range.lanes.first_lane(), count + 1), ..last.range };
-            lane_of(longer, count) == (reg, lane) && last.pinned + count == pinned
+            longer.place(count) == (reg, lane) && last.pinned + count == pinned
         };
         match found.last_mut().filter(continues) {
             Some(last) => last.range.lanes.halves += 2,
@@ -204,7 +196,7 @@ impl Cache {
         {
             let is_def = stage.function.instr(at).defs().any(|def| stage.function.range(def) == Some(range));
             let sites: Sites =
-                (0..range.lane_count()).flat_map(|n| web(&stage, at, lane_of(range, n), n, is_def)).collect();
+                (0..range.lane_count()).flat_map(|n| web(&stage, at, range.place(n), n, is_def)).collect();
             let changed = timeline.changed_stages();
             self.walk(timeline, start, changed.clone().filter(|&stage| stage > start), sites.clone(), &mut trail);
             self.walk(timeline, start, changed.rev().filter(|&stage| stage < start), sites, &mut trail);

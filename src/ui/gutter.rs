@@ -14,7 +14,6 @@ use crate::trace::Holder;
 use crate::view::{ExecGutter, glyphs};
 
 const LEAST_WIDTH_FOR_PRESSURE: usize = 100;
-const BLAME_WIDTH: usize = 24;
 /// Most registers are no wider, so that the code stays put as the cursor moves.
 const USUAL_LANES: usize = 4;
 
@@ -95,27 +94,37 @@ impl<'a> Gutter<'a> {
                 .flat_map(|side| app.pins.iter().map(move |pin| (pin, pin.holders(side))))
                 .collect()
         };
-        let mut this = Self {
-            app,
-            scene,
-            painter,
-            blame: if scene.blame.is_some() && panes.contains(&Pane::Right) { BLAME_WIDTH.min(width / 4) } else { 0 },
-            rails: if label > 0 {
-                (most(|side| side.deepest as usize) + 1).min(if is_roomy { 8 } else { 4 })
-            } else {
-                0
-            },
-            label,
-            pressure,
-            strip: sides().next().map_or(0, |_| subject.map_or(0, |range| range.lane_count().into()).max(least)),
-            subject,
-            pins: [Pane::Left, Pane::Right].map(pins),
-            branches: most(|side| side.edges.iter().map(|edge| edge.column + 1).max().unwrap_or(0)).min(if is_roomy {
-                3
-            } else {
-                1
-            }),
-        };
+        let mut this =
+            Self {
+                app,
+                scene,
+                painter,
+                blame: if scene.blame.is_some() && panes.contains(&Pane::Right) {
+                    scene
+                        .right
+                        .timeline
+                        .changed_stages()
+                        .take_while(|&stage| stage <= scene.right.at)
+                        .map(|stage| scene.right.timeline.stages[stage].label().len())
+                        .max()
+                        .unwrap_or(0)
+                        .min(width / 3)
+                } else {
+                    0
+                },
+                rails: if label > 0 {
+                    (most(|side| side.deepest as usize) + 1).min(if is_roomy { 8 } else { 4 })
+                } else {
+                    0
+                },
+                label,
+                pressure,
+                strip: sides().next().map_or(0, |_| subject.map_or(0, |range| range.lane_count().into()).max(least)),
+                subject,
+                pins: [Pane::Left, Pane::Right].map(pins),
+                branches: most(|side| side.edges.iter().map(|edge| edge.column + 1).max().unwrap_or(0))
+                    .min(if is_roomy { 3 } else { 1 }),
+            };
         let is_pinned = |range: RegRange| {
             this.pins[app.cursor.pane as usize].iter().flat_map(|pin| &pin.1).any(|holder| holder.range == range)
         };

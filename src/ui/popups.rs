@@ -35,7 +35,7 @@ pub fn draw(area: Rect, bottom: Rect, buffer: &mut Buffer, app: &mut App, painte
     let width = usize::from(area.width).saturating_sub(4);
     let wrapped = |texts: &[Text]| texts.iter().flat_map(|text| wrap(&painter.line(text), width.min(120), 2)).collect();
     match &mut overlay {
-        Overlay::Prompt(question, input) => {
+        Overlay::Prompt(question, input, _) => {
             drawn.caret = Some(popup.field(bottom.inner(Margin::new(1, 0)), question.label(), input))
         }
         Overlay::Picker(picker) => drawn = popup.picker(picker),
@@ -213,6 +213,10 @@ impl Popup<'_> {
             painter.span(Role::Title, "llc's output"),
             painter.span(Role::Dim, "  ▸ scanned from here   ? the likeliest match"),
         ]);
-        Paragraph::new([title].into_iter().chain(lines).collect::<Vec<_>>()).render(result, self.buffer);
+        let scanned = mismatch
+            .input_line
+            .filter(|&from| from < start + *scroll)
+            .and_then(|from| Some(numbered(from, marker(from), Tone::Code(form), output.lines().nth(from - 1)?)));
+        Paragraph::new([title].into_iter().chain(scanned).chain(lines).collect::<Vec<_>>()).render(result, self.buffer);
     }
 }

@@ -44,7 +44,7 @@ impl Screen {
         let has_list = (area.width >= LEAST_WIDTH_FOR_PASS_LIST) != app.switches.flip_pass_list;
         let mut banner = banner::lines(app, painter, usize::from(area.width) - 2);
         banner.truncate(usize::from(area.height / 4));
-        let heights = [1, u16::from(!has_list), 0, banner.len() as u16, 2, 1].map(|height| Constraint::Length(height));
+        let heights = [1, u16::from(!has_list), 0, banner.len() as u16, 2, 1].map(Constraint::Length);
         let [top, strip, middle, below, details, bottom] =
             Layout::vertical([&heights[..2], &[Constraint::Fill(1)], &heights[3..]].concat()).areas(area);
         let list_width = if has_list { pass_list::width(app, area.width) } else { 0 };

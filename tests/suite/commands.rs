@@ -128,6 +128,14 @@ fn compare_names_the_first_pass_that_differs() {
     let folder = Folder::new();
     let renumbered = folder.write("b.mir", read(SPILL).replace("%0", "%77").replace("bb.3", "bb.9"));
     mirdbg(&["compare", SPILL, "--other-file", &renumbered]).ends(0);
+    for dumps in ["-print-changed", "-print-after-all"] {
+        let sample = "samples/divergent-loop.mir";
+        let log = llc(&["-x=mir", "-start-before=machine-sink", dumps], &read(sample)).err;
+        for log in [folder.write("whole.log", &log), folder.write("cut.log", &log[..log.len() / 2])] {
+            mirdbg(&["compare", sample, "--other-file", &log]).ends(0);
+            mirdbg(&["compare", &log, "--other-file", sample]).ends(0);
+        }
+    }
 }
 
 #[test]

@@ -59,6 +59,7 @@ fn an_expected_failure_is_no_error() {
 fn mir_without_a_run_line_goes_on_from_where_it_stands() {
     let folder = Folder::new();
     for (flags, next) in [
+        ("-stop-after=amdgpu-isel", "phi-node-elimination"),
         ("-stop-after=finalize-isel", "phi-node-elimination"),
         ("-stop-after=machine-scheduler", "virtregrewriter"),
         ("-stop-after=prologepilog", "si-insert-waitcnts"),
@@ -122,7 +123,7 @@ fn every_kind_of_log_gives_the_same_stages() {
         // Only -print-changed prints a dump for an analysis. The others blame a neighbour.
         all.into_iter()
             .skip_while(|pass| pass != "amdgpu-isel")
-            .filter(|pass| pass != "liveintervals" && pass != "slotindexes")
+            .filter(|pass| !["liveintervals", "slotindexes", "(earlier passes)"].contains(&pass.as_str()))
             .collect::<Vec<_>>()
     };
     let expected = machine_passes(&["-print-changed"]);

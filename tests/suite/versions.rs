@@ -47,6 +47,27 @@ fn two_versions_part_at_the_pass_that_changed() {
 }
 
 #[test]
+fn versions_that_give_the_same_code_do_not_part_at_an_allocator() {
+    let versions = all_versions();
+    for (this, other) in versions.iter().zip(versions.iter().rev()) {
+        let parting = mirdbg(&[
+            "compare",
+            "--json",
+            "samples/divergent-loop.mir",
+            "--llc",
+            &this.path,
+            "--other-llc",
+            &other.path,
+        ])
+        .column("pass");
+        assert!(
+            parting.iter().all(|pass| !["machine-scheduler", "virtregrewriter", "input"].contains(&pass.as_str())),
+            "{parting:?}"
+        );
+    }
+}
+
+#[test]
 fn a_refusal_hints_at_an_llc_that_accepts_the_file() {
     let folder = Folder::new();
     let file = folder.write(

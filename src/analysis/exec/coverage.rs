@@ -83,7 +83,11 @@ impl Exec {
                 let hands_on = matches!(function.op(at), Op::Other | Op::Return | Op::Barrier);
                 let masked =
                     hands_on || function.bundle(at).any(|member| dependence(function, member) == Dependence::Masked);
-                if odd_mask || !masked || function.op(at) == Op::Phi || hoisted.is_some_and(|pseudo| at < pseudo) {
+                if odd_mask && mark.kind != Kind::None
+                    || !masked
+                    || function.op(at) == Op::Phi
+                    || hoisted.is_some_and(|pseudo| at < pseudo)
+                {
                     Effect::Unmasked
                 } else if unskipped && mark.kind != Kind::None && self.misplaced_by(stage, at).is_none() {
                     Effect::MaskedMerge

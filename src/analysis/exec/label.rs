@@ -61,9 +61,10 @@ impl Exec {
 fn name(function: &Function, condition: Condition) -> String {
     let Condition::Operand(at, unit) = condition else { return "?".into() };
     let instr = function.instr(at);
-    let mut operands = instr.sources().filter_map(|operand| operand.reg()).filter(|reg| !reg.reg.is_exec());
+    let operands = instr.sources().filter_map(|operand| operand.reg()).filter(|reg| !reg.reg.is_exec());
     let operand = operands
-        .find(|reg| unit.is_none_or(|unit| unit == reg.reg))
+        .filter(|reg| unit.is_none_or(|unit| unit == reg.reg))
+        .last()
         .filter(|_| instr.op != crate::target::Op::ThreadTest);
     match operand.map(|operand| (operand, function.range(operand))) {
         Some((_, Some(range))) if range.reg.is_unit() => range.short_name(),

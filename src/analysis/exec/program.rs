@@ -6,14 +6,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Analysed, Source};
-use crate::mir::{BlockIdx, Flags, Function, Instr, InstrIdx, Operand};
-use crate::target::{Bank, BitOp, LaneMask, Op, Reg, RegRange, Wave};
+use crate::mir::{BlockIdx, Flags, Function, Instr, InstrIdx, Operand, RegOperand};
+use crate::target::{Bank, BitOp, Lane, Op, Reg, RegRange, Wave};
 
 /// Past this many steps, masks are no longer followed through the threads of VGPRs.
 const MOST_STEPS: usize = 4_000_000;
-
-/// One lane of a register or spill slot.
-type Lane = (Reg, u8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -98,11 +95,6 @@ impl Program {
     }
 }
 
-fn lane(range: RegRange, n: u8) -> Lane {
-    let (reg, lanes) = range.lane(n);
-    (reg, lanes.lanes().next().unwrap_or(LaneMask::MAX_LANES))
-}
-
 /// For `V_WRITELANE` and `V_READLANE`: the thread, if it is a constant.
 fn thread_operand(instr: &Instr) -> Option<u8> {
     instr.sources().nth(1)?.imm().and_then(|thread| u8::try_from(thread).ok()).filter(|&thread| thread < 64)
@@ -110,7 +102,7 @@ fn thread_operand(instr: &Instr) -> Option<u8> {
 
 /// The lane that a `V_WRITELANE` takes the other threads from.
 fn writelane_base(function: &Function, instr: &Instr) -> Option<Lane> {
-    Some(lane(function.range(instr.sources().nth(2)?.reg()?)?, 0))
+    Some(function.range(instr.sources().nth(2)?.reg()?)?.place(0))
 }
 
 fn carriers(stage: &Analysed) -> FxHashMap<Lane, u64> {
@@ -118,7 +110,7 @@ fn carriers(stage: &Analysed) -> FxHashMap<Lane, u64> {
     let mut carriers = FxHashMap::<Lane, u64>::default();
     let mut edges = FxHashMap::<Lane, Vec<Lane>>::default();
     for instr in function.instr_indices().filter(|&at| function.op(at) == Op::WriteLane).map(|at| function.instr(at)) {
-        let Some(to) = instr.result().and_then(|result| function.range(result)).map(|range| lane(range, 0)) else {
+        let Some(to) = instr.result().and_then(|result| function.range(result)).map(|range| range.place(0)) else {
             continue;
         };
         *carriers.entry(to).or_default() |= thread_operand(instr).map_or(0, |thread| 1 << thread);
@@ -130,7 +122,7 @@ fn carriers(stage: &Analysed) -> FxHashMap<Lane, u64> {
                 .from
                 .lanes()
                 .into_iter()
-                .for_each(|from| edges.entry(lane(from, 0)).or_default().push(lane(transfer.to, 0)));
+                .for_each(|from| edges.entry(from.place(0)).or_default().push(transfer.to.place(0)));
         }
     }
     let mut work: Vec<Lane> = carriers.keys().copied().collect();
@@ -175,7 +167,7 @@ impl Builder<'_> {
             Source::Lanes(range)
                 if self.is_scalar(range.reg) && range.lanes.halves == 2 * width && range.lanes.first_half % 2 == 0 =>
             {
-                Input::At(self.place(Place::Scalar(lane(range, n))))
+                Input::At(self.place(Place::Scalar(range.place(n))))
             }
             Source::Immediate(value) if n < 2 => Input::Const((value >> (32 * n)) as u32),
             Source::Undef => Input::Undefined,
@@ -193,8 +185,8 @@ impl Builder<'_> {
         let Some(to) = to.filter(|to| self.is_scalar(to.reg)) else { return };
         for n in 0..to.lane_count() {
             match to.lanes.halves == 2 * width && width <= 2 {
-                true => self.step(Place::Scalar(lane(to, n)), rule, [a[usize::from(n)], b[usize::from(n)]]),
-                false => self.copy(Place::Scalar(lane(to, n)), Input::Foreign),
+                true => self.step(Place::Scalar(to.place(n)), rule, [a[usize::from(n)], b[usize::from(n)]]),
+                false => self.copy(Place::Scalar(to.place(n)), Input::Foreign),
             }
         }
     }
@@ -244,7 +236,7 @@ impl Builder<'_> {
         let from = value.map_or(Source::Opaque, |pair| Source::of(self.function, &pair[0]));
         for n in 0..to.lane_count() {
             let input = self.input(from, n, to.lane_count());
-            self.copy(Place::Incoming(lane(to, n)), input);
+            self.copy(Place::Incoming(to.place(n)), input);
         }
     }
 
@@ -269,11 +261,10 @@ impl Builder<'_> {
         // Whatever else is written is foreign. On a data move, an implicit def only keeps a tuple alive.
         let assigned: SmallVec<[u32; 8]> = self.program.steps[first_step..].iter().map(|step| step.to).collect();
         let keeps_exec = instr.op != Op::Other && instr.op != Op::ThreadTest;
-        let real =
-            |def: &&crate::mir::RegOperand| !carries_data && !(def.is_implicit() && def.reg.is_exec() && keeps_exec);
+        let real = |def: &&RegOperand| !(carries_data || def.is_implicit() && def.reg.is_exec() && keeps_exec);
         let filler = if instr.op == Op::ImplicitDef { Input::Undefined } else { Input::Foreign };
         for range in instr.defs().filter(real).filter_map(|def| self.function.range(def)) {
-            for lane in (0..range.lane_count()).map(|n| lane(range, n)) {
+            for lane in (0..range.lane_count()).map(|n| range.place(n)) {
                 if self.is_scalar(range.reg) && !assigned.contains(&self.place(Place::Scalar(lane))) {
                     self.copy(Place::Scalar(lane), filler);
                 }
@@ -315,13 +306,13 @@ impl Builder<'_> {
         match (instr.op, self.result(instr)) {
             (Op::LivenessMarker, result) => return result.is_none_or(|result| result.reg.is_unit()),
             (Op::Phi, Some(to)) if self.is_scalar(to.reg) => {
-                for lane in (0..to.lane_count()).map(|n| lane(to, n)) {
+                for lane in (0..to.lane_count()).map(|n| to.place(n)) {
                     let incoming = Input::At(self.place(Place::Incoming(lane)));
                     self.copy(Place::Scalar(lane), incoming);
                 }
             }
             (Op::WriteLane, Some(to)) => {
-                let (to, written) = (lane(to, 0), thread_operand(instr));
+                let (to, written) = (to.place(0), thread_operand(instr));
                 let (value, base) = (self.mask(instr.sources().next(), 1)[0], writelane_base(function, instr));
                 for thread in
                     self.threads_of(to).filter(|&thread| base != Some(to) || written.is_none_or(|w| w == thread))
@@ -332,9 +323,15 @@ impl Builder<'_> {
             }
             (Op::ReadLane, Some(to)) => {
                 let from =
-                    instr.sources().next().and_then(|from| function.range(from.reg()?)).map(|from| lane(from, 0));
-                let value = thread_operand(instr).map_or(Input::Foreign, |thread| self.thread(from, thread));
-                self.copy(Place::Scalar(lane(to, 0)), value);
+                    instr.sources().next().and_then(|from| function.range(from.reg()?)).map(|from| from.place(0));
+                let carried = from.and_then(|from| self.carriers.get(&from)).copied().unwrap_or(0);
+                let value = match thread_operand(instr) {
+                    // In a register of spilled SGPRs, a thread that is never written holds nothing.
+                    Some(thread) if carried != 0 && carried >> thread & 1 == 0 => Input::Undefined,
+                    Some(thread) => self.thread(from, thread),
+                    None => Input::Foreign,
+                };
+                self.copy(Place::Scalar(to.place(0)), value);
             }
             _ => return self.transfer_steps(instr),
         }
@@ -348,16 +345,16 @@ impl Builder<'_> {
         for transfer in &transfers {
             let width = transfer.to.lane_count();
             // Copy downwards where the tuples overlap, so that no lane is overwritten before it is read.
-            let upwards = transfer.from.lanes().is_none_or(|from| lane(from, 0) >= lane(transfer.to, 0));
+            let upwards = transfer.from.lanes().is_none_or(|from| from.place(0) >= transfer.to.place(0));
             for n in (0..width).map(|n| if upwards { n } else { width - 1 - n }) {
-                let to = lane(transfer.to, n);
+                let to = transfer.to.place(n);
                 if self.is_scalar(to.0) && !vector_spill {
                     let whole = transfer.to.lanes.halves % 2 == 0;
                     let input = if whole { self.input(transfer.from, n, width) } else { Input::Foreign };
                     self.copy(Place::Scalar(to), input);
                 }
                 for thread in self.threads_of(to) {
-                    let from = self.thread(transfer.from.lanes().map(|from| lane(from, n)), thread);
+                    let from = self.thread(transfer.from.lanes().map(|from| from.place(n)), thread);
                     let rule = if masked { Rule::CarriedBy(thread % 32) } else { Rule::Copy };
                     let exec = if masked { EXEC[usize::from(thread / 32)] } else { Input::Foreign };
                     self.step(Place::Thread(to, thread), rule, [from, exec]);

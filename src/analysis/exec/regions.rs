@@ -102,7 +102,7 @@ pub struct Regions {
     /// Step positions.
     pub restores: Vec<(usize, Option<Flaw>)>,
     pub drops_threads: bool,
-    /// Two loops share a header, and the tree holds them as one.
+    /// The tree does not fit the code: two loops share a header, or a branch skips back to its own block.
     pub is_irregular: bool,
 }
 
@@ -471,6 +471,8 @@ impl Walk<'_> {
             && loops_back
             && keeps_looping
             && self.slice.steps[position].rule == Rule::Logic(BitOp::ANDN2);
+        let repeats_itself = self.stage.function.block(self.block).successors.contains(&self.block) && !keeps_looping;
+        found.is_irregular |= role == Role::Narrow && repeats_itself;
         found.hooks[position] = hook;
         found.roles.insert(at, role);
         found.drops_threads |= matches!(role, Role::Set(Mode::Dropped | Mode::WholeQuad));

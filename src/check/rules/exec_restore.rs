@@ -75,7 +75,9 @@ fn fault(subject: &Subject, restore: &Restore) -> Option<Fault> {
         (_, Some(Flaw::GainsThreads)) if exact => {
             (Severity::Error, "which adds threads that did not enter the region".into(), None)
         }
-        (_, Some(Flaw::AddsNothing)) => (Severity::Warning, "the mask of a region that is closed already".into(), None),
+        (_, Some(Flaw::AddsNothing)) => {
+            (Severity::Warning, "which holds no thread that is not active already".into(), None)
+        }
         (_, Some(Flaw::ClosedEarly)) => {
             (Severity::Warning, "though on some path its region was closed before".into(), None)
         }

@@ -20,8 +20,24 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     reads
         .filter(|read| read.2.any())
         .take(4 * super::MOST_FAULTS_OF_A_RULE)
+        .chain(reloads_of_constant_stores(subject))
         .filter_map(|(reader, reg, lanes)| fault(subject, reader, reg, lanes))
         .collect()
+}
+
+/// A constant mask is meant for an SGPR on its way to memory, which comes back under the same mask.
+fn reloads_of_constant_stores<'a>(subject: &'a Subject) -> impl Iterator<Item = (InstrIdx, Reg, LaneMask)> + 'a {
+    let (function, exec) = (subject.function, subject.exec);
+    let is_reload = move |&at: &InstrIdx| {
+        matches!(function.op(at), Op::Spill { store: false, masked: true } | Op::Scratch { store: false })
+            && matches!(exec.before(at).kind, Kind::Entry | Kind::Partial)
+    };
+    subject.instrs().filter(is_reload).filter_map(move |at| {
+        let (slot, _) = subject.stage.moves().spill(function, function.instr(at))?;
+        let stores = subject.stage.reaching_defs(at, slot);
+        let is_constant = |&store: &InstrIdx| matches!(exec.before(store).kind, Kind::Constant(_));
+        (!stores.is_empty() && stores.iter().all(is_constant)).then_some((at, slot.reg, slot.lanes.mask()))
+    })
 }
 
 fn fault(subject: &Subject, reader: InstrIdx, reg: Reg, lanes: LaneMask) -> Option<Fault> {
@@ -42,8 +58,13 @@ fn fault(subject: &Subject, reader: InstrIdx, reg: Reg, lanes: LaneMask) -> Opti
     let write = writes.iter().copied().max_by_key(suspicion)?;
     let is_spill = subject.stage.moves().spill(function, function.instr(write)).is_some();
     let severity = match misplaced(write) {
-        _ if is_empty(write) || widening(write).is_some() => Severity::Error,
-        Some(_) if is_spill && !subject.is_move(reader) || is_spill && reg.is_slot() => Severity::Error,
+        _ if is_empty(write)
+            || widening(write).is_some()
+            || is_spill && matches!(exec.before(write).kind, Kind::Constant(_)) =>
+        {
+            Severity::Error
+        }
+        Some(_) if is_spill && (reg.is_slot() || !subject.is_move(reader)) => Severity::Error,
         // A copy of a value that only some threads have is legal, as long as the others never use it.
         _ if subject.is_move(reader) && !reg.is_slot() => return None,
         _ => Severity::Warning,

@@ -29,7 +29,7 @@ fn fault(subject: &Subject, at: InstrIdx, operand: &RegOperand) -> Option<Fault>
     };
     // Wave32 code may name all of vcc.
     let unused = if function.target.wave() == Some(Wave::W32) { Reg::VCC_HI } else { Reg::EXEC_HI };
-    let live = range.parts().filter(|&(reg, lanes)| {
+    let mut live = range.parts().filter(|&(reg, lanes)| {
         liveness.live_after(function, at, reg).overlaps(lanes) && !is_reserved(reg) && reg != unused
     });
     let defs = function
@@ -39,7 +39,7 @@ fn fault(subject: &Subject, at: InstrIdx, operand: &RegOperand) -> Option<Fault>
     let rewritten = |&(reg, lanes): &_| {
         defs.clone().any(|def| def.reg == reg || function.range(def).is_some_and(|own| own.touches(reg, lanes)))
     };
-    let (reg, lanes) = live.filter(|part| !rewritten(part) && !liveness.is_implied(function, part.0)).next()?;
+    let (reg, lanes) = live.find(|part| !rewritten(part) && !liveness.is_implied(function, part.0))?;
     let part = if reg.is_unit() { RegRange::units(reg, 1) } else { range };
     let is_refilled = |reader: InstrIdx, read: RegRange| {
         subject

@@ -1,13 +1,15 @@
 //! A scalar that changes in a divergent loop and is read by vector code after it. Each thread wants the value from
 //! the round in which it left, and gets that of the last round.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
 use crate::analysis::exec::{Dependence, dependence};
 use crate::check::{Fault, Rule, Severity};
 use crate::mir::{InstrIdx, LoopIdx};
-use crate::target::{Bank, Op, RegRange};
+use crate::target::{Bank, Op, Reg, RegRange};
 
 const MOST_VISITS: usize = 64;
 
@@ -18,10 +20,18 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     for block in function.block_indices().filter(|_| !divergent.is_empty()) {
         for the_loop in cfg.loops_around(block).filter(|around| divergent.contains(around)) {
             for def in function.instrs_of(block) {
-                let Some(range) = scalar_result(subject, def) else { continue };
-                if let Some(reader) =
-                    vector_reader(subject, the_loop, def, range).filter(|_| varies(subject, the_loop, def))
-                {
+                // A compare's result has no bit for the threads that left in an earlier round.
+                let compared = function
+                    .instr(def)
+                    .result()
+                    .filter(|_| function.op(def) == Op::ThreadTest)
+                    .and_then(|result| function.range(result));
+                let compared =
+                    compared.filter(|range| function.bank(range.reg) == Some(Bank::Sgpr) || range.reg == Reg::VCC_LO);
+                let Some(range) = scalar_result(subject, def).or(compared) else { continue };
+                if let Some(reader) = vector_reader(subject, the_loop, def, range).filter(|&reader| {
+                    if compared.is_some() { !subject.is_move(reader) } else { varies(subject, the_loop, def) }
+                }) {
                     let message = format!(
                         "{} reads the scalar {} after the divergent loop at bb.{}, so every thread gets the value of the last round, not of its own",
                         subject.opcode(reader),
@@ -83,13 +93,13 @@ fn varies(subject: &Subject, the_loop: LoopIdx, def: InstrIdx) -> bool {
         if instr.result().is_some() && scalar_result(subject, at).is_none() {
             return false;
         }
-        if !inputs.contains_key(&at) {
+        if let Entry::Vacant(entry) = inputs.entry(at) {
             let ranges =
                 instr.regs().filter(|reg| reg.reads() && !reg.reg.is_exec()).filter_map(|reg| function.range(reg));
             let defs = ranges.flat_map(|range| subject.stage.reaching_defs(at, range));
             let inside: Vec<_> = defs.filter(|&def| cfg.contains(the_loop, function.block_of(def))).collect();
             work.extend(&inside);
-            inputs.insert(at, inside);
+            entry.insert(inside);
         }
     }
     let feeds_itself = |start: InstrIdx| {

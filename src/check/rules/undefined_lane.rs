@@ -13,7 +13,7 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     let function = subject.function;
 
     let earlier = LazyCell::new(|| {
-        subject.step.filter(rewrote_a_blank).map(|(before, _)| Holes::new(before).reads).unwrap_or_default()
+        subject.step.filter(rewrote_a_blank).map(|(before, _)| Holes::with_blanks(before).reads).unwrap_or_default()
     });
     let was_blank = |read: &VacantRead| {
         let at = subject

@@ -90,13 +90,13 @@ fn trace_back(
                         .and_then(|base| function.range(base))
                         .map(|base| (def, base, lossy)),
                 );
-            } else if !subject.is_move(def) {
+            } else if !subject.is_move(def) || exec.mode(mark) == Some(Mode::Inverted) {
                 let whole = instr.op == Op::WriteLane
-                    || exec.mode(mark) == Some(Mode::WholeWave) && dependence(function, def) == Dependence::Masked;
+                    || is_whole_wave(subject, def) && dependence(function, def) == Dependence::Masked;
                 if let Some(fault) = lossy.filter(|_| whole).and_then(|lossy| fault(subject, def, lossy, reader)) {
                     return Some(fault);
                 }
-            } else if !matches!(exec.mode(mark), Some(Mode::Inverted | Mode::Constant)) {
+            } else if exec.mode(mark) != Some(Mode::Constant) {
                 let drops = dependence(function, def) == Dependence::Masked && mark.kind.is_within_entry();
                 for transfer in subject.stage.moves().transfers(function, def) {
                     let lanes = (0..transfer.to.lane_count())
