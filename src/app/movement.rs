@@ -106,15 +106,19 @@ impl App {
     }
 
     pub(super) fn centre(&mut self) {
-        self.top = self.cursor_row().saturating_sub(self.height / 2).min(self.row_count().saturating_sub(self.height));
+        self.top =
+            self.cursor_row().saturating_sub(self.height * 2 / 5).min(self.row_count().saturating_sub(self.height));
     }
 
     /// Tells the app how many rows of code the screen has room for, and keeps the cursor among them.
     pub fn set_height(&mut self, height: usize) {
         self.height = height.max(1);
+        // The banner may still grow, and the first scene may have come before the first frame.
+        if self.opening {
+            self.centre();
+        }
         let row = self.cursor_row();
-        let top = if self.row_count() <= self.height && self.opening { 0 } else { self.top };
-        self.top = top.min(row).max((row + 1).saturating_sub(self.height));
+        self.top = self.top.min(row).max((row + 1).saturating_sub(self.height));
     }
 
     /// `offset` is a byte of the line's exact text.

@@ -24,7 +24,7 @@ struct Item<'a> {
 }
 
 impl Item<'_> {
-    /// The shape with its subregister indices, which splitting and renumbering keep. `None` if it has none.
+    /// The shape with its subregister indices. `None` if it has none.
     fn indexed_shape(&self) -> Option<u64> {
         let indices = self.instr?.regs().map(|reg| reg.lanes.filter(|_| reg.has_index));
         let mut hasher = FxHasher::default();
@@ -120,6 +120,11 @@ impl Matcher<'_> {
         self.likeness(|_| true);
         self.equal_leftovers();
         self.rewritten();
+    }
+
+    /// Coalescing deletes copies and gives the rest other indices. Splitting adds copies, and keeps the indices.
+    fn keeps_indices(&self) -> bool {
+        self.functions[1].instr_count() >= self.functions[0].instr_count()
     }
 
     fn free_old(&self) -> impl Iterator<Item = usize> {
@@ -293,9 +298,10 @@ impl Matcher<'_> {
     /// Pairs lines of equal opcode in each gap, so that as many operands as possible agree.
     fn likeness(&mut self, wanted: impl Fn(&Item) -> bool) {
         let is_large = |gap: &Gap| gap.0.len() * gap.1.len() > MOST_CELLS;
+        let keeps_indices = self.keeps_indices();
         // Splits a large gap at its surest lines, and failing that at lines of any equal shape.
         for surest in [true, false] {
-            for gap in self.gaps().into_iter().filter(is_large).filter(|_| !surest) {
+            for gap in self.gaps().into_iter().filter(is_large).filter(|_| !surest && keeps_indices) {
                 self.in_gap(gap, |item| item.indexed_shape().filter(|_| wanted(item)));
             }
             let sure = |item: &Item| !item.is_copy() && item.instr.is_none_or(|instr| instr.op == Op::Other);
@@ -310,8 +316,11 @@ impl Matcher<'_> {
             {
                 self.pairs.join(old[a], new[b]);
                 let (before, after) = (&self.old[old[a]], &self.new[new[b]]);
-                let unexplained =
-                    old.len() != new.len() && before.instr.is_some() && self.agreement(before, after).0 == 0;
+                let same_indices = before.indexed_shape().is_some() && before.indexed_shape() == after.indexed_shape();
+                let unexplained = old.len() != new.len()
+                    && !same_indices
+                    && before.instr.is_some()
+                    && self.agreement(before, after).0 == 0;
                 self.guesses
                     .extend((unexplained && (before.is_copy() || before.shape != after.shape)).then_some(new[b]));
             }
@@ -325,7 +334,8 @@ impl Matcher<'_> {
             (Some(a), Some(b)) if std::ptr::eq(a.opcode, b.opcode) => {
                 let (agreeing, total) = self.agreement(old, new);
                 let vanishes = self.renaming.is_identity_copy(self.functions[0], a);
-                let same_indices = old.indexed_shape().is_some() && old.indexed_shape() == new.indexed_shape();
+                let same_indices =
+                    self.keeps_indices() && old.indexed_shape().is_some() && old.indexed_shape() == new.indexed_shape();
                 (if vanishes { 1 } else { 4 })
                     + 8 * u32::from(old.shape == new.shape)
                     + 16 * u32::from(same_indices)

@@ -3,6 +3,7 @@
 //! Stages come from one run wherever that can be had, since stopping and starting llc changes its results.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use color_eyre::eyre::Result;
 
@@ -12,10 +13,11 @@ use super::live::{Leg, Live};
 use super::plan::{self, LIST_FLAGS, START_FLAGS, STOP_FLAGS, has_any, with_passes, without};
 use super::{Request, resume};
 use crate::llc::{self, Args, End, Expect, Finished, Llc};
-use crate::trace::{ComplaintKind, Pass, Scope};
+use crate::trace::{ComplaintKind, Pass, Scope, Timeline};
 
 /// Below this size a whole run is as quick as one for a single function.
 const LEAST_BYTES_FOR_FOCUS: usize = 16 << 10;
+const MOST_TIME_FOR_A_HINT: Duration = Duration::from_secs(3);
 
 pub struct Pipeline<'a> {
     pub compiler: Compiler,
@@ -98,7 +100,7 @@ impl Pipeline<'_> {
             if let Some(finished) =
                 self.attempt(|| compiler.traced(&compiler.dumping(args, Some(&name)), only, self.live))?
             {
-                let close = |timeline: &mut Arc<crate::trace::Timeline>| Arc::make_mut(timeline).complete = true;
+                let close = |timeline: &mut Arc<Timeline>| Arc::make_mut(timeline).complete = true;
                 self.live.update(|loaded| {
                     loaded.run.functions.iter_mut().filter(|timeline| timeline.name == name).for_each(close)
                 });
@@ -291,10 +293,11 @@ impl Pipeline<'_> {
         let others =
             llc::installed().into_iter().filter(|path| path.canonicalize().ok() != llc.path.canonicalize().ok());
         let accepts = |other: &Llc| {
-            let compiler = self
-                .compiler
-                .on(self.compiler.source.clone())
-                .map(|compiler| Compiler { llc: other.clone(), ..compiler });
+            let compiler = self.compiler.on(self.compiler.source.clone()).map(|compiler| Compiler {
+                llc: other.clone(),
+                timeout: Some(MOST_TIME_FOR_A_HINT),
+                ..compiler
+            });
             compiler.and_then(|compiler| compiler.plain(&trial, false)).is_ok_and(|plain| plain.succeeded())
         };
         if let Some(other) = others.filter_map(|path| Llc::probe(&path).ok()).find(accepts) {

@@ -73,5 +73,6 @@ pub fn with_checks(flags: &Args, mir: &str, function: &str, output: &Plain) -> S
     // Unnumbered metadata is printed by address.
     let checks: String =
         result.body.lines.iter().map(|line| check(line.text().split("<0x").next().unwrap_or_default())).collect();
-    format!("{}\n# CHECK-LABEL: name: {{{{.?}}}}{function}\n{checks}\n{mir}", run_line("", flags, " | FileCheck %s"))
+    let quote = if function.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') { "" } else { "{{.?}}" };
+    format!("{}\n# CHECK-LABEL: name: {quote}{function}\n{checks}\n{mir}", run_line("", flags, " | FileCheck %s"))
 }

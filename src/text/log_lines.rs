@@ -63,7 +63,8 @@ impl<R: Read> LogLines<R> {
         self.cleaned.clear();
         // Logs that were joined have a BOM at each seam.
         encoding::push_mixed(&mut self.decoded, bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-        push_without_escapes(&mut self.cleaned, &self.decoded);
+        // A log that was pasted from a web page has no-break spaces.
+        push_without_escapes(&mut self.cleaned, &self.decoded.replace('\u{a0}', " "));
         Ok(Some(strip_timestamps(&self.cleaned)))
     }
 

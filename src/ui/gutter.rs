@@ -146,7 +146,9 @@ impl<'a> Gutter<'a> {
             heads.push((x, self.painter.span(Role::Pressure, format!("{name:>0$} ", width - 1))));
             x += width;
         }
-        heads.extend(self.subject.map(|range| (x, self.painter.span(Role::LaneLive, range.short_name()))));
+        heads.extend(self.subject.map(|range| {
+            (x.saturating_sub(1), self.painter.span(Role::LaneLive, format!(" {} ", range.short_name())))
+        }));
         heads
     }
 

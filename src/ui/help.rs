@@ -35,7 +35,7 @@ const OTHERS: [(&str, Role, &str); 7] = [
     ("→", Role::Error, "an instruction that plays a part in a finding"),
     ("╭ │ ╰", Role::Border, "a branch; ┆ goes back, closing a loop"),
     ("s v a", Role::Pressure, "live SGPRs, VGPRs and AGPRs after the line"),
-    ("▂ ▅ █", Role::Pressure, "a stage's peak pressure"),
+    ("▂ ▄ ▇", Role::Pressure, "a stage's peak pressure"),
     ("≠", Role::Warning, "differs from the previous or other run"),
     ("=", Role::Note, "the stage that is fixed on the left"),
 ];

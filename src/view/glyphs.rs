@@ -48,10 +48,11 @@ pub fn severity(severity: Severity) -> char {
     }
 }
 
-/// A bar for `value` out of `most`.
+/// A bar for `value` out of `most`. A few registers are never a full bar.
 pub fn level(value: u32, most: u32) -> char {
-    let bars = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    bars[(8 * value.min(most)).div_ceil(most.max(1)) as usize]
+    const LEAST_SCALE: u32 = 14;
+    let bars = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'];
+    bars[(7 * value.min(most)).div_ceil(most.max(LEAST_SCALE)) as usize]
 }
 
 /// Whether the locale promises UTF-8. One that is not set at all, as in a container, gets the benefit of the doubt.

@@ -185,6 +185,7 @@ fn files_as_people_save_them_give_the_same_result() {
                     .collect(),
             )
         }));
+        forms.extend((file == LOG).then(|| ("pasted.log".into(), text.replace(' ', "\u{a0}").into_bytes())));
         for (name, bytes) in forms {
             assert!(shown(&folder.write(&name, bytes)) == expected, "{name}");
         }

@@ -4,6 +4,7 @@ use super::regions::{Condition, Mode, Shape};
 use super::{Exec, Kind, Mark};
 use crate::analysis::Analysed;
 use crate::mir::Function;
+use crate::target::Op;
 
 impl Exec {
     pub fn label(&self, stage: &Analysed, mark: Mark) -> String {
@@ -62,14 +63,12 @@ fn name(function: &Function, condition: Condition) -> String {
     let Condition::Operand(at, unit) = condition else { return "?".into() };
     let instr = function.instr(at);
     let operands = instr.sources().filter_map(|operand| operand.reg()).filter(|reg| !reg.reg.is_exec());
-    let operand = operands
-        .filter(|reg| unit.is_none_or(|unit| unit == reg.reg))
-        .last()
-        .filter(|_| instr.op != crate::target::Op::ThreadTest);
+    let operand =
+        operands.filter(|reg| unit.is_none_or(|unit| unit == reg.reg)).last().filter(|_| instr.op != Op::ThreadTest);
     match operand.map(|operand| (operand, function.range(operand))) {
         Some((_, Some(range))) if range.reg.is_unit() => range.short_name(),
         Some((operand, _)) => operand.name.of(function.text(at)).into(),
-        None if instr.op == crate::target::Op::ThreadTest => "cmpx".into(),
+        None if instr.op == Op::ThreadTest => "cmpx".into(),
         None => "?".into(),
     }
 }

@@ -34,7 +34,7 @@ pub fn returns(subject: &Subject) -> Vec<Fault> {
             function.text(at).contains("$sgpr30_sgpr31") && function.block(function.block_of(at)).successors.is_empty()
         }
         // A shader may set the mask for its epilog, but not leave a branch open.
-        "SI_RETURN_TO_EPILOG" => exec.depth(exec.before(at)) > 0,
+        "SI_RETURN_TO_EPILOG" => exec.depth(exec.before(at)) > 0 && !exec.drops_threads(),
         _ => function.op(at) == Op::Return,
     };
     subject.instrs().filter(|&at| !function.op(at).falls_through()).filter(is_return).filter_map(fault).collect()
