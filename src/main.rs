@@ -21,8 +21,6 @@ use std::process::ExitCode;
 use cli::Status;
 
 fn main() -> ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    return_large_blocks();
     let status = install_hooks().and_then(|()| cli::run()).unwrap_or_else(|error| {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return Status::Fine;
@@ -34,15 +32,11 @@ fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-/// glibc would keep the freed tables of a large analysis in each thread's arena, which adds a third to the peak.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn return_large_blocks() {
-    // SAFETY: this only sets a parameter of the allocator, before any other thread exists.
-    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
-}
-
 /// A panic in any thread ends the program, with the terminal restored and no llc left running.
 fn install_hooks() -> color_eyre::Result<()> {
+    // An error is about the user's input, and resolving a backtrace for each would cost 50 MB. Panics keep theirs.
+    // SAFETY: no other thread exists yet.
+    unsafe { std::env::set_var("RUST_LIB_BACKTRACE", "0") };
     let (panic_hook, eyre_hook) = color_eyre::config::HookBuilder::default()
         .display_env_section(false)
         .panic_section("This is a bug in mirdbg.")

@@ -6,6 +6,8 @@
 //!
 //! `killed` and `dead` flags play no part. It cannot know which paths are feasible, nor which threads run them.
 
+use std::sync::Arc;
+
 use super::Moves;
 use super::access::{Accesses, Var};
 use crate::mir::{BlockIdx, Cfg, Function, InstrIdx};
@@ -13,6 +15,9 @@ use crate::target::{Bank, LaneMask, Op, Reg, RegRange};
 
 /// Sorted by variable, without empty masks.
 pub(super) type LaneSet = Vec<(Var, LaneMask)>;
+
+/// Most blocks have the same set as some other, and the same lanes live as needed.
+type SharedSet = Arc<[(Var, LaneMask)]>;
 
 pub(super) fn lanes_in(set: &[(Var, LaneMask)], var: Var) -> LaneMask {
     set.binary_search_by_key(&var, |entry| entry.0).map_or(LaneMask::NONE, |at| set[at].1)
@@ -53,8 +58,8 @@ pub struct Liveness {
     pub(super) needed_after: Vec<LaneMask>,
     pub(super) live_after: Vec<LaneMask>,
     /// For each block.
-    pub(super) needed_in: Vec<LaneSet>,
-    pub(super) live_in: Vec<LaneSet>,
+    pub(super) needed_in: Vec<SharedSet>,
+    pub(super) live_in: Vec<SharedSet>,
     pub(super) defined_on_entry: LaneSet,
 }
 
@@ -66,8 +71,8 @@ impl Liveness {
         let mut this = Self {
             needed_after: vec![LaneMask::NONE; accesses.all.len()],
             live_after: vec![LaneMask::NONE; accesses.all.len()],
-            needed_in: vec![Vec::new(); function.block_count()],
-            live_in: vec![Vec::new(); function.block_count()],
+            needed_in: vec![SharedSet::default(); function.block_count()],
+            live_in: vec![SharedSet::default(); function.block_count()],
             defined_on_entry: scratch.take(),
             accesses,
         };
@@ -89,8 +94,10 @@ impl Liveness {
                 needed.set(access.var, access.read | (after & !access.overwritten()));
             }
             let needed_in = needed.take();
-            if needed_in != self.needed_in[block.index()] {
-                self.needed_in[block.index()] = needed_in;
+            if *needed_in != *self.needed_in[block.index()] {
+                let mut next = function.block(block).successors.iter().map(|next| &self.needed_in[next.index()]);
+                self.needed_in[block.index()] =
+                    next.find(|set| ***set == *needed_in).cloned().unwrap_or_else(|| needed_in.into());
                 changed.extend(&function.block(block).predecessors);
             }
         });
@@ -128,7 +135,7 @@ impl Liveness {
         let joined = joined.filter(|(_, lanes)| lanes.any());
         let grew = !joined.clone().eq(live.iter().copied());
         if grew {
-            *live = joined.collect();
+            *live = if joined.clone().eq(needed.iter().copied()) { needed.clone() } else { joined.collect() };
         }
         grew
     }

@@ -204,6 +204,7 @@ impl App {
                 position,
                 if about.failed { runner::Outcome::WrongEnd("llc failed".into()) } else { runner::Outcome::Ran },
             );
+            self.judged = generation;
             return self.ask_outcomes(positions);
         }
         self.work(
@@ -214,6 +215,7 @@ impl App {
                 move |app: &mut App| {
                     if generation == app.generation {
                         app.outcomes.insert(position, outcome);
+                        app.judged = if about.run_line == Some(position) { generation } else { app.judged };
                         app.update_run_picker();
                         app.ask_outcomes(positions);
                     }

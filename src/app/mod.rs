@@ -110,6 +110,8 @@ pub struct App {
     pub studies: FxHashMap<String, Arc<Study>>,
     /// By position among the RUN lines.
     pub outcomes: FxHashMap<usize, Outcome>,
+    /// The load that the outcome of the RUN line in use is from.
+    judged: u64,
     pub baseline: Baseline,
 
     pub function: String,
@@ -156,6 +158,7 @@ impl App {
             opening: true,
             studies: FxHashMap::default(),
             outcomes: FxHashMap::default(),
+            judged: 0,
             baseline: Baseline::default(),
             function: String::new(),
             stage: 0,

@@ -169,7 +169,10 @@ impl App {
 
     /// The next step is most likely one of these.
     fn prepare_neighbours(&mut self) {
-        let Some(timeline) = self.timeline().cloned() else { return };
+        // While the stages are still being checked, there is no core to spare.
+        let is_idle =
+            |timeline: &&Arc<Timeline>| self.studies.get(&timeline.name).is_some_and(|study| study.covers(timeline));
+        let Some(timeline) = self.timeline().filter(is_idle).cloned() else { return };
         let Some(next) = timeline.changed_stages().find(|&stage| stage > self.stage) else { return };
         self.work(Queue::Query, "neighbours", move |model, _| {
             model.cache.step(&timeline, next);

@@ -14,7 +14,7 @@ impl App {
     }
 
     pub fn awaits_outcome(&self) -> bool {
-        self.loaded.about.run_line.is_some() && self.loaded.about.llc.is_some() && self.outcome().is_none()
+        self.loaded.about.run_line.is_some() && self.loaded.about.llc.is_some() && self.judged != self.generation
     }
 
     pub(super) fn show_command(&mut self) {

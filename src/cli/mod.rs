@@ -150,6 +150,8 @@ impl Settings {
 
     fn interact(&self, other: Option<Request>, request: Request) -> Result<Status> {
         let options = &self.options;
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        return_large_blocks();
         let setup = ui::Setup {
             theme: options.theme.clone().or(self.config.theme.clone()).unwrap_or_else(|| "dark".into()),
             color: self.color(),
@@ -176,6 +178,14 @@ impl Settings {
         std::mem::forget(batch.model);
         Ok(status)
     }
+}
+
+/// glibc would keep the freed tables of a large analysis in each thread's arena, and the UI has many
+/// threads. A subcommand is faster without this.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn return_large_blocks() {
+    // SAFETY: this only sets a parameter of the allocator, which takes its own lock for that.
+    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10) };
 }
 
 /// llc has a process group of its own, so it does not get the terminal's signals.

@@ -49,7 +49,7 @@ pub fn draw(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) {
             .map(|position| part(2, Role::BarDim, format!("RUN {}/{run_count}", position + 1))),
     );
     if about.run_line.is_some_and(|position| about.run_lines[position].check.is_some()) && about.llc.is_some() {
-        let (role, sign) = match app.outcome().map(Outcome::passes).filter(|_| app.broken.is_none()) {
+        let (role, sign) = match app.outcome().map(Outcome::passes).filter(|_| !app.awaits_outcome()) {
             Some(Some(true)) => (Role::Good, "✓"),
             Some(Some(false)) => (Role::Error, "✗"),
             Some(None) => (Role::BarDim, "not run"),
