@@ -6,7 +6,7 @@ use crate::analysis::exec::{Kind, Role};
 use crate::mir::InstrIdx;
 use crate::target::{Bank, Op, RegRange};
 use crate::trace::Query;
-use crate::view::{counted, fold};
+use crate::view::{counted, folded};
 
 /// What the inspector says of the cursor's instruction from other stages.
 #[derive(Default)]
@@ -22,9 +22,7 @@ impl Side {
     /// A line as the lists show it.
     pub(super) fn listed(&self, line: usize) -> String {
         match (self.line(line), &self.analysed) {
-            (Some(line), Some(stage)) => {
-                fold(line, stage.function.target.is_amdgpu(), &[]).iter().map(|piece| &*piece.text).collect()
-            }
+            (Some(line), Some(stage)) => folded(line, stage.function.target.is_amdgpu()),
             (line, _) => line.map(|line| line.text().trim().into()).unwrap_or_default(),
         }
     }

@@ -3,7 +3,7 @@
 use super::overlay::{Choice, Item, Text};
 use super::{App, Tone};
 use crate::trace::{Form, Place, What};
-use crate::view::fold;
+use crate::view::folded;
 
 impl App {
     pub(super) fn history(&mut self) {
@@ -27,7 +27,7 @@ impl App {
                 {
                     let own = &stage.body.lines[line];
                     let text: String = if stage.form == Form::Mir {
-                        fold(own, stage.hint.amdgpu != Some(false), &[]).iter().map(|piece| &*piece.text).collect()
+                        folded(own, stage.hint.amdgpu != Some(false))
                     } else {
                         own.text().trim().into()
                     };

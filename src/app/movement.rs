@@ -126,6 +126,11 @@ impl App {
         self.touch();
         self.preferred_pane = pane;
         self.go_to_row(row);
+        self.select_register_at(offset);
+    }
+
+    /// Puts the cursor on the register at this byte of its line, if there is one.
+    pub(super) fn select_register_at(&mut self, offset: Option<usize>) {
         let registers = self.cursor_side().map(|side| side.registers(self.cursor.line)).unwrap_or_default();
         let clicked = registers
             .iter()

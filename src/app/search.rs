@@ -70,12 +70,7 @@ impl App {
             scene.side(pane).map(|side| search.ranges(side, line)[0].start),
         );
         self.leap(pane, line);
-        let registers = self.cursor_side().map(|side| side.registers(self.cursor.line)).unwrap_or_default();
-        self.cursor.register = registers
-            .iter()
-            .position(|(_, operand, _)| first.is_some_and(|at| operand.span.range().contains(&at)))
-            .unwrap_or(self.cursor.register);
-        self.ask_detail();
+        self.select_register_at(first);
         self.say(Tone::Dim, text);
     }
 }

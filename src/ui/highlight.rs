@@ -15,7 +15,7 @@ use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSe
 use super::theme::Theme;
 
 /// The rest of a longer line stays plain, so that one huge constant cannot stall a frame.
-const HIGHLIGHTED_BYTES: usize = 2000;
+pub const HIGHLIGHTED_BYTES: usize = 2000;
 const CACHED_LINES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 type Spans = Vec<(Range<usize>, Style)>;

@@ -6,13 +6,10 @@ use ratatui::widgets::{Block, BorderType};
 use unicode_width::UnicodeWidthChar;
 
 use super::Keymap;
-use super::highlight::{Highlighter, Language};
+use super::highlight::{HIGHLIGHTED_BYTES, Highlighter, Language};
 use super::theme::{Role, Theme};
 use crate::app::{Text, Tone};
 use crate::trace::Form;
-
-/// The rest of a longer line is shown plain.
-const MOST_HIGHLIGHTED_BYTES: usize = 2000;
 
 pub struct Painter {
     pub theme: Theme,
@@ -60,9 +57,7 @@ impl Painter {
     pub fn syntax(&self, form: Form, text: &str) -> Vec<Style> {
         let language = [Language::Ir, Language::Mir, Language::Asm][form as usize];
         let mut styles = vec![Style::new(); text.len()];
-        for (range, style) in
-            self.highlighter.line(&self.theme, language, &text[..text.floor_char_boundary(MOST_HIGHLIGHTED_BYTES)])
-        {
+        for (range, style) in self.highlighter.line(&self.theme, language, text) {
             styles[range].fill(style);
         }
         styles
@@ -77,7 +72,7 @@ impl Painter {
                     let styles = self.syntax(form, &part);
                     line.extend(
                         part.char_indices()
-                            .take(MOST_HIGHLIGHTED_BYTES)
+                            .take(HIGHLIGHTED_BYTES)
                             .map(|(at, c)| Span::styled(c.to_string(), styles[at])),
                     );
                 }

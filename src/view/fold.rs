@@ -58,6 +58,11 @@ pub fn fold<'a>(line: &'a Line, amdgpu: bool, marks: &[Mark]) -> Vec<Piece<'a>> 
     pieces
 }
 
+/// The folded line as plain text, for a list.
+pub fn folded(line: &Line, amdgpu: bool) -> String {
+    fold(line, amdgpu, &[]).iter().map(|piece| &*piece.text).collect()
+}
+
 fn fold_instr(instr: &Instr, text: &str, edits: &mut Vec<Edit>) {
     let mut drop = |range: Range<usize>| edits.push((range, String::new()));
     let mut end = instr.opcode_span.end as usize;

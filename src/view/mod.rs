@@ -4,7 +4,7 @@ mod fold;
 pub mod glyphs;
 mod gutter;
 
-pub use fold::{Piece, fold};
+pub use fold::{Piece, fold, folded};
 pub use gutter::ExecGutter;
 
 /// `1 error`, `2 errors`.
