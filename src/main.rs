@@ -5,15 +5,20 @@ mod app;
 mod check;
 mod cli;
 mod diff;
+mod lit;
 mod llc;
+mod load;
 mod mir;
+mod model;
+mod plan;
 mod report;
-mod runner;
+mod review;
 mod target;
 mod text;
 mod trace;
 mod ui;
 mod view;
+mod watch;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -28,7 +33,7 @@ fn main() -> ExitCode {
         _ = writeln!(io::stderr(), "error: {}", text::printable(&format!("{error:#}")));
         Status::CouldNotRun
     });
-    runner::shut_down();
+    load::shut_down();
     ExitCode::from(status as u8)
 }
 
@@ -45,7 +50,7 @@ fn install_hooks() -> color_eyre::Result<()> {
     std::panic::set_hook(Box::new(move |info| {
         ui::restore_terminal();
         _ = writeln!(io::stderr(), "{}", panic_hook.panic_report(info));
-        runner::shut_down();
+        load::shut_down();
         std::process::exit(101);
     }));
     Ok(())

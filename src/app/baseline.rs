@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::scene::Landing;
 use super::{App, Effect, Left, Queue, Tone};
+use crate::load::Loaded;
+use crate::model::Pairing;
 use crate::report;
-use crate::runner::Loaded;
-use crate::trace::{Pairing, Timeline};
+use crate::trace::Timeline;
 
 #[derive(Default)]
 pub struct Baseline {
@@ -44,12 +45,9 @@ impl App {
             }
             Some(error) => self.say(Tone::Error, format!("the other run: {error}")),
             None if loaded.done => {
-                loaded
-                    .run
-                    .all_complaints()
-                    .take(1)
-                    .filter(|_| loaded.about.failed)
-                    .for_each(|complaint| self.say(Tone::Error, format!("the other run fails: {}", complaint.message)));
+                loaded.run.all_diagnostics().take(1).filter(|_| loaded.info.failed).for_each(|diagnostic| {
+                    self.say(Tone::Error, format!("the other run fails: {}", diagnostic.message))
+                });
                 self.baseline.loaded = Some(loaded);
                 self.pair_with_baseline();
             }
@@ -72,15 +70,15 @@ impl App {
         else {
             return;
         };
-        let strictness = report::strictness(&self.loaded.about, &baseline.about);
+        let strictness = report::strictness(&self.loaded.info, &baseline.info);
         // A comparison opens at the first function that differs.
         let searches = self.opening && self.start.other.is_some() && self.start.request.focus.is_none();
         let own = self.timeline().into_iter().chain(self.loaded.run.functions.iter().filter(|_| searches));
         let pairs: Vec<_> =
             own.filter_map(|own| Some((own.clone(), baseline.run.function(&own.name)?.clone()))).collect();
-        self.work(Queue::Query, "pairing", move |model, _| {
+        self.work(Queue::Query, "pairing", move |reviewer, _| {
             let mut all =
-                pairs.into_iter().map(|(own, theirs)| (model.cache.pairing(&own, &theirs, strictness), own, theirs));
+                pairs.into_iter().map(|(own, theirs)| (reviewer.model.pairing(&own, &theirs, strictness), own, theirs));
             let first = all.next();
             let found = if first.as_ref().is_some_and(|first| first.0.parting.is_some()) {
                 first

@@ -4,8 +4,8 @@ use super::overlay::{Choice, Item, Question, Text};
 use super::{App, Pane, Queue, Side, Tone};
 use crate::analysis::exec::{Kind, Role};
 use crate::mir::InstrIdx;
+use crate::model::Query;
 use crate::target::{Bank, Op, RegRange};
-use crate::trace::Query;
 use crate::view::{counted, folded};
 
 /// What the inspector says of the cursor's instruction from other stages.
@@ -53,10 +53,10 @@ impl App {
         if here.timeline.source.is_none() && register.is_none_or(|(_, reg)| reg.is_virtual()) {
             return;
         }
-        self.work(Queue::Query, "detail", move |model, _| {
-            let file_line = model.cache.file_line(&here.timeline, here.place);
+        self.work(Queue::Query, "detail", move |reviewer, _| {
+            let file_line = reviewer.model.file_line(&here.timeline, here.place);
             let came_from =
-                register.and_then(|(position, _)| model.cache.earlier_name(&here.timeline, here.place, position));
+                register.and_then(|(position, _)| reviewer.model.earlier_name(&here.timeline, here.place, position));
             move |app: &mut App| {
                 if app.detail.number == number {
                     app.detail = Detail { number, file_line, came_from };

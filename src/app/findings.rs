@@ -5,8 +5,9 @@ use std::sync::Arc;
 use super::overlay::{Choice, Item, Text};
 use super::{App, Pane, Side, Tone};
 use crate::check::{Fault, Finding, Severity};
-use crate::runner::Study;
-use crate::trace::{Place, Timeline};
+use crate::model::Place;
+use crate::review::Review;
+use crate::trace::Timeline;
 use crate::view::{counted, glyphs};
 
 impl From<Severity> for Tone {
@@ -20,22 +21,22 @@ fn place(finding: &Finding) -> Place {
 }
 
 impl App {
-    pub fn studied(&mut self, studies: Vec<Arc<Study>>) {
-        self.studies.extend(studies.into_iter().map(|study| (study.timeline.name.clone(), study)));
+    pub fn reviewed(&mut self, reviews: Vec<Arc<Review>>) {
+        self.reviews.extend(reviews.into_iter().map(|review| (review.timeline.name.clone(), review)));
         self.tell_changed_findings();
         self.open();
     }
 
     /// The study of a timeline, or of an earlier snapshot of it. One of an earlier run would give wrong marks.
-    pub fn study(&self, timeline: &Timeline) -> Option<&Study> {
-        let study = self.studies.get(&timeline.name)?;
-        let studied = &study.timeline.stages[..study.digests.len()];
-        let is_same = std::ptr::eq(&*study.timeline, timeline)
+    pub fn review(&self, timeline: &Timeline) -> Option<&Review> {
+        let review = self.reviews.get(&timeline.name)?;
+        let reviewed = &review.timeline.stages[..review.digests.len()];
+        let is_same = std::ptr::eq(&*review.timeline, timeline)
             || timeline
                 .stages
-                .get(..studied.len())
-                .is_some_and(|own| own.iter().zip(studied).all(|(a, b)| a.key == b.key));
-        is_same.then_some(study)
+                .get(..reviewed.len())
+                .is_some_and(|own| own.iter().zip(reviewed).all(|(a, b)| a.key == b.key));
+        is_same.then_some(review)
     }
 
     /// How many functions are checked to their end.
@@ -44,22 +45,22 @@ impl App {
             .run
             .functions
             .iter()
-            .filter(|timeline| self.studies.get(&timeline.name).is_some_and(|study| study.covers(timeline)))
+            .filter(|timeline| self.reviews.get(&timeline.name).is_some_and(|review| review.covers(timeline)))
             .count()
     }
 
     pub fn all_findings(&self) -> impl Iterator<Item = (&Timeline, &Finding)> + Clone {
         let has_findings = |timeline: &&Arc<Timeline>| {
-            self.studies.get(&timeline.name).is_some_and(|study| !study.findings.is_empty())
+            self.reviews.get(&timeline.name).is_some_and(|review| !review.findings.is_empty())
         };
-        let studies = self
+        let reviews = self
             .loaded
             .run
             .functions
             .iter()
             .filter(has_findings)
-            .filter_map(|timeline| Some((&**timeline, self.study(timeline)?)));
-        studies.flat_map(|(timeline, study)| study.findings.iter().map(move |finding| (timeline, finding)))
+            .filter_map(|timeline| Some((&**timeline, self.review(timeline)?)));
+        reviews.flat_map(|(timeline, review)| review.findings.iter().map(move |finding| (timeline, finding)))
     }
 
     /// The findings that show on one side of the scene, each as it stands there.
@@ -68,8 +69,9 @@ impl App {
         let timeline = self.timeline().filter(|timeline| {
             !is_foreign && timeline.stages.get(side.at).is_some_and(|stage| stage.key == side.stage().key)
         });
-        let (study, shown) = (timeline.and_then(|timeline| self.study(timeline)), side.timeline.last_change(side.at));
-        let findings = study.into_iter().flat_map(|study| &study.findings).filter(|finding| finding.stage <= side.at);
+        let (review, shown) = (timeline.and_then(|timeline| self.review(timeline)), side.timeline.last_change(side.at));
+        let findings =
+            review.into_iter().flat_map(|review| &review.findings).filter(|finding| finding.stage <= side.at);
         findings
             .flat_map(|finding| {
                 finding

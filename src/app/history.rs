@@ -2,7 +2,8 @@
 
 use super::overlay::{Choice, Item, Text};
 use super::{App, Tone};
-use crate::trace::{Form, Place, What};
+use crate::model::{HistoryKind, Place};
+use crate::trace::Form;
 use crate::view::folded;
 
 impl App {
@@ -11,9 +12,9 @@ impl App {
         if self.cursor_side().is_some_and(|side| side.analysed.is_some() && side.instr(self.cursor.line).is_none()) {
             return self.block_history();
         }
-        self.answer(move |model| {
+        self.answer(move |reviewer| {
             let (timeline, mut items) = (&here.timeline, Vec::new());
-            let steps = model.cache.history(timeline, here.place);
+            let steps = reviewer.model.history(timeline, here.place);
             let width = steps.iter().map(|step| timeline.stages[step.stage].label().len()).max().unwrap_or(0);
             let mut selected = 0;
             for step in &steps {
@@ -33,14 +34,14 @@ impl App {
                     };
                     let place = Place {
                         stage: step.stage,
-                        line: if step.what == What::Deleted {
-                            model.cache.follow(timeline, step.place, step.stage)
+                        line: if step.what == HistoryKind::Deleted {
+                            reviewer.model.follow(timeline, step.place, step.stage)
                         } else {
                             line
                         },
                     };
                     let text = Text::new(Tone::Note, start.clone())
-                        .and(if step.what == What::Deleted { Tone::Dim } else { Tone::Code(stage.form) }, text);
+                        .and(if step.what == HistoryKind::Deleted { Tone::Dim } else { Tone::Code(stage.form) }, text);
                     items.push(Item {
                         note: own.text().trim().into(),
                         ..Item::new(text, Choice::Place(timeline.name.clone(), place))
@@ -62,12 +63,12 @@ impl App {
         else {
             return self.say(Tone::Dim, "the cursor is in no machine block");
         };
-        self.answer(move |model| {
+        self.answer(move |reviewer| {
             let timeline = &here.timeline;
-            let steps = model.cache.block_history(timeline, Place { line: header, ..here.place });
+            let steps = reviewer.model.block_history(timeline, Place { line: header, ..here.place });
             let width = steps.iter().map(|step| timeline.stages[step.0.stage].label().len()).max().unwrap_or(0);
             let selected = steps.iter().rposition(|step| step.0.stage <= here.place.stage).unwrap_or(0);
-            let item = |(place, what, summary): (Place, What, crate::diff::Summary)| {
+            let item = |(place, what, summary): (Place, HistoryKind, crate::diff::Summary)| {
                 let text = Text::new(
                     Tone::Note,
                     format!("{:width$}  {:9}", timeline.stages[place.stage].label(), what.name()),

@@ -3,7 +3,8 @@
 use super::scene::Landing;
 use super::stepping::first_of_interest;
 use super::{App, Effect, Left, Queue, Tone};
-use crate::runner::{self, Kind, Loaded};
+use crate::load::Loaded;
+use crate::plan::InputKind;
 use crate::trace::Run;
 
 impl App {
@@ -13,13 +14,13 @@ impl App {
         let mut request = self.start.request.clone();
         request.focus = if is_first { request.focus.or(Some(String::new())) } else { Some(self.function.clone()) };
         self.incoming = (!is_first).then(Loaded::default);
-        let other = self.start.other.clone().map(|other| runner::Request { focus: None, ..other });
+        let other = self.start.other.clone().map(|other| crate::plan::Request { focus: None, ..other });
         self.effects.push(Effect::Load(self.generation, [request].into_iter().chain(other).collect()));
     }
 
     /// A pipe that held a log has nothing more to give.
     fn can_reload(&mut self) -> bool {
-        let is_spent = self.loaded.about.kind == Kind::Log && self.start.request.input.file().is_none();
+        let is_spent = self.loaded.info.kind == InputKind::Log && self.start.request.input.file().is_none();
         if is_spent {
             self.say(Tone::Warning, "a log from a pipe cannot be read again");
         }
@@ -35,8 +36,8 @@ impl App {
     }
 
     /// Runs llc with other settings. The run before is no earlier build of it.
-    pub(super) fn rerun(&mut self, change: impl FnOnce(&mut runner::Request)) {
-        if self.loaded.about.llc.is_none() {
+    pub(super) fn rerun(&mut self, change: impl FnOnce(&mut crate::plan::Request)) {
+        if self.loaded.info.llc.is_none() {
             return self.say(Tone::Warning, "this needs llc and the file that it compiles");
         }
         change(&mut self.start.request);
@@ -67,7 +68,7 @@ impl App {
         if self.incoming.is_some() {
             let reached = loaded.run.function(&self.function).is_some_and(|timeline| {
                 let stage = label.as_ref().and_then(|label| timeline.find_stage(label));
-                timeline.stages.len() > 1 && stage.is_some() && timeline.complaints.is_empty()
+                timeline.stages.len() > 1 && stage.is_some() && timeline.diagnostics.is_empty()
             });
             let has_good_view = !self.loaded.is_broken() && !self.loaded.run.functions.is_empty();
             // A save that lost every function is as broken as one that llc refuses.
@@ -81,8 +82,8 @@ impl App {
                 return self.incoming = Some(loaded);
             }
             (self.incoming, self.broken) = (None, None);
-            self.switches.hide_notices &= loaded.about.notices == self.loaded.about.notices;
-            self.outcomes.retain(|&position, _| Some(position) == loaded.about.run_line);
+            self.switches.hide_notices &= loaded.info.notices == self.loaded.info.notices;
+            self.outcomes.retain(|&position, _| Some(position) == loaded.info.run_line);
         }
         let fixed = if let Left::Fixed(stage) = self.left {
             self.timeline().and_then(|timeline| Some(timeline.stages.get(stage)?.label()))
@@ -91,10 +92,10 @@ impl App {
         };
         self.loaded = loaded;
         self.keep_position(label, fixed);
-        self.effects.push(Effect::Study(self.loaded.run.clone(), self.function.clone()));
+        self.effects.push(Effect::Review(self.loaded.run.clone(), self.function.clone()));
         if self.loaded.done {
-            self.studies.retain(|name, _| self.loaded.run.function(name).is_some());
-            self.ask_outcomes(self.loaded.about.run_line.into_iter().collect());
+            self.reviews.retain(|name, _| self.loaded.run.function(name).is_some());
+            self.ask_outcomes(self.loaded.info.run_line.into_iter().collect());
             self.pair_with_baseline();
             self.retrace_pins();
         }
@@ -128,7 +129,7 @@ impl App {
         if !self.opening || self.incoming.is_some() {
             return;
         }
-        let is_final = self.loaded.done && !self.loaded.about.failed;
+        let is_final = self.loaded.done && !self.loaded.info.failed;
         match self.start.request.focus.as_ref().map(|name| self.loaded.run.find(name)) {
             Some(Ok(timeline)) => self.go_to_function(&timeline.name.clone()),
             Some(Err(error)) if is_final => return self.effects.push(Effect::Quit(Some(error.to_string()))),
@@ -153,9 +154,9 @@ impl App {
             .timeline()
             .into_iter()
             .chain(self.loaded.run.functions.iter().filter(|_| is_final && self.start.request.focus.is_none()));
-        let may_be_ir = matches!(self.loaded.about.kind, Kind::Ir | Kind::Bitcode)
+        let may_be_ir = matches!(self.loaded.info.kind, InputKind::Ir | InputKind::Bitcode)
             && !self.start.request.ir
-            && self.loaded.about.llc.is_some();
+            && self.loaded.info.llc.is_some();
         match candidates.clone().find_map(|timeline| Some((timeline.name.clone(), timeline.find_stage(pass)?))) {
             Some((function, stage)) if (&function, stage) != (&self.function, self.stage) => {
                 self.go_to_function(&function);
@@ -169,7 +170,7 @@ impl App {
     }
 
     pub fn go_on(&mut self) {
-        if self.loaded.about.stops_early {
+        if self.loaded.info.stops_early {
             self.rerun(|request| request.full = true)
         } else {
             self.say(Tone::Dim, "this run has no further passes")
@@ -177,14 +178,14 @@ impl App {
     }
 
     pub(super) fn load_ir(&mut self) {
-        match self.loaded.about.kind {
-            Kind::Ir | Kind::Bitcode => self.rerun(|request| request.ir ^= true),
+        match self.loaded.info.kind {
+            InputKind::Ir | InputKind::Bitcode => self.rerun(|request| request.ir ^= true),
             _ => self.say(Tone::Dim, "only a .ll or .bc file has IR passes to load"),
         }
     }
 
     pub(super) fn verify(&mut self) {
-        if self.loaded.about.args.has("verify-machineinstrs") {
+        if self.loaded.info.args.has("verify-machineinstrs") {
             return self.say(Tone::Dim, "llc runs with -verify-machineinstrs already");
         }
         self.say(Tone::Dim, "rerunning with -verify-machineinstrs");
@@ -193,29 +194,29 @@ impl App {
 
     /// Runs these RUN lines as lit would, one after the other.
     pub(super) fn ask_outcomes(&mut self, mut positions: Vec<usize>) {
-        let Some(position) = positions.pop().filter(|_| self.loaded.about.llc.is_some()) else { return };
-        let (request, about, generation) = (self.start.request.clone(), self.loaded.about.clone(), self.generation);
+        let Some(position) = positions.pop().filter(|_| self.loaded.info.llc.is_some()) else { return };
+        let (request, info, generation) = (self.start.request.clone(), self.loaded.info.clone(), self.generation);
         // Without FileCheck, the run in view has told all there is.
-        if about.run_line == Some(position)
-            && about.run_lines[position].check.is_none()
-            && about.run_lines[position].blocked.is_none()
+        if info.run_line == Some(position)
+            && info.run_lines[position].check.is_none()
+            && info.run_lines[position].blocked.is_none()
         {
             self.outcomes.insert(
                 position,
-                if about.failed { runner::Outcome::WrongEnd("llc failed".into()) } else { runner::Outcome::Ran },
+                if info.failed { crate::lit::Outcome::WrongEnd("llc failed".into()) } else { crate::lit::Outcome::Ran },
             );
             self.judged = generation;
             return self.ask_outcomes(positions);
         }
         self.work(
             Queue::Llc,
-            if about.run_line == Some(position) { "outcome" } else { "outcomes" },
+            if info.run_line == Some(position) { "outcome" } else { "outcomes" },
             move |_, cancel| {
-                let outcome = runner::outcome(&request, &about, position, cancel);
+                let outcome = crate::lit::outcome(&request, &info, position, cancel);
                 move |app: &mut App| {
                     if generation == app.generation {
                         app.outcomes.insert(position, outcome);
-                        app.judged = if about.run_line == Some(position) { generation } else { app.judged };
+                        app.judged = if info.run_line == Some(position) { generation } else { app.judged };
                         app.update_run_picker();
                         app.ask_outcomes(positions);
                     }

@@ -25,8 +25,11 @@ pub use overlay::{Overlay, Picker, Text, Tone, Typed};
 pub use pins::Pin;
 pub use scene::{Pane, Scene, Side};
 
+use crate::lit::Outcome;
 use crate::llc::Cancel;
-use crate::runner::{Loaded, Model, Outcome, Request, Study};
+use crate::load::Loaded;
+use crate::plan::Request;
+use crate::review::{Review, Reviewer};
 use crate::trace::{Run, Timeline};
 use baseline::Baseline;
 use explore::Detail;
@@ -44,7 +47,7 @@ pub struct Start {
 
 /// The result of background work, as the change that it makes.
 pub type Finish = Box<dyn FnOnce(&mut App) + Send>;
-pub type Job = Box<dyn FnOnce(&Model, &Cancel) -> Finish + Send>;
+pub type Job = Box<dyn FnOnce(&Reviewer, &Cancel) -> Finish + Send>;
 
 /// Each has a thread of its own, so that slow work never holds up a step.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +60,7 @@ pub enum Queue {
 pub enum Effect {
     /// Ends the loads in progress, and starts these: the run in view, then the other run of a comparison.
     Load(u64, Vec<Request>),
-    Study(Run, String),
+    Review(Run, String),
     /// A job replaces a waiting one with the same name.
     Work(Queue, &'static str, Job),
     Copy(String),
@@ -107,7 +110,7 @@ pub struct App {
     pub broken: Option<Loaded>,
     /// Nothing has been pressed yet, so the view may still move to what matters most.
     opening: bool,
-    pub studies: FxHashMap<String, Arc<Study>>,
+    pub reviews: FxHashMap<String, Arc<Review>>,
     /// By position among the RUN lines.
     pub outcomes: FxHashMap<usize, Outcome>,
     /// The load that the outcome of the RUN line in use is from.
@@ -156,7 +159,7 @@ impl App {
             incoming: None,
             broken: None,
             opening: true,
-            studies: FxHashMap::default(),
+            reviews: FxHashMap::default(),
             outcomes: FxHashMap::default(),
             judged: 0,
             baseline: Baseline::default(),
@@ -208,16 +211,16 @@ impl App {
         &mut self,
         queue: Queue,
         name: &'static str,
-        job: impl FnOnce(&Model, &Cancel) -> R + Send + 'static,
+        job: impl FnOnce(&Reviewer, &Cancel) -> R + Send + 'static,
     ) {
-        self.effects.push(Effect::Work(queue, name, Box::new(|model, cancel| Box::new(job(model, cancel)))));
+        self.effects.push(Effect::Work(queue, name, Box::new(|reviewer, cancel| Box::new(job(reviewer, cancel)))));
     }
 
     /// Works out an answer that the next keys are meant for.
-    fn answer<R: FnOnce(&mut App) + Send + 'static>(&mut self, job: impl FnOnce(&Model) -> R + Send + 'static) {
+    fn answer<R: FnOnce(&mut App) + Send + 'static>(&mut self, job: impl FnOnce(&Reviewer) -> R + Send + 'static) {
         self.awaits_answer = true;
-        self.work(Queue::Query, "answer", |model, _| {
-            let finish = job(model);
+        self.work(Queue::Query, "answer", |reviewer, _| {
+            let finish = job(reviewer);
             |app: &mut App| {
                 if std::mem::take(&mut app.awaits_answer) {
                     finish(app);
@@ -303,7 +306,7 @@ impl App {
 
     /// One thing at a time, the most fleeting first.
     fn dismiss(&mut self) {
-        let hides_notices = !self.loaded.about.notices.is_empty() && !self.switches.hide_notices;
+        let hides_notices = !self.loaded.info.notices.is_empty() && !self.switches.hide_notices;
         match self.search.take() {
             Some(_) => {}
             None if hides_notices => self.switches.hide_notices = true,

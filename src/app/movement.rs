@@ -3,7 +3,7 @@
 use super::scene::Anchor;
 use super::{App, Cursor, Pane, Side, Tone};
 use crate::mir::{Operand, RegOperand};
-use crate::trace::Place;
+use crate::model::Place;
 
 /// Rows kept in view around the cursor.
 const MARGIN: usize = 2;

@@ -5,7 +5,8 @@ use nucleo_matcher::{Matcher, Utf32Str};
 use tui_input::{Input, InputRequest};
 
 use super::{App, Effect, Pane};
-use crate::trace::{Form, Place};
+use crate::model::Place;
+use crate::trace::Form;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
@@ -181,7 +182,7 @@ impl App {
                 return self.answered(*question, input.value().trim());
             }
             (Overlay::Command, Typed::Edit(InputRequest::InsertChar('y'))) => {
-                self.effects.push(Effect::Copy(self.loaded.about.commands.join("\n")));
+                self.effects.push(Effect::Copy(self.loaded.info.commands.join("\n")));
                 return self.say(Tone::Good, "copied the command");
             }
             (Overlay::Command, Typed::Edit(InputRequest::InsertChar('e'))) => return self.ask_flags(),

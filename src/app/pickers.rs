@@ -14,12 +14,12 @@ impl App {
     /// The gravest of the findings that first appear at a stage, or anywhere in the function.
     pub fn gravest(&self, timeline: &Timeline, stage: Option<usize>) -> Option<Severity> {
         let findings = self
-            .studies
+            .reviews
             .get(&timeline.name)?
             .findings
             .iter()
             .filter(|finding| stage.is_none_or(|stage| finding.stage == stage));
-        findings.map(|finding| finding.fault.severity).max().filter(|_| self.study(timeline).is_some())
+        findings.map(|finding| finding.fault.severity).max().filter(|_| self.review(timeline).is_some())
     }
 
     fn marked(&self, timeline: &Timeline, stage: Option<usize>) -> Text {
@@ -46,10 +46,10 @@ impl App {
 
     pub(super) fn pick_pass(&mut self) {
         let Some(timeline) = self.timeline() else { return };
-        let study = self.study(timeline);
+        let review = self.review(timeline);
         let width = timeline.changed_stages().map(|stage| timeline.stages[stage].label().len()).max().unwrap_or(0);
         let item = |(at, stage): (usize, &crate::trace::Stage)| {
-            let summary = study.and_then(|study| study.digests.get(at)?.summary).unwrap_or_default();
+            let summary = review.and_then(|review| review.digests.get(at)?.summary).unwrap_or_default();
             let text = match stage.changed {
                 true => {
                     self.marked(timeline, Some(at)).and(Tone::Plain, format!("{:width$}  {summary}", stage.label()))
@@ -61,7 +61,7 @@ impl App {
         let mut items: Vec<Item> = timeline.stages.iter().enumerate().map(item).collect();
         items.extend(
             self.loaded
-                .about
+                .info
                 .stops_early
                 .then(|| Item::new(Text::new(Tone::Note, "  go on to assembly (asm)"), Choice::GoOn)),
         );
@@ -86,16 +86,16 @@ impl App {
             );
             Item { note, ..Item::new(text.and(Tone::Plain, line.args.words().join(" ")), Choice::Run(position)) }
         };
-        self.loaded.about.run_lines.iter().enumerate().map(item).collect()
+        self.loaded.info.run_lines.iter().enumerate().map(item).collect()
     }
 
     pub(super) fn pick_run(&mut self) {
-        let Some(current) = self.loaded.about.run_line else {
+        let Some(current) = self.loaded.info.run_line else {
             return self.say(Tone::Dim, "this file has no RUN line that calls llc");
         };
         self.pick(RUN_TITLE, self.run_items(), current);
         self.ask_outcomes(
-            (0..self.loaded.about.run_lines.len())
+            (0..self.loaded.info.run_lines.len())
                 .rev()
                 .filter(|&position| position != current && !self.outcomes.contains_key(&position))
                 .collect(),

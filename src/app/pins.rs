@@ -6,8 +6,9 @@ use super::overlay::{Question, Text};
 use super::scene::Anchor;
 use super::{App, Queue, Side, Tone};
 use crate::analysis::Cell;
+use crate::model::{Holder, Query, Trail};
 use crate::target::RegRange;
-use crate::trace::{Holder, Query, Timeline, Trail};
+use crate::trace::Timeline;
 use crate::view::glyphs;
 
 /// The themes have this many colours for pins.
@@ -139,17 +140,17 @@ impl App {
         let is_stale = |pin: &&Pin| pin.trail.as_ref().is_none_or(|(traced, _)| !Arc::ptr_eq(traced, &timeline));
         let pins: Vec<_> =
             self.pins.iter().filter(is_stale).map(|pin| (pin.colour, pin.anchor.clone(), pin.range)).collect();
-        self.work(Queue::Query, "pins", move |model, _| {
+        self.work(Queue::Query, "pins", move |reviewer, _| {
             let trace = |(colour, anchor, range): (usize, Anchor, RegRange)| {
-                let place = anchor.within(&model.cache, &timeline, 0);
-                let now = model.cache.renamed_range(
+                let place = anchor.within(&reviewer.model, &timeline, 0);
+                let now = reviewer.model.renamed_range(
                     &anchor.timeline.stages[anchor.place.stage],
                     anchor.place.line,
                     &timeline.stages[place.stage],
                     place.line,
                     range,
                 );
-                (colour, range, model.cache.trail(&timeline, place, now))
+                (colour, range, reviewer.model.trail(&timeline, place, now))
             };
             let trails: Vec<_> = pins.into_iter().map(trace).collect();
             move |app: &mut App| {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use crate::analysis::Analysed;
 use crate::diff::{Change, Diff, Numbering, Row};
 use crate::mir::{InstrIdx, Line, Operand, RegOperand};
+use crate::model::{Model, Place};
 use crate::target::Op;
-use crate::trace::{Cache, Form, Place, Stage, Timeline};
+use crate::trace::{Form, Stage, Timeline};
 
 const BRANCH_COLUMNS: usize = 3;
 
@@ -48,8 +49,8 @@ pub struct Side {
 }
 
 impl Side {
-    fn new(cache: &Cache, (timeline, at): (Arc<Timeline>, usize)) -> Self {
-        let analysed = cache.analysed(&timeline.stages[at]);
+    fn new(model: &Model, (timeline, at): (Arc<Timeline>, usize)) -> Self {
+        let analysed = model.analysed(&timeline.stages[at]);
         let mut side = Self {
             timeline,
             at,
@@ -155,14 +156,14 @@ pub struct Anchor {
 
 impl Anchor {
     /// The same line in another run or a later snapshot of the function.
-    pub fn within(&self, cache: &Cache, timeline: &Timeline, fallback: usize) -> Place {
+    pub fn within(&self, model: &Model, timeline: &Timeline, fallback: usize) -> Place {
         let own = &self.timeline.stages[self.place.stage];
         let stage = timeline.find_stage(&own.label()).unwrap_or(fallback);
         let new = &timeline.stages[stage];
         let line = if new.body.key == own.body.key {
             self.place.line
         } else {
-            cache.carry(own, new, &cache.diff(own, new, Numbering::Separate), self.place.line)
+            model.carry(own, new, &model.diff(own, new, Numbering::Separate), self.place.line)
         };
         Place { stage, line }
     }
@@ -191,12 +192,12 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn new(cache: &Cache, key: &Key, left: Option<(Arc<Timeline>, usize)>, right: (Arc<Timeline>, usize)) -> Self {
+    pub fn new(model: &Model, key: &Key, left: Option<(Arc<Timeline>, usize)>, right: (Arc<Timeline>, usize)) -> Self {
         let (own, numbering) =
             (&right.0.stages[right.1], if key.left_is_foreign { Numbering::Separate } else { Numbering::Shared });
-        let diff = || left.as_ref().map(|(timeline, at)| cache.diff(&timeline.stages[*at], own, numbering));
+        let diff = || left.as_ref().map(|(timeline, at)| model.diff(&timeline.stages[*at], own, numbering));
         let sides =
-            || rayon::join(|| left.clone().map(|left| Side::new(cache, left)), || Side::new(cache, right.clone()));
+            || rayon::join(|| left.clone().map(|left| Side::new(model, left)), || Side::new(model, right.clone()));
         let (diff, (mut left, mut right)) = rayon::join(diff, sides);
         let mut rows =
             diff.as_ref().map_or_else(|| (0..own.body.lines.len()).map(Row::alone).collect(), |diff| diff.rows());
@@ -214,7 +215,7 @@ impl Scene {
         right.place_in(&rows, Pane::Right);
         let hunks =
             (0..rows.len()).filter(|&row| rows[row].is_change() && (row == 0 || !rows[row - 1].is_change())).collect();
-        let blame = key.blame.then(|| cache.blame(&right.timeline, right.at));
+        let blame = key.blame.then(|| model.blame(&right.timeline, right.at));
         Self { left, right, left_is_foreign: key.left_is_foreign, diff, rows, hunks, unified: key.unified, blame }
     }
 
@@ -234,13 +235,13 @@ impl Scene {
         [preferred, preferred.other()].into_iter().find_map(|pane| Some((pane, pane.line_in(self.rows.get(row)?)?)))
     }
 
-    pub fn land(&self, cache: &Cache, landing: &Landing) -> (Pane, usize) {
+    pub fn land(&self, model: &Model, landing: &Landing) -> (Pane, usize) {
         let (timeline, at) = (&self.right.timeline, self.right.at);
         let is_ir = |timeline: &Timeline, stage: usize| timeline.stages[stage].form == Form::Ir;
         match landing {
             Landing::Line(pane, line) if self.side(*pane).is_some() => (*pane, *line),
             Landing::Follow(anchor) if is_ir(&anchor.timeline, anchor.place.stage) == is_ir(timeline, at) => {
-                (Pane::Right, cache.follow(timeline, anchor.within(cache, timeline, at), at))
+                (Pane::Right, model.follow(timeline, anchor.within(model, timeline, at), at))
             }
             _ => {
                 let is_code = |&(pane, line): &(Pane, usize)| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::overlay::Question;
 use super::{App, Pane, Side, Tone};
-use crate::trace::Query;
+use crate::model::Query;
 
 pub struct Search {
     pub text: String,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::scene::{Anchor, Key, Landing};
 use super::{App, Effect, Left, Pane, Queue, Scene, Tone};
-use crate::trace::{Place, Timeline};
+use crate::model::Place;
+use crate::trace::Timeline;
 
 impl App {
     pub(super) fn step(&mut self, forward: bool, changed_only: bool) {
@@ -19,7 +20,7 @@ impl App {
             Some(stage) => self.stage = stage,
             None if !forward => self.say(Tone::Dim, "this is the first stage"),
             None if !timeline.complete && !self.loaded.done => self.say(Tone::Dim, "llc has not got further yet"),
-            None if self.loaded.about.stops_early => {
+            None if self.loaded.info.stops_early => {
                 self.say(Tone::Dim, "the RUN line's passes end here; {go-on} goes on to assembly")
             }
             None => self.say(Tone::Dim, "no later pass changes this function"),
@@ -32,7 +33,7 @@ impl App {
             && self.pairing().and_then(|pairing| pairing.parting).is_some_and(|parting| parting.this == stage);
         timeline.stages[stage].changed
             || is_parting
-            || timeline.complaints.iter().any(|complaint| complaint.stage == stage)
+            || timeline.diagnostics.iter().any(|diagnostic| diagnostic.stage == stage)
     }
 
     pub fn go_to_stage(&mut self, stage: usize) {
@@ -51,7 +52,7 @@ impl App {
         (self.anchor, self.top, self.indent) = (None, 0, 0);
         self.left = if self.left == Left::Baseline { Left::Baseline } else { Left::Previous };
         self.pins.clear();
-        self.effects.push(Effect::Study(self.loaded.run.clone(), self.function.clone()));
+        self.effects.push(Effect::Review(self.loaded.run.clone(), self.function.clone()));
         self.pair_with_baseline();
     }
 
@@ -133,9 +134,9 @@ impl App {
         self.awaits_scene = self.wanted.is_some();
         let Some((key, timeline)) = self.wanted.clone().zip(self.timeline().cloned()) else { return self.scene = None };
         let (left, right, number) = (self.left_stage(&timeline), (timeline, self.stage), self.scene_number);
-        self.work(Queue::Scene, "scene", move |model, _| {
-            let scene = Scene::new(&model.cache, &key, left, right);
-            let landed = scene.land(&model.cache, &landing);
+        self.work(Queue::Scene, "scene", move |reviewer, _| {
+            let scene = Scene::new(&reviewer.model, &key, left, right);
+            let landed = scene.land(&reviewer.model, &landing);
             move |app: &mut App| {
                 if number == app.scene_number {
                     app.install(scene, landed, &landing);
@@ -171,12 +172,12 @@ impl App {
     fn prepare_neighbours(&mut self) {
         // While the stages are still being checked, there is no core to spare.
         let is_idle =
-            |timeline: &&Arc<Timeline>| self.studies.get(&timeline.name).is_some_and(|study| study.covers(timeline));
+            |timeline: &&Arc<Timeline>| self.reviews.get(&timeline.name).is_some_and(|review| review.covers(timeline));
         let Some(timeline) = self.timeline().filter(is_idle).cloned() else { return };
         let Some(next) = timeline.changed_stages().find(|&stage| stage > self.stage) else { return };
-        self.work(Queue::Query, "neighbours", move |model, _| {
-            model.cache.step(&timeline, next);
-            model.cache.analysed(&timeline.stages[next]).inspect(|stage| _ = (stage.exec(), stage.pressures()));
+        self.work(Queue::Query, "neighbours", move |reviewer, _| {
+            reviewer.model.step(&timeline, next);
+            reviewer.model.analysed(&timeline.stages[next]).inspect(|stage| _ = (stage.exec(), stage.pressures()));
             |_: &mut App| {}
         });
     }

@@ -4,21 +4,21 @@ use std::path::PathBuf;
 
 use super::overlay::{Question, Text};
 use super::{App, Effect, Overlay, Queue, Tone};
+use crate::lit::Replay;
 use crate::llc::{Args, shell_words};
-use crate::runner::{self, Replay};
 
 impl App {
     /// What lit would say of the RUN line in use, once that is known.
-    pub fn outcome(&self) -> Option<&runner::Outcome> {
-        self.outcomes.get(&self.loaded.about.run_line?)
+    pub fn outcome(&self) -> Option<&crate::lit::Outcome> {
+        self.outcomes.get(&self.loaded.info.run_line?)
     }
 
     pub fn awaits_outcome(&self) -> bool {
-        self.loaded.about.run_line.is_some() && self.loaded.about.llc.is_some() && self.judged != self.generation
+        self.loaded.info.run_line.is_some() && self.loaded.info.llc.is_some() && self.judged != self.generation
     }
 
     pub(super) fn show_command(&mut self) {
-        if self.loaded.about.commands.is_empty() {
+        if self.loaded.info.commands.is_empty() {
             self.say(Tone::Dim, "llc was not run")
         } else {
             self.overlay = Some(Overlay::Command)
@@ -26,7 +26,7 @@ impl App {
     }
 
     pub(super) fn ask_flags(&mut self) {
-        self.ask(Question::Flags, shell_words(self.loaded.about.args.words()));
+        self.ask(Question::Flags, shell_words(self.loaded.info.args.words()));
     }
 
     pub(super) fn set_flags(&mut self, text: &str) {
@@ -41,16 +41,15 @@ impl App {
     pub(super) fn show_messages(&mut self) {
         let loaded = self.broken.as_ref().unwrap_or(&self.loaded);
         let mut lines: Vec<Text> = loaded.error.iter().map(|error| Text::new(Tone::Error, error)).collect();
-        for complaint in loaded.run.all_complaints() {
-            let function = complaint.function.as_ref().map(|name| format!(" (@{name})")).unwrap_or_default();
+        for diagnostic in loaded.run.all_diagnostics() {
+            let function = diagnostic.function.as_ref().map(|name| format!(" (@{name})")).unwrap_or_default();
             lines.push(Text::new(
-                if complaint.expected { Tone::Note } else { Tone::Error },
-                format!("llc: {}{function}", complaint.message),
+                if diagnostic.expected { Tone::Note } else { Tone::Error },
+                format!("llc: {}{function}", diagnostic.message),
             ));
-            lines.extend(complaint.detail.iter().map(|line| Text::new(Tone::Dim, line)));
+            lines.extend(diagnostic.detail.iter().map(|line| Text::new(Tone::Dim, line)));
         }
-        lines
-            .extend(loaded.about.notices.iter().map(|notice| Text::new(Tone::Note, "note: ").and(Tone::Plain, notice)));
+        lines.extend(loaded.info.notices.iter().map(|notice| Text::new(Tone::Note, "note: ").and(Tone::Plain, notice)));
         if lines.is_empty() {
             self.say(Tone::Dim, "there are no messages")
         } else {
@@ -78,13 +77,14 @@ impl App {
         let (request, loaded, stage, path) =
             (self.start.request.clone(), self.loaded.clone(), self.stage, PathBuf::from(path));
         self.say(Tone::Dim, "writing the test and replaying it…");
-        self.work(Queue::Llc, "export", move |model, _| {
-            let (tone, text) = match runner::export(&request, &loaded, &model.cache, (&timeline, stage), &path, force) {
-                Ok(exported) => {
-                    (if exported.replay == Replay::Same { Tone::Good } else { Tone::Warning }, exported.message)
-                }
-                Err(error) => (Tone::Error, format!("{error:#}")),
-            };
+        self.work(Queue::Llc, "export", move |reviewer, _| {
+            let (tone, text) =
+                match crate::lit::export(&request, &loaded, &reviewer.model, (&timeline, stage), &path, force) {
+                    Ok(exported) => {
+                        (if exported.replay == Replay::Same { Tone::Good } else { Tone::Warning }, exported.message)
+                    }
+                    Err(error) => (Tone::Error, format!("{error:#}")),
+                };
             move |app: &mut App| app.say(tone, text)
         });
     }
@@ -101,13 +101,18 @@ impl App {
         let Some(path) = self.start.request.input.file().map(PathBuf::from) else {
             return self.say(Tone::Dim, "the input is no file");
         };
-        let refused =
-            self.broken.as_ref().unwrap_or(&self.loaded).run.all_complaints().find_map(|complaint| complaint.file_line);
+        let refused = self
+            .broken
+            .as_ref()
+            .unwrap_or(&self.loaded)
+            .run
+            .all_diagnostics()
+            .find_map(|diagnostic| diagnostic.file_line);
         let function = self
             .timeline()
             .and_then(|timeline| timeline.source.as_ref().map(|source| source.first_line).or(timeline.defined_at));
         let failing = match (&self.overlay, self.outcome()) {
-            (Some(Overlay::FileCheck { .. }), Some(runner::Outcome::Failed(mismatch, _))) => mismatch.check_line,
+            (Some(Overlay::FileCheck { .. }), Some(crate::lit::Outcome::Failed(mismatch, _))) => mismatch.check_line,
             _ => None,
         };
         self.effects.push(Effect::Edit(path, refused.or(failing).or(self.detail.file_line).or(function).unwrap_or(1)));

@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::rule::Family;
 use super::{Fault, RuleSet, Severity, rules, verdicts};
-use crate::trace::{Cache, ComplaintKind, Form, Memo, Place, Timeline};
+use crate::model::{Memo, Model, Place};
+use crate::trace::{DiagnosticKind, Form, Timeline};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -90,47 +91,47 @@ impl Tracked {
 
 impl Checker {
     /// All that the rules say about one changed stage.
-    pub fn faults(&self, cache: &Cache, timeline: &Timeline, at: usize) -> Arc<[Fault]> {
+    pub fn faults(&self, model: &Model, timeline: &Timeline, at: usize) -> Arc<[Fault]> {
         let (stage, previous) = (&timeline.stages[at], at.checked_sub(1).map(|before| &timeline.stages[before]));
         self.faults.get((previous.map_or(0, |previous| previous.key), stage.key), 1, || {
-            let before = previous.and_then(|previous| cache.analysed(previous));
-            let Some(now) = cache.analysed(stage).filter(|now| now.function.target.is_amdgpu()) else {
+            let before = previous.and_then(|previous| model.analysed(previous));
+            let Some(now) = model.analysed(stage).filter(|now| now.function.target.is_amdgpu()) else {
                 return Arc::default();
             };
-            let step = before.and_then(|before| Some((before, cache.step(timeline, at)?)));
+            let step = before.and_then(|before| Some((before, model.step(timeline, at)?)));
             rules::apply(&now, step.as_ref().map(|(before, diff)| (&**before, &**diff))).into()
         })
     }
 
     /// The findings of the first `stages` stages, in the order of their stages.
-    pub fn review(&self, cache: &Cache, timeline: &Timeline, enabled: RuleSet, stages: usize) -> Vec<Finding> {
+    pub fn review(&self, model: &Model, timeline: &Timeline, enabled: RuleSet, stages: usize) -> Vec<Finding> {
         let end = timeline.unfit_from.unwrap_or(usize::MAX).min(stages);
         // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
         let errors = timeline
-            .complaints
+            .diagnostics
             .iter()
-            .filter(|complaint| complaint.kind == ComplaintKind::Error && complaint.stage > 0);
-        let checked = errors.map(|complaint| complaint.stage).fold(end, usize::min);
+            .filter(|diagnostic| diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > 0);
+        let checked = errors.map(|diagnostic| diagnostic.stage).fold(end, usize::min);
         let (mut tracked, mut previous) = (Vec::<Tracked>::new(), 0);
         for stage in timeline
             .changed_stages()
             .take_while(|&stage| stage < checked)
             .filter(|&stage| timeline.stages[stage].form == Form::Mir)
         {
-            if let Some(diff) = (!tracked.is_empty()).then(|| cache.step(timeline, stage)).flatten() {
+            if let Some(diff) = (!tracked.is_empty()).then(|| model.step(timeline, stage)).flatten() {
                 let (old, new) = (&timeline.stages[stage - 1], &timeline.stages[stage]);
                 let onward = |&line: &usize| {
-                    diff.new_of(line).map_or_else(|| cache.replacements(old, new, &diff, line), |line| vec![line])
+                    diff.new_of(line).map_or_else(|| model.replacements(old, new, &diff, line), |line| vec![line])
                 };
                 tracked.iter_mut().for_each(|known| known.lines = known.lines.iter().flat_map(onward).collect());
             }
-            let faults = self.faults(cache, timeline, stage);
+            let faults = self.faults(model, timeline, stage);
             follow(&mut tracked, faults.iter().filter(|fault| enabled.has(fault.rule)), previous, stage);
             previous = stage;
         }
-        let complaints = timeline.complaints.iter().filter(|complaint| complaint.stage < end);
-        let verdicts = complaints
-            .map(|complaint| verdicts::placed(cache, timeline, complaint))
+        let diagnostics = timeline.diagnostics.iter().filter(|diagnostic| diagnostic.stage < end);
+        let verdicts = diagnostics
+            .map(|diagnostic| verdicts::placed(model, timeline, diagnostic))
             .filter(|finding| enabled.has(finding.fault.rule));
         let mut findings: Vec<Finding> = tracked
             .into_iter()
@@ -139,9 +140,9 @@ impl Checker {
             .chain(verdicts)
             .collect();
         findings.sort_by_key(|finding| (finding.stage, std::cmp::Reverse(finding.fault.severity), finding.fault.line));
-        let origin = findings.first().and_then(|_| cache.origin(timeline));
+        let origin = findings.first().and_then(|_| model.origin(timeline));
         for (finding, origin) in findings.iter_mut().zip(origin.iter().cycle()) {
-            let birth = finding.fault.line.map(|line| cache.birth(timeline, Place { stage: finding.stage, line }));
+            let birth = finding.fault.line.map(|line| model.birth(timeline, Place { stage: finding.stage, line }));
             finding.file_line = finding.file_line.or_else(|| origin.line(birth.filter(|birth| birth.stage == 0)?.line));
             finding.fault.message = origin.explain(&finding.fault.message);
         }

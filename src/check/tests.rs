@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use super::*;
 use crate::mir::testing::function;
-use crate::trace::{Cache, Form, Pass, Timeline};
+use crate::model::Model;
+use crate::trace::{Form, Pass, Timeline};
 
 /// `rule:severity@stage` for a pipeline with these stages.
 fn findings(stages: &[&str]) -> Vec<String> {
@@ -10,7 +11,7 @@ fn findings(stages: &[&str]) -> Vec<String> {
     for (at, body) in stages.iter().enumerate() {
         timeline.push(Pass::new(&format!("pass{at}"), ""), Form::Mir, Arc::clone(&function(body).body));
     }
-    let findings = Checker::default().review(&Cache::default(), &timeline, RuleSet::default(), stages.len());
+    let findings = Checker::default().review(&Model::default(), &timeline, RuleSet::default(), stages.len());
     let gone = |finding: &Finding| finding.gone_at.map(|stage| format!("-{stage}")).unwrap_or_default();
     findings
         .iter()

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use super::batch::{Batch, select, tell};
 use super::{Settings, Status};
 use crate::report::{self, Output, Tally};
-use crate::runner::Work;
+use crate::review::Work;
 use crate::view::counted;
 
 struct Checked {
@@ -108,16 +108,15 @@ fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Result<Checked> {
-    let (model, request) = (settings.model(), settings.request(path));
+    let (reviewer, request) = (settings.reviewer(), settings.request(path));
     let name = request.input.name();
-    let (loaded, selection) = select(settings, &model, &request, Work { digests: false, faults: true })?;
-    let tally = report::check(&mut out, &model, &loaded, &selection, &name)?;
-    let mut notices: Vec<String> =
-        loaded.about.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();
-    let first_failure = loaded.run.all_complaints().next().filter(|_| loaded.about.failed && tally.errors == 0);
+    let (loaded, selection) = select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
+    let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name)?;
+    let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();
+    let first_failure = loaded.run.all_diagnostics().next().filter(|_| loaded.info.failed && tally.errors == 0);
     notices.extend(
-        first_failure.map(|complaint| {
-            format!("{name}: note: llc failed, so not all passes were checked: {}", complaint.message)
+        first_failure.map(|diagnostic| {
+            format!("{name}: note: llc failed, so not all passes were checked: {}", diagnostic.message)
         }),
     );
     Ok(Checked { report: out.writer, notices, tally })

@@ -15,10 +15,11 @@ use color_eyre::eyre::{Result, bail, eyre};
 use crate::app::Start;
 use crate::check::RuleSet;
 use crate::llc::Args;
+use crate::plan::{Input, Request};
 use crate::report::{Layout, Output};
-use crate::runner::{Input, Model, Request};
+use crate::review::Reviewer;
+use crate::ui;
 use crate::view::glyphs;
-use crate::{runner, ui};
 use args::{Cli, Command, Options, Other};
 use batch::Batch;
 use config::Config;
@@ -129,13 +130,13 @@ impl Settings {
         }
     }
 
-    fn model(&self) -> Model {
+    fn reviewer(&self) -> Reviewer {
         let chosen = if self.options.rule.is_empty() {
             RuleSet::default().without(&self.config.disabled_rules())
         } else {
             RuleSet::only(&self.options.rule)
         };
-        Model::new(chosen.without(&self.options.no_rule))
+        Reviewer::new(chosen.without(&self.options.no_rule))
     }
 
     fn color(&self) -> bool {
@@ -159,7 +160,7 @@ impl Settings {
             also_watch: options.watch.clone(),
         };
         let start = Start { request, other, pass: options.pass.clone(), watch: !options.no_watch };
-        ui::run(start, self.model(), setup).map(|()| Status::Fine)
+        ui::run(start, self.reviewer(), setup).map(|()| Status::Fine)
     }
 
     fn report(&self, write: impl FnOnce(&mut Batch) -> Result<Status>) -> Result<Status> {
@@ -171,11 +172,11 @@ impl Settings {
             color: self.color() && !self.options.json,
             unicode: glyphs::locale_has_unicode(),
         };
-        let mut batch = Batch { settings: self, model: self.model(), out };
+        let mut batch = Batch { settings: self, reviewer: self.reviewer(), out };
         let status = write(&mut batch)?;
         batch.out.writer.flush()?;
         // Freeing millions of lines one by one would only delay the exit.
-        std::mem::forget(batch.model);
+        std::mem::forget(batch.reviewer);
         Ok(status)
     }
 }
@@ -194,7 +195,7 @@ fn end_llc_on_signals() -> Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     std::thread::spawn(move || {
         for signal in signals.forever() {
-            runner::shut_down();
+            crate::load::shut_down();
             _ = signal_hook::low_level::emulate_default_handler(signal);
         }
     });

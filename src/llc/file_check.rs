@@ -30,7 +30,7 @@ pub enum Verdict {
     Failed(Mismatch),
 }
 
-/// FileCheck's first complaint. Lines count from 1.
+/// FileCheck's first diagnostic. Lines count from 1.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mismatch {
     pub message: String,

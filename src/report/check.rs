@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::output::{BOLD, CYAN, DIM, severity_style};
 use super::{Output, Selection};
 use crate::check::{self, Finding, Severity};
-use crate::runner::{Loaded, Model};
+use crate::load::Loaded;
+use crate::review::Reviewer;
 use crate::trace::Timeline;
 use crate::view::ExecGutter;
 
@@ -64,29 +65,29 @@ struct Related<'a> {
 }
 
 struct Reporter<'a> {
-    model: &'a Model,
+    reviewer: &'a Reviewer,
     loaded: &'a Loaded,
     file: &'a str,
 }
 
 pub fn check(
     out: &mut Output<impl Write>,
-    model: &Model,
+    reviewer: &Reviewer,
     loaded: &Loaded,
     selection: &Selection,
     file: &str,
 ) -> io::Result<Tally> {
     let mut tally = Tally { functions: selection.functions.len(), ..Tally::default() };
     let unplaced =
-        loaded.run.complaints.iter().map(check::unplaced).filter(|finding| model.rules().has(finding.fault.rule));
+        loaded.run.diagnostics.iter().map(check::unplaced).filter(|finding| reviewer.rules().has(finding.fault.rule));
     let placed = selection.functions.iter().flat_map(|(timeline, named)| {
         let wanted =
-            model.findings(timeline).into_iter().filter(|finding| named.is_none_or(|stage| stage == finding.stage));
+            reviewer.findings(timeline).into_iter().filter(|finding| named.is_none_or(|stage| stage == finding.stage));
         wanted.map(|finding| (Some(&**timeline), finding))
     });
     for (timeline, finding) in unplaced.map(|finding| (None, finding)).chain(placed) {
         *[&mut tally.notes, &mut tally.warnings, &mut tally.errors][finding.fault.severity as usize] += 1;
-        let reporter = Reporter { model, loaded, file };
+        let reporter = Reporter { reviewer, loaded, file };
         if out.json { reporter.json(out, timeline, &finding) } else { reporter.text(out, timeline, &finding) }?;
     }
     Ok(tally)
@@ -94,7 +95,7 @@ pub fn check(
 
 impl Reporter<'_> {
     fn block(&self, timeline: &Timeline, stage: usize, line: usize) -> Option<u32> {
-        let function = self.model.cache.function(&timeline.stages[stage])?;
+        let function = self.reviewer.model.function(&timeline.stages[stage])?;
         Some(function.block(function.block_on_line(line)?).number)
     }
 
@@ -116,7 +117,7 @@ impl Reporter<'_> {
             block: own.as_ref().and_then(|own| own.block),
             text: own
                 .map(|own| own.text.into())
-                .or_else(|| Some(self.loaded.about.file_line(finding.file_line?)?.trim().into())),
+                .or_else(|| Some(self.loaded.info.file_line(finding.file_line?)?.trim().into())),
             message: &fault.message,
             line: finding.file_line,
             related: fault.related.iter().filter_map(related).collect(),
@@ -144,7 +145,7 @@ impl Reporter<'_> {
         }
         let shown =
             timeline.zip(fault.line).map(|(timeline, line)| timeline.stages[finding.stage].body.lines[line].text());
-        let quoted = finding.file_line.and_then(|number| Some((number, self.loaded.about.file_line(number)?)));
+        let quoted = finding.file_line.and_then(|number| Some((number, self.loaded.info.file_line(number)?)));
         if let Some((number, text)) = quoted
             .filter(|(_, text)| finding.stage == 0 && Some(text.trim()) != shown && fault.rule != check::Rule::LlcError)
         {
@@ -156,7 +157,7 @@ impl Reporter<'_> {
 
     fn excerpt(&self, out: &mut Output<impl Write>, timeline: &Timeline, finding: &Finding) -> io::Result<()> {
         let (fault, stage) = (&finding.fault, &timeline.stages[finding.stage]);
-        let Some(analysed) = self.model.cache.analysed(stage) else { return Ok(()) };
+        let Some(analysed) = self.reviewer.model.analysed(stage) else { return Ok(()) };
         let function = &*analysed.function;
         let around = |line: usize| {
             let block = function.block_on_line(line).map(|block| function.block(block).lines.start as usize);

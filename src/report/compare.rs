@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::diff::write_diff;
 use super::{Layout, Output, Selection};
 use crate::diff::{Numbering, Strictness};
-use crate::runner::{About, Loaded};
-use crate::trace::{Cache, Timeline};
+use crate::load::{Loaded, RunInfo};
+use crate::model::Model;
+use crate::trace::Timeline;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -18,15 +19,15 @@ struct Fields<'a> {
 }
 
 /// Two versions of llc print the same function differently in details.
-pub fn strictness(this: &About, other: &About) -> Strictness {
-    let major = |about: &About| about.llc.as_ref().map(|llc| llc.major);
+pub fn strictness(this: &RunInfo, other: &RunInfo) -> Strictness {
+    let major = |info: &RunInfo| info.llc.as_ref().map(|llc| llc.major);
     if major(this) == major(other) { Strictness::Everything } else { Strictness::Code }
 }
 
 /// Gives how many functions differ.
 pub fn compare(
     out: &mut Output<impl Write>,
-    cache: &Cache,
+    model: &Model,
     selection: &Selection,
     [this, other]: [&Loaded; 2],
     all_functions: bool,
@@ -47,9 +48,9 @@ pub fn compare(
             continue;
         };
         let messages = |timeline: &'_ Timeline| {
-            timeline.complaints.iter().map(|complaint| complaint.message.clone()).collect::<Vec<_>>()
+            timeline.diagnostics.iter().map(|diagnostic| diagnostic.message.clone()).collect::<Vec<_>>()
         };
-        if let Some(parting) = cache.pairing(timeline, theirs, strictness(&this.about, &other.about)).parting {
+        if let Some(parting) = model.pairing(timeline, theirs, strictness(&this.info, &other.info)).parting {
             let (own, their) = (&timeline.stages[parting.this], &theirs.stages[parting.other]);
             match parting.by_other {
                 true => tell(
@@ -71,18 +72,18 @@ pub fn compare(
                 write_diff(
                     out,
                     [own, their],
-                    &cache.diff(own, their, Numbering::Separate),
+                    &model.diff(own, their, Numbering::Separate),
                     Layout { unified: true, context: 2 },
                 )?;
             }
         } else if messages(timeline) != messages(theirs) {
-            let failed = if timeline.complaints.is_empty() { theirs } else { timeline };
+            let failed = if timeline.diagnostics.is_empty() { theirs } else { timeline };
             tell(
                 out,
                 failed,
-                failed.complaints[0].stage,
+                failed.diagnostics[0].stage,
                 None,
-                &format!("only one run fails so: {}", failed.complaints[0].message),
+                &format!("only one run fails so: {}", failed.diagnostics[0].message),
             )?;
         }
     }

@@ -8,7 +8,8 @@ use unicode_width::UnicodeWidthStr;
 use super::output::{CYAN, DIM, GREEN, RED, YELLOW};
 use super::{Output, Selection};
 use crate::diff::{Change, Diff, Row, changed_words};
-use crate::trace::{Cache, Stage};
+use crate::model::Model;
+use crate::trace::Stage;
 use crate::view::glyphs;
 
 /// A longer left side pushes its right side out, so that nothing is cut off.
@@ -34,13 +35,13 @@ struct JsonRow<'a> {
     after: Option<&'a str>,
 }
 
-pub fn diff(out: &mut Output<impl Write>, cache: &Cache, selection: &Selection, layout: Layout) -> io::Result<()> {
+pub fn diff(out: &mut Output<impl Write>, model: &Model, selection: &Selection, layout: Layout) -> io::Result<()> {
     for (timeline, stages) in selection.stages() {
-        if let ([only], false) = (&stages[..], out.json || stages.iter().any(|&at| cache.step(timeline, at).is_some()))
+        if let ([only], false) = (&stages[..], out.json || stages.iter().any(|&at| model.step(timeline, at).is_some()))
         {
             out.heading(timeline, *only, if *only == 0 { "no pass changed it" } else { "changed nothing" })?;
         }
-        for (at, diff) in stages.into_iter().filter_map(|at| Some((at, cache.step(timeline, at)?))) {
+        for (at, diff) in stages.into_iter().filter_map(|at| Some((at, model.step(timeline, at)?))) {
             let (old, new) = (&timeline.stages[at - 1], &timeline.stages[at]);
             if out.json {
                 let text = |stage: &'_ Stage, line: Option<usize>| line.map(|line| stage.body.lines[line].clone());

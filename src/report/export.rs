@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::Output;
-use crate::runner::{Exported, Replay};
+use crate::lit::{Exported, Replay};
 use crate::trace::Timeline;
 
 pub fn exported(out: &mut Output<impl Write>, place: (&Timeline, usize), exported: &Exported) -> io::Result<()> {

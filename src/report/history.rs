@@ -7,33 +7,34 @@ use serde::Serialize;
 
 use super::output::{BOLD, DIM};
 use super::{Output, Selection};
-use crate::trace::{Cache, Form, Place, Step, Timeline, What};
+use crate::model::{HistoryEvent, HistoryKind, Model, Place};
+use crate::trace::{Form, Timeline};
 
 #[derive(Serialize)]
 struct Fields<'a> {
     /// Which of the function's matches the step belongs to.
     instruction: usize,
-    event: What,
+    event: HistoryKind,
     text: &'a str,
     expansion: Vec<&'a str>,
     guess: bool,
 }
 
 /// Gives how many instructions matched.
-pub fn history(out: &mut Output<impl Write>, cache: &Cache, selection: &Selection, wanted: &str) -> io::Result<usize> {
+pub fn history(out: &mut Output<impl Write>, model: &Model, selection: &Selection, wanted: &str) -> io::Result<usize> {
     let mut count = 0;
     for (timeline, stages) in selection.stages() {
-        for (number, steps) in histories(cache, timeline, &stages, wanted).into_iter().enumerate() {
+        for (number, steps) in histories(model, timeline, &stages, wanted).into_iter().enumerate() {
             count += 1;
-            write_steps(out, cache, timeline, number, &steps)?;
+            write_steps(out, model, timeline, number, &steps)?;
         }
     }
     Ok(count)
 }
 
-fn histories(cache: &Cache, timeline: &Timeline, stages: &[usize], wanted: &str) -> Vec<Vec<Step>> {
+fn histories(model: &Model, timeline: &Timeline, stages: &[usize], wanted: &str) -> Vec<Vec<HistoryEvent>> {
     // The user may quote the file, whose register numbers are not llc's.
-    let origin = cache.origin(timeline);
+    let origin = model.origin(timeline);
     let in_file = timeline.source.iter().flat_map(|source| source.body.lines.iter().zip(&source.line_numbers));
     let in_file: Vec<usize> = in_file
         .filter(|(line, _)| line.text().contains(wanted))
@@ -41,14 +42,14 @@ fn histories(cache: &Cache, timeline: &Timeline, stages: &[usize], wanted: &str)
         .collect();
     let (mut found, mut told) = (Vec::new(), FxHashSet::default());
     for &stage in stages {
-        let (own, function) = (&timeline.stages[stage], cache.function(&timeline.stages[stage]));
+        let (own, function) = (&timeline.stages[stage], model.function(&timeline.stages[stage]));
         let is_code = |&line: &usize| {
             function.as_ref().map_or(own.form != Form::Mir, |function| function.instr_on_line(line).is_some())
         };
         let matches =
             |&line: &usize| own.body.lines[line].text().contains(wanted) || stage == 0 && in_file.contains(&line);
         for line in (0..own.body.lines.len()).filter(matches).filter(is_code) {
-            let steps = cache.history(timeline, Place { stage, line });
+            let steps = model.history(timeline, Place { stage, line });
             // Its last step up to this stage stands for the instruction, whichever stage it was found in.
             let latest = steps.iter().rfind(|step| step.stage <= stage).map(|step| (step.place.stage, step.place.line));
             if latest.is_none_or(|latest| !told.contains(&latest)) {
@@ -62,15 +63,15 @@ fn histories(cache: &Cache, timeline: &Timeline, stages: &[usize], wanted: &str)
 
 fn write_steps(
     out: &mut Output<impl Write>,
-    cache: &Cache,
+    model: &Model,
     timeline: &Timeline,
     number: usize,
-    steps: &[Step],
+    steps: &[HistoryEvent],
 ) -> io::Result<()> {
     let text = |stage: usize, line: usize| timeline.stages[stage].body.lines[line].text().trim();
     let width = steps.iter().map(|step| timeline.stages[step.stage].label().len()).max().unwrap_or(0);
     if !out.json {
-        let line = cache
+        let line = model
             .file_line(timeline, steps[0].place)
             .map(|line| format!("  line {line} of the file"))
             .unwrap_or_default();

@@ -8,7 +8,8 @@ use super::output::{BOLD, DIM, RED};
 use super::{Output, Selection};
 use crate::analysis::Pressure;
 use crate::diff::Summary;
-use crate::trace::{Cache, Form, Timeline};
+use crate::model::Model;
+use crate::trace::{Form, Timeline};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -21,18 +22,18 @@ struct Fields<'a> {
 
 pub fn passes(
     out: &mut Output<impl Write>,
-    cache: &Cache,
+    model: &Model,
     selection: &Selection,
     with_unchanged: bool,
 ) -> io::Result<()> {
     for (timeline, named) in &selection.functions {
         let stages = named.map_or(0..timeline.stages.len(), |stage| stage..stage + 1);
         if !out.json {
-            table(out, cache, timeline, stages.collect(), with_unchanged || named.is_some())?;
+            table(out, model, timeline, stages.collect(), with_unchanged || named.is_some())?;
             continue;
         }
         for at in stages {
-            let (stage, digest) = (&timeline.stages[at], cache.digest(timeline, at));
+            let (stage, digest) = (&timeline.stages[at], model.digest(timeline, at));
             let fields = Fields {
                 changed: stage.changed,
                 form: stage.form,
@@ -48,15 +49,15 @@ pub fn passes(
 
 fn table(
     out: &mut Output<impl Write>,
-    cache: &Cache,
+    model: &Model,
     timeline: &Timeline,
     stages: Vec<usize>,
     with_unchanged: bool,
 ) -> io::Result<()> {
-    let complaints = |at: usize| timeline.complaints.iter().filter(move |complaint| complaint.stage == at);
+    let diagnostics = |at: usize| timeline.diagnostics.iter().filter(move |diagnostic| diagnostic.stage == at);
     // A short list is the few passes that a test names, and each is of interest.
     let is_listed = |at: usize| {
-        with_unchanged || stages.len() <= 4 || timeline.stages[at].changed || complaints(at).next().is_some()
+        with_unchanged || stages.len() <= 4 || timeline.stages[at].changed || diagnostics(at).next().is_some()
     };
     let width = stages
         .iter()
@@ -66,7 +67,7 @@ fn table(
         .unwrap_or(0)
         .max(16);
     out.line(out.paint(BOLD, format!("@{}", timeline.display_name())))?;
-    let has_pressure = stages.iter().any(|&at| cache.digest(timeline, at).peak.is_some());
+    let has_pressure = stages.iter().any(|&at| model.digest(timeline, at).peak.is_some());
     out.line(out.paint(
         DIM,
         format!("stage  {:width$}  {:24}{}", "pass", "change", if has_pressure { "  sgpr  vgpr  agpr" } else { "" }),
@@ -77,12 +78,12 @@ fn table(
             out.line(out.paint(DIM, format!("       · {} unchanged", group.len())))?;
             continue;
         }
-        let digest = cache.digest(timeline, at);
+        let digest = model.digest(timeline, at);
         let change = if stage.changed { digest.summary.unwrap_or_default().to_string() } else { "unchanged".into() };
         let peak = digest.peak.map(|peak| format!("{:6}{:6}{:6}", peak.sgpr, peak.vgpr, peak.agpr)).unwrap_or_default();
         out.line(format!("{at:5}  {:width$}  {change:24}{peak}", stage.label()))?;
-        for complaint in complaints(at) {
-            out.line(out.paint(RED, format!("       ✗ llc: {}", complaint.message)))?;
+        for diagnostic in diagnostics(at) {
+            out.line(out.paint(RED, format!("       ✗ llc: {}", diagnostic.message)))?;
         }
     }
     out.line("")

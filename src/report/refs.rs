@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::output::{DIM, YELLOW};
 use super::{Output, Selection};
-use crate::trace::{Cache, Query};
+use crate::model::{Model, Query};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -16,11 +16,11 @@ struct Fields<'a> {
 }
 
 /// Gives how many instructions it found.
-pub fn refs(out: &mut Output<impl Write>, cache: &Cache, selection: &Selection, query: &Query) -> io::Result<usize> {
+pub fn refs(out: &mut Output<impl Write>, model: &Model, selection: &Selection, query: &Query) -> io::Result<usize> {
     let mut count = 0;
     for (timeline, named) in &selection.functions {
         let at = named.unwrap_or(timeline.stages.len() - 1);
-        let references = query.references(&timeline.stages[at], cache.function(&timeline.stages[at]).as_deref());
+        let references = query.references(&timeline.stages[at], model.function(&timeline.stages[at]).as_deref());
         count += references.len();
         if !out.json && !references.is_empty() {
             out.heading(timeline, at, "")?;

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use super::Output;
 use super::output::{DIM, GREEN, RED};
+use crate::lit::Outcome;
 use crate::llc::RunLine;
-use crate::runner::Outcome;
 
 pub fn runs(out: &mut Output<impl Write>, lines: &[(usize, &RunLine, Outcome)]) -> io::Result<()> {
     for (number, line, outcome) in lines {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Result, bail};
 
-use crate::runner::Loaded;
+use crate::load::Loaded;
 use crate::trace::{Run, Timeline};
 
 pub struct Selection {
@@ -27,8 +27,8 @@ impl Selection {
             .iter()
             .filter_map(|timeline| Some((timeline.clone(), Some(timeline.find_stage(pass)?))))
             .collect();
-        if functions.is_empty() && !loaded.about.failed {
-            let advice = if loaded.about.stops_early { ". --full goes on to the later passes" } else { "" };
+        if functions.is_empty() && !loaded.info.failed {
+            let advice = if loaded.info.stops_early { ". --full goes on to the later passes" } else { "" };
             bail!("{}{advice}", Run::no_such_pass(pass, timelines.iter()));
         }
         Ok(Self { functions })

@@ -11,15 +11,16 @@ use super::{Output, Selection};
 use crate::analysis::exec::Kind;
 use crate::analysis::{Analysed, Pressure};
 use crate::mir::{BlockIdx, InstrIdx};
+use crate::model::Model;
 use crate::target::{LaneMask, Reg, RegRange};
-use crate::trace::{Cache, Form, Stage};
+use crate::trace::{Form, Stage};
 use crate::view::{ExecGutter, glyphs};
 
-pub fn show(out: &mut Output<impl Write>, cache: &Cache, selection: &Selection) -> io::Result<()> {
+pub fn show(out: &mut Output<impl Write>, model: &Model, selection: &Selection) -> io::Result<()> {
     for (timeline, stages) in selection.stages() {
-        let mut all_ids = cache.ids(timeline);
+        let mut all_ids = model.ids(timeline);
         for at in stages {
-            let (stage, analysed) = (&timeline.stages[at], cache.analysed(&timeline.stages[at]));
+            let (stage, analysed) = (&timeline.stages[at], model.analysed(&timeline.stages[at]));
             if !out.json {
                 out.heading(timeline, at, out.paint(DIM, &stage.pass.title))?;
                 text(out, stage, analysed.as_deref())?;

@@ -1,13 +1,13 @@
-//! Turns the events of a log into timelines: decides which pass each change and each complaint belongs to.
+//! Turns the events of a log into timelines: decides which pass each change and each diagnostic belongs to.
 
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::banner::When;
-use super::complaint::is_verifier;
+use super::diagnostic::is_verifier;
 use super::splitter::Dump;
-use super::{Complaint, ComplaintKind, Event, Form, Hint, Pass, Run, Timeline, assembly};
+use super::{Diagnostic, DiagnosticKind, Event, Form, Hint, Pass, Run, Timeline, assembly};
 use crate::mir::{Body, Document, Interner, Line, Syntax};
 
 const MOST_STRAYS: usize = 200;
@@ -40,7 +40,7 @@ pub struct Recorder {
     latest: Option<usize>,
     loose: Option<Dump>,
     /// llc prints an error before the banner of its pass.
-    waiting: Vec<Complaint>,
+    waiting: Vec<Diagnostic>,
     names: FxHashMap<String, Arc<Pass>>,
     pub strays: Vec<String>,
     pub notices: Vec<String>,
@@ -92,7 +92,7 @@ impl Recorder {
             }
             Event::Excerpt(when, pass, lines) => self.excerpt(run, when, pass, &lines),
             Event::Loose(dump) => self.loose = Some(dump),
-            Event::Complaint(complaint) => self.waiting.push(complaint),
+            Event::Diagnostic(diagnostic) => self.waiting.push(diagnostic),
             Event::Stray(line) => self.strays.extend((self.strays.len() < MOST_STRAYS).then_some(line)),
             Event::Cut(function) => self.notices.push(format!("a dump of `{function}` stops short, and is left out")),
         }
@@ -226,24 +226,24 @@ impl Recorder {
 
     fn stage_added(&mut self, run: &mut Run, position: usize) {
         self.latest = Some(position);
-        for complaint in std::mem::take(&mut self.waiting) {
-            let own = complaint.function.as_ref().is_none_or(|name| *name == run.functions[position].name);
-            match complaint.kind {
-                ComplaintKind::Error
-                    if !own && self.positions.contains_key(complaint.function.as_deref().unwrap_or_default()) =>
+        for diagnostic in std::mem::take(&mut self.waiting) {
+            let own = diagnostic.function.as_ref().is_none_or(|name| *name == run.functions[position].name);
+            match diagnostic.kind {
+                DiagnosticKind::Error
+                    if !own && self.positions.contains_key(diagnostic.function.as_deref().unwrap_or_default()) =>
                 {
-                    self.waiting.push(complaint)
+                    self.waiting.push(diagnostic)
                 }
-                _ => self.attach(run, complaint),
+                _ => self.attach(run, diagnostic),
             }
         }
     }
 
-    /// The titles of passes that complaints name and no banner has.
+    /// The titles of passes that diagnostics name and no banner has.
     pub fn unknown_titles(&self) -> impl Iterator<Item = &str> {
         self.waiting
             .iter()
-            .filter_map(|complaint| complaint.pass_title.as_deref())
+            .filter_map(|diagnostic| diagnostic.pass_title.as_deref())
             .filter(|title| !self.names.contains_key(*title))
     }
 
@@ -251,47 +251,47 @@ impl Recorder {
         self.names.entry(pass.title.clone()).or_insert(pass);
     }
 
-    /// The complaints that have no stage yet.
-    pub fn waiting(&mut self) -> &mut Vec<Complaint> {
+    /// The diagnostics that have no stage yet.
+    pub fn waiting(&mut self) -> &mut Vec<Diagnostic> {
         &mut self.waiting
     }
 
     pub fn finish(&mut self, run: &mut Run) {
-        std::mem::take(&mut self.waiting).into_iter().for_each(|complaint| self.attach(run, complaint));
+        std::mem::take(&mut self.waiting).into_iter().for_each(|diagnostic| self.attach(run, diagnostic));
         if let Some(dump) = self.loose.take().filter(|dump| !self.positions.contains_key(&dump.function)) {
             self.dump(run, When::Start, Pass::input(), dump);
         }
     }
 
-    fn attach(&mut self, run: &mut Run, mut complaint: Complaint) {
+    fn attach(&mut self, run: &mut Run, mut diagnostic: Diagnostic) {
         let in_file = |line: usize| {
             run.functions
                 .iter()
                 .rposition(|timeline| timeline.source.as_ref().is_some_and(|source| source.first_line <= line))
         };
-        let named = complaint
+        let named = diagnostic
             .function
             .clone()
-            .filter(|name| complaint.kind != ComplaintKind::Error || self.positions.contains_key(name));
+            .filter(|name| diagnostic.kind != DiagnosticKind::Error || self.positions.contains_key(name));
         let position = match named {
             Some(name) => self.position(run, &name),
-            None => self.latest.or_else(|| in_file(complaint.file_line?)),
+            None => self.latest.or_else(|| in_file(diagnostic.file_line?)),
         };
         let Some(timeline) = position.map(|position| Arc::make_mut(&mut run.functions[position])) else {
-            return run.complaints.push(complaint);
+            return run.diagnostics.push(diagnostic);
         };
         let shown =
-            self.loose.take_if(|dump| complaint.kind == ComplaintKind::Verifier && dump.function == timeline.name);
+            self.loose.take_if(|dump| diagnostic.kind == DiagnosticKind::Verifier && dump.function == timeline.name);
         let shown = shown.map(|dump| self.stored(timeline, dump.body));
         let last_title = timeline.stages.last().map(|stage| stage.pass.title.clone());
         let differs =
             shown.as_ref().is_some_and(|body| timeline.stages.last().is_none_or(|last| last.body.key != body.key));
         let is_new = |title: &&String| {
-            complaint.kind == ComplaintKind::Crash
+            diagnostic.kind == DiagnosticKind::Crash
                 || differs
                 || last_title.as_ref() != Some(title) && self.is_pass(title)
         };
-        let pass = complaint
+        let pass = diagnostic
             .pass_title
             .as_ref()
             .filter(is_new)
@@ -308,9 +308,9 @@ impl Recorder {
         if timeline.stages.is_empty() {
             timeline.push(Pass::input(), Form::Ir, Arc::new(Body::new(Vec::new(), Default::default())));
         }
-        complaint.stage = timeline.stages.len() - 1;
-        complaint.function = Some(timeline.name.clone());
-        timeline.complaints.push(complaint);
+        diagnostic.stage = timeline.stages.len() - 1;
+        diagnostic.function = Some(timeline.name.clone());
+        timeline.diagnostics.push(diagnostic);
     }
 
     /// The verifier's banners also name points of the pipeline, such as "Instruction Selection".

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use color_eyre::eyre::{Result, bail};
 use rustc_hash::FxBuildHasher;
 
-use super::Complaint;
+use super::Diagnostic;
 use crate::mir::{Body, SourceFunction};
 use crate::target::Wave;
 
@@ -75,7 +75,7 @@ pub struct Timeline {
     pub name: String,
     pub hint: Hint,
     pub stages: Vec<Stage>,
-    pub complaints: Vec<Complaint>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.
     pub source: Option<Arc<SourceFunction>>,
     /// The line of a `.ll` file at which it is defined.
@@ -146,7 +146,7 @@ impl Timeline {
 pub struct Run {
     pub functions: Vec<Arc<Timeline>>,
     /// Those that name no function.
-    pub complaints: Vec<Complaint>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 impl Run {
@@ -169,8 +169,8 @@ impl Run {
         }
     }
 
-    pub fn all_complaints(&self) -> impl Iterator<Item = &Complaint> {
-        self.complaints.iter().chain(self.functions.iter().flat_map(|timeline| &timeline.complaints))
+    pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().chain(self.functions.iter().flat_map(|timeline| &timeline.diagnostics))
     }
 
     /// The message for a `-p` that none of these functions has.

@@ -1,11 +1,11 @@
-//! Splits the lines of a log into dumps and complaints, as they arrive.
+//! Splits the lines of a log into dumps and diagnostics, as they arrive.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::banner::{self, When};
-use super::{Complaint, ComplaintKind, Form, Pass, ir};
+use super::{Diagnostic, DiagnosticKind, Form, Pass, ir};
 use crate::mir::{Body, Interner, Line, Properties};
 use crate::target::RegRange;
 
@@ -26,7 +26,7 @@ pub enum Event {
     Excerpt(When, Arc<Pass>, Vec<Line>),
     /// A machine function without a banner, as the verifier prints it.
     Loose(Dump),
-    Complaint(Complaint),
+    Diagnostic(Diagnostic),
     /// Any other line that is not blank.
     Stray(String),
     /// The dump of this function stops short.
@@ -51,7 +51,7 @@ pub struct Splitter {
     excerpt: Option<Vec<Line>>,
     /// The verifier's `# After PASS`.
     verified_after: Option<String>,
-    complaint: Option<Complaint>,
+    diagnostic: Option<Diagnostic>,
 }
 
 /// Whether the start of a file shows it to be a log of dumps.
@@ -118,12 +118,12 @@ impl Splitter {
     /// What is left over if the log ends here. Half a function would get false marks, so it is only mentioned.
     pub fn loose_ends(&self, emit: &mut impl FnMut(Event)) {
         self.open.iter().for_each(|open| emit(Event::Cut(open.function.clone())));
-        self.complaint.iter().for_each(|complaint| emit(Event::Complaint(complaint.clone())));
+        self.diagnostic.iter().for_each(|diagnostic| emit(Event::Diagnostic(diagnostic.clone())));
     }
 
     fn start_afresh(&mut self, emit: &mut impl FnMut(Event)) {
         self.loose_ends(emit);
-        (self.open, self.complaint) = (None, None);
+        (self.open, self.diagnostic) = (None, None);
     }
 
     fn heading(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
@@ -156,10 +156,10 @@ impl Splitter {
             self.banner = Some((When::Start, Pass::input()));
         } else if let Some(title) = line.strip_prefix("# After ").or(line.strip_prefix("# Before ").map(|_| "")) {
             (self.banner, self.verified_after) = (None, Some(title.into()).filter(|title: &String| !title.is_empty()));
-        } else if let Some(complaint) = Complaint::starting(line, self.from_llc) {
-            self.start_complaint(complaint, emit);
-        } else if let Some(complaint) = &mut self.complaint {
-            complaint.add(line);
+        } else if let Some(diagnostic) = Diagnostic::starting(line, self.from_llc) {
+            self.start_diagnostic(diagnostic, emit);
+        } else if let Some(diagnostic) = &mut self.diagnostic {
+            diagnostic.add(line);
         } else if self.banner.is_some() && line.starts_with("  ") {
             self.excerpt.get_or_insert_default().push(self.interner.line(line.trim_end()));
         } else if self.banner.is_none() && !line.trim().is_empty() {
@@ -167,13 +167,13 @@ impl Splitter {
         }
     }
 
-    fn start_complaint(&mut self, mut new: Complaint, emit: &mut impl FnMut(Event)) {
+    fn start_diagnostic(&mut self, mut new: Diagnostic, emit: &mut impl FnMut(Event)) {
         // One failure goes on from the verifier's report to `LLVM ERROR` to the stack dump.
-        let goes_on = |old: &Complaint| new.kind == ComplaintKind::Crash && old.kind != ComplaintKind::Error;
-        if !self.complaint.as_ref().is_some_and(goes_on) {
+        let goes_on = |old: &Diagnostic| new.kind == DiagnosticKind::Crash && old.kind != DiagnosticKind::Error;
+        if !self.diagnostic.as_ref().is_some_and(goes_on) {
             self.start_afresh(emit);
-            new.pass_title = self.verified_after.clone().filter(|_| new.kind == ComplaintKind::Verifier);
-            self.complaint = Some(new);
+            new.pass_title = self.verified_after.clone().filter(|_| new.kind == DiagnosticKind::Verifier);
+            self.diagnostic = Some(new);
         }
     }
 

@@ -3,6 +3,7 @@ use fastrand::Rng;
 use super::*;
 use crate::check::{Checker, RuleSet};
 use crate::mir::{Document, Interner};
+use crate::model::{Model, Place};
 
 const LOG: &str = include_str!("../../tests/data/spill.log");
 const SAMPLE: &str = include_str!("../../samples/spill-above-restore.mir");
@@ -60,9 +61,9 @@ fn a_cut_dump_is_left_out_and_said() {
 fn a_crash_gets_the_stage_of_its_pass() {
     let log = dump("*** IR Dump After Title (a) on f ***", "bb.0:\n  X")
         + "LLVM ERROR: boom\nStack dump:\n2.\tRunning pass 'Next' on function '@f'\n";
-    let complaint = read(&log).0.functions[0].complaints[0].clone();
+    let diagnostic = read(&log).0.functions[0].diagnostics[0].clone();
     assert_eq!(
-        (stages(&log), complaint.stage, complaint.message.as_str()),
+        (stages(&log), diagnostic.stage, diagnostic.message.as_str()),
         (vec!["a*".into(), "Next".into()], 1, "boom")
     );
 }
@@ -118,14 +119,14 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
 
 /// Everything that can be asked of a timeline.
 fn examine(timeline: &Timeline, rng: &mut Rng) {
-    let cache = Cache::default();
-    Checker::default().review(&cache, timeline, RuleSet::default(), timeline.stages.len());
+    let model = Model::default();
+    Checker::default().review(&model, timeline, RuleSet::default(), timeline.stages.len());
     for stage in timeline.changed_stages().filter(|&stage| !timeline.stages[stage].body.lines.is_empty()) {
         let place = Place { stage, line: rng.usize(..timeline.stages[stage].body.lines.len()) };
-        cache.digest(timeline, stage);
-        cache.history(timeline, place);
-        cache.follow(timeline, place, rng.usize(..timeline.stages.len()));
-        let Some(analysed) = cache.analysed(&timeline.stages[stage]) else { continue };
+        model.digest(timeline, stage);
+        model.history(timeline, place);
+        model.follow(timeline, place, rng.usize(..timeline.stages.len()));
+        let Some(analysed) = model.analysed(&timeline.stages[stage]) else { continue };
         for (at, range) in analysed
             .function
             .instr_on_line(place.line)
@@ -136,7 +137,7 @@ fn examine(timeline: &Timeline, rng: &mut Rng) {
                 .function
                 .strip_range(range)
                 .into_iter()
-                .for_each(|range| _ = (analysed.cells(at, range), cache.trail(timeline, place, range)));
+                .for_each(|range| _ = (analysed.cells(at, range), model.trail(timeline, place, range)));
         }
         let lines = &timeline.stages[stage].body.lines[timeline.stages[stage].body.code_start()..];
         lines.iter().for_each(|line| _ = crate::view::fold(line, true, &[]));

@@ -1,11 +1,12 @@
-//! The sentences below the code: a broken save, the finding at hand, FileCheck's complaint, and notices.
+//! The sentences below the code: a broken save, the finding at hand, FileCheck's diagnostic, and notices.
 
 use ratatui::text::Line;
 
 use super::painter::{Painter, wrap};
 use crate::app::{App, Pane, Text, Tone};
 use crate::check::Severity;
-use crate::runner::{Loaded, Outcome};
+use crate::lit::Outcome;
+use crate::load::Loaded;
 use crate::view::glyphs;
 
 /// The most pressing first.
@@ -13,7 +14,7 @@ pub fn lines(app: &App, painter: &Painter, width: usize) -> Vec<Line<'static>> {
     let message = app.message.as_ref().map(|(text, tone)| Text::new(*tone, painter.keymap.expand(text)));
     let stale = app.broken.iter().flat_map(|broken| failure(broken, "stale: this is the last good run. "));
     let own_failure = Some(&app.loaded)
-        .filter(|loaded| loaded.error.is_some() || !loaded.run.complaints.is_empty() && app.broken.is_none());
+        .filter(|loaded| loaded.error.is_some() || !loaded.run.diagnostics.is_empty() && app.broken.is_none());
     let mut texts: Vec<Text> = message
         .into_iter()
         .chain(stale)
@@ -27,16 +28,16 @@ pub fn lines(app: &App, painter: &Painter, width: usize) -> Vec<Line<'static>> {
 
 /// Why a load gave nothing, with the offending line.
 fn failure(loaded: &Loaded, start: &str) -> Vec<Text> {
-    let complaint = loaded.run.all_complaints().next();
+    let diagnostic = loaded.run.all_diagnostics().next();
     let reason = loaded
         .error
         .clone()
-        .or(complaint.map(|complaint| format!("llc: {}", complaint.message)))
+        .or(diagnostic.map(|diagnostic| format!("llc: {}", diagnostic.message)))
         .unwrap_or_else(|| "the file defines no function".into());
-    let tone = if complaint.is_some_and(|complaint| complaint.expected) { Tone::Note } else { Tone::Error };
-    let quoted = complaint.and_then(|complaint| match complaint.file_line {
-        Some(number) => Some(format!("  line {number}: {}", loaded.about.file_line(number)?.trim())),
-        None => Some(format!("  {}", complaint.instruction.as_ref()?)),
+    let tone = if diagnostic.is_some_and(|diagnostic| diagnostic.expected) { Tone::Note } else { Tone::Error };
+    let quoted = diagnostic.and_then(|diagnostic| match diagnostic.file_line {
+        Some(number) => Some(format!("  line {number}: {}", loaded.info.file_line(number)?.trim())),
+        None => Some(format!("  {}", diagnostic.instruction.as_ref()?)),
     });
     [Text::new(tone, format!("✗ {start}")).and(Tone::Plain, reason)]
         .into_iter()
@@ -73,7 +74,7 @@ fn finding(app: &App) -> Vec<Text> {
         }),
     );
     let refused =
-        finding.file_line.filter(|_| fault.line.is_none()).and_then(|number| app.loaded.about.file_line(number));
+        finding.file_line.filter(|_| fault.line.is_none()).and_then(|number| app.loaded.info.file_line(number));
     texts.extend(refused.map(|text| Text::new(Tone::Dim, format!("  {}", text.trim()))));
     texts
 }
@@ -82,14 +83,14 @@ fn file_check(app: &App, painter: &Painter) -> Option<Text> {
     let Outcome::Failed(mismatch, _) = app.outcome()? else { return None };
     let line = mismatch
         .check_line
-        .and_then(|number| Some(format!("line {number}: {}", app.loaded.about.file_line(number)?.trim())));
+        .and_then(|number| Some(format!("line {number}: {}", app.loaded.info.file_line(number)?.trim())));
     let text =
         Text::new(Tone::Error, "✗ FileCheck fails at ").and(Tone::Plain, line.unwrap_or(mismatch.message.clone()));
     Some(text.and(Tone::Dim, painter.keymap.expand("  {filecheck} shows the output")))
 }
 
 fn notice(app: &App, painter: &Painter) -> Option<Text> {
-    let notices = &app.loaded.about.notices;
+    let notices = &app.loaded.info.notices;
     let more =
         if notices.len() > 1 { format!("{{messages}} shows {} more, ", notices.len() - 1) } else { String::new() };
     let text = Text::new(Tone::Note, "i ").and(Tone::Plain, notices.last().filter(|_| !app.switches.hide_notices)?);

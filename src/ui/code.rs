@@ -73,7 +73,7 @@ fn why_empty(app: &App) -> String {
     match () {
         () if app.is_busy() || !app.loaded.done => format!("Reading {}…", app.start.request.input.name()),
         () if app.scene.is_some() => "This function has no code at this stage.".into(),
-        () if app.loaded.about.failed => "llc failed before it reached any function.".into(),
+        () if app.loaded.info.failed => "llc failed before it reached any function.".into(),
         () => "This file defines no function.".into(),
     }
 }

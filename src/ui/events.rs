@@ -18,10 +18,13 @@ use super::painter::Painter;
 use super::screen::{self, Screen};
 use super::terminal::{self, Terminal};
 use super::theme::{ColorDepth, Theme};
+use super::worker::Worker;
 use super::{Key, Setup};
 use crate::app::{Action, App, Effect, Finish, Overlay, Start, Tone, Typed};
 use crate::llc;
-use crate::runner::{self, Loading, Model, Student, Watcher, Worker};
+use crate::load::Loading;
+use crate::review::{ReviewThread, Reviewer};
+use crate::watch::Watcher;
 
 /// The terminal is left alone this long, so that a missing file is an error message and not a flash of the screen.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -43,8 +46,8 @@ struct Loop {
     /// Dropping it after a hangup would panic on the failed write.
     terminal: Option<ManuallyDrop<Terminal>>,
     sender: Sender<Message>,
-    model: Arc<Model>,
-    student: Student,
+    reviewer: Arc<Reviewer>,
+    review_thread: ReviewThread,
     workers: [Worker; 3],
     loads: Vec<Loading>,
     watcher: Option<Watcher>,
@@ -55,12 +58,13 @@ struct Loop {
     ended: Option<Result<()>>,
 }
 
-pub fn run(start: Start, model: Model, setup: Setup) -> Result<()> {
+pub fn run(start: Start, reviewer: Reviewer, setup: Setup) -> Result<()> {
     let (sender, messages) = mpsc::channel();
-    let (model, theme) = (Arc::new(model), Theme::load(&setup.theme, depth(&setup))?);
-    let studies = sender.clone();
-    let student =
-        Student::new(model.clone(), move |done| _ = studies.send(Message::Finish(Box::new(|app| app.studied(done)))));
+    let (reviewer, theme) = (Arc::new(reviewer), Theme::load(&setup.theme, depth(&setup))?);
+    let reviews = sender.clone();
+    let review_thread = ReviewThread::new(reviewer.clone(), move |done| {
+        _ = reviews.send(Message::Finish(Box::new(|app| app.reviewed(done))))
+    });
     let (mut signals, signalled) =
         (signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?, sender.clone());
     thread::spawn(move || signals.forever().try_for_each(|signal| signalled.send(Message::Signal(signal)).ok()));
@@ -70,8 +74,8 @@ pub fn run(start: Start, model: Model, setup: Setup) -> Result<()> {
         screen: Screen::default(),
         terminal: None,
         sender,
-        model,
-        student,
+        reviewer,
+        review_thread,
         workers: Default::default(),
         loads: Vec::new(),
         watcher: None,
@@ -145,7 +149,7 @@ impl Loop {
             Message::Changed(paths) => self.changed(paths),
             Message::Signal(signal) => {
                 terminal::restore();
-                runner::shut_down();
+                crate::load::shut_down();
                 signal_hook::low_level::emulate_default_handler(signal)?;
             }
         }
@@ -215,15 +219,15 @@ impl Loop {
                         self.loads.push(Loading::start(request, self.app.start.watch, tell));
                     }
                 }
-                Effect::Study(run, focus) => self.student.study(run, focus),
+                Effect::Review(run, focus) => self.review_thread.review(run, focus),
                 Effect::Work(queue, name, job) => {
-                    let (model, sender, cancel) = (
-                        self.model.clone(),
+                    let (reviewer, sender, cancel) = (
+                        self.reviewer.clone(),
                         self.sender.clone(),
                         self.loads.first().map(|load| load.cancel().clone()).unwrap_or_default(),
                     );
                     self.workers[queue as usize]
-                        .submit(name, move || _ = sender.send(Message::Finish(job(&model, &cancel))));
+                        .submit(name, move || _ = sender.send(Message::Finish(job(&reviewer, &cancel))));
                 }
                 Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
                 Effect::Edit(path, line) => self.outside(|| llc::edit(&path, line))?,
@@ -270,7 +274,7 @@ impl Loop {
         let compilers = [Some(&app.loaded), app.baseline.loaded.as_ref()]
             .into_iter()
             .flatten()
-            .filter_map(|loaded| Some(loaded.about.llc.as_ref()?.path.as_path()));
+            .filter_map(|loaded| Some(loaded.info.llc.as_ref()?.path.as_path()));
         let is_new = |path: &&std::path::Path| app.start.watch && !self.watched.iter().any(|known| known == path);
         let with_libraries =
             compilers.filter(is_new).flat_map(|path| llc::shared_libraries(path).into_iter().chain([path.into()]));

@@ -9,8 +9,8 @@ use super::theme::Role;
 use crate::analysis::Cell;
 use crate::analysis::exec::Kind;
 use crate::app::{App, Pane, Pin, Scene, Side};
+use crate::model::Holder;
 use crate::target::RegRange;
-use crate::trace::Holder;
 use crate::view::{ExecGutter, glyphs};
 
 const LEAST_WIDTH_FOR_PRESSURE: usize = 100;

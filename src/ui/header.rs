@@ -9,12 +9,13 @@ use super::painter::{Painter, fit, shorten};
 use super::theme::Role;
 use crate::app::{Action, App, Overlay};
 use crate::check::Severity;
-use crate::runner::{Kind, Outcome};
+use crate::lit::Outcome;
+use crate::plan::InputKind;
 use crate::view::counted;
 
 pub fn draw(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) {
     buffer.set_style(area, painter.style(Role::Bar));
-    let (area, about) = (area.inner(Margin::new(1, 0)), &app.loaded.about);
+    let (area, info) = (area.inner(Margin::new(1, 0)), &app.loaded.info);
     let part = |rank: u8, role: Role, text: String| (rank, Line::from(painter.span(role, text)));
     let room = usize::from(area.width) / 3;
     let file = app.start.request.input.name();
@@ -33,22 +34,21 @@ pub fn draw(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) {
     parts.push(part(
         5,
         Role::BarDim,
-        [about.args.value("mcpu").map(String::from), wave].into_iter().flatten().collect::<Vec<_>>().join(" "),
+        [info.args.value("mcpu").map(String::from), wave].into_iter().flatten().collect::<Vec<_>>().join(" "),
     ));
-    let origin = about
+    let origin = info
         .llc
         .as_ref()
         .map(|llc| format!("llc {}", llc.version))
-        .or((about.kind == Kind::Log).then(|| "log".into()));
+        .or((info.kind == InputKind::Log).then(|| "log".into()));
     parts.push(part(6, Role::BarDim, origin.or(app.loaded.done.then(|| "as written".into())).unwrap_or_default()));
-    let run_count = about.run_lines.len();
+    let run_count = info.run_lines.len();
     parts.extend(
-        about
-            .run_line
+        info.run_line
             .filter(|_| run_count > 1)
             .map(|position| part(2, Role::BarDim, format!("RUN {}/{run_count}", position + 1))),
     );
-    if about.run_line.is_some_and(|position| about.run_lines[position].check.is_some()) && about.llc.is_some() {
+    if info.run_line.is_some_and(|position| info.run_lines[position].check.is_some()) && info.llc.is_some() {
         let (role, sign) = match app.outcome().map(Outcome::passes).filter(|_| !app.awaits_outcome()) {
             Some(Some(true)) => (Role::Good, "✓"),
             Some(Some(false)) => (Role::Error, "✗"),
@@ -57,7 +57,7 @@ pub fn draw(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) {
         };
         parts.push(part(1, role, format!("FileCheck {sign}")));
     }
-    parts.extend(about.failed_as_expected.then(|| part(2, Role::Note, "fails as expected".into())));
+    parts.extend(info.failed_as_expected.then(|| part(2, Role::Note, "fails as expected".into())));
     for (severity, role) in [(Severity::Error, Role::Error), (Severity::Warning, Role::Warning)] {
         let count = app.all_findings().filter(|(_, finding)| finding.fault.severity == severity).count();
         parts.extend((count > 0).then(|| part(1, role, counted(count, severity.name()))));
@@ -78,7 +78,7 @@ fn state(app: &App) -> (Role, String) {
                 loaded.run.functions.iter().map(|timeline| timeline.stages.len().saturating_sub(1)).sum();
             let verb = if app.incoming.is_some() {
                 "reloading"
-            } else if app.loaded.about.kind == Kind::Log {
+            } else if app.loaded.info.kind == InputKind::Log {
                 "reading"
             } else {
                 "running llc"
@@ -91,7 +91,7 @@ fn state(app: &App) -> (Role, String) {
         None if checked < all => {
             (Role::Warning, if all > 1 { format!("checking… {checked}/{all}") } else { "checking…".into() })
         }
-        None if app.start.watch && (app.start.request.input.file().is_some() || app.loaded.about.llc.is_some()) => {
+        None if app.start.watch && (app.start.request.input.file().is_some() || app.loaded.info.llc.is_some()) => {
             (Role::Good, "● watching".into())
         }
         None => (Role::BarDim, "done".into()),
@@ -140,7 +140,7 @@ pub fn draw_hints(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter)
             instr.map(|_| bound(5, &[Action::History], "history")),
             Some(bound(6, &[Action::Search], "search")),
             (app.loaded.run.functions.len() > 1).then(|| bound(3, &[Action::PickFunction], "function")),
-            (app.loaded.about.run_lines.len() > 1).then(|| bound(4, &[Action::PickRun], "RUN")),
+            (app.loaded.info.run_lines.len() > 1).then(|| bound(4, &[Action::PickRun], "RUN")),
             Some(bound(8, &[Action::Exact], if app.switches.exact { "fold" } else { "exact" })),
             Some(bound(0, &[Action::Help], "help")),
             Some(bound(3, &[Action::Quit], "quit")),

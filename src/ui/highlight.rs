@@ -45,11 +45,11 @@ impl Language {
 pub struct Highlighter {
     /// Both by `Language as usize`.
     grammars: [OnceCell<Option<SyntaxSet>>; 3],
-    caches: [RefCell<Option<Cache>>; 3],
+    caches: [RefCell<Option<Model>>; 3],
 }
 
 /// What is known of one language under one theme.
-struct Cache {
+struct Model {
     theme: u64,
     lines: LruCache<Box<str>, Spans>,
     styles: FxHashMap<Vec<Scope>, Style>,
@@ -62,28 +62,28 @@ impl Highlighter {
 
     /// Byte ranges that cover `text` in order, each with a foreground and modifiers.
     pub fn line(&self, theme: &Theme, language: Language, text: &str) -> Vec<(Range<usize>, Style)> {
-        let mut cache = self.caches[language as usize].borrow_mut();
-        cache.take_if(|cache| cache.theme != theme.id());
-        let cache = cache.get_or_insert_with(|| Cache::new(theme));
+        let mut model = self.caches[language as usize].borrow_mut();
+        model.take_if(|model| model.theme != theme.id());
+        let model = model.get_or_insert_with(|| Model::new(theme));
 
         let head = &text[..text.floor_char_boundary(HIGHLIGHTED_BYTES)];
-        let mut spans = cache.lines.get(head).cloned().unwrap_or_else(|| {
+        let mut spans = model.lines.get(head).cloned().unwrap_or_else(|| {
             let grammar = self.grammars[language as usize].get_or_init(|| language.load()).as_ref();
-            let spans = grammar.and_then(|grammar| cache.highlight(theme, grammar, head)).unwrap_or_default();
-            cache.lines.put(head.into(), spans.clone());
+            let spans = grammar.and_then(|grammar| model.highlight(theme, grammar, head)).unwrap_or_default();
+            model.lines.put(head.into(), spans.clone());
             spans
         });
         let covered = spans.last().map_or(0, |(range, _)| range.end);
         if covered < text.len() {
-            push(&mut spans, covered..text.len(), cache.style(theme, &[]));
+            push(&mut spans, covered..text.len(), model.style(theme, &[]));
         }
         spans
     }
 }
 
-impl Cache {
-    fn new(theme: &Theme) -> Cache {
-        Cache { theme: theme.id(), lines: LruCache::new(CACHED_LINES), styles: FxHashMap::default() }
+impl Model {
+    fn new(theme: &Theme) -> Model {
+        Model { theme: theme.id(), lines: LruCache::new(CACHED_LINES), styles: FxHashMap::default() }
     }
 
     fn highlight(&mut self, theme: &Theme, grammar: &SyntaxSet, text: &str) -> Option<Spans> {

@@ -17,6 +17,7 @@ mod role;
 mod screen;
 mod terminal;
 mod theme;
+mod worker;
 
 use std::path::PathBuf;
 

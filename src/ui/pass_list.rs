@@ -40,8 +40,7 @@ fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
             _ => entries.push(Entry::Unchanged(stage, 1)),
         }
     }
-    entries
-        .extend((app.loaded.about.stops_early && app.loaded.done && !app.loaded.about.failed).then_some(Entry::GoOn));
+    entries.extend((app.loaded.info.stops_early && app.loaded.done && !app.loaded.info.failed).then_some(Entry::GoOn));
     entries
 }
 
@@ -70,7 +69,7 @@ fn parts(app: &App, painter: &Painter, timeline: &Timeline, stage: usize, most: 
     );
     name.extend(app.pairing().filter(|pairing| pairing.differs[stage]).map(|_| painter.span(Role::Warning, " ≠")));
     name.extend((app.left == Left::Fixed(stage)).then(|| painter.span(Role::Note, " =")));
-    let digest = app.study(timeline).and_then(|study| study.digests.get(stage));
+    let digest = app.review(timeline).and_then(|review| review.digests.get(stage));
     [name, summary(painter, digest.and_then(|digest| digest.summary).unwrap_or_default()).into()]
 }
 
@@ -89,7 +88,7 @@ pub fn draw(area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) -> Ve
         frame.render(area, buffer);
         return Vec::new();
     };
-    let peaks = || app.study(timeline).into_iter().flat_map(|study| &study.digests).map(|digest| digest.peak);
+    let peaks = || app.review(timeline).into_iter().flat_map(|review| &review.digests).map(|digest| digest.peak);
     // A function of scalar code has no VGPRs to plot.
     let by_vgprs = peaks().flatten().any(|peak| peak.vgpr > 0);
     let peaks: Vec<Option<u32>> =

@@ -10,7 +10,7 @@ use super::help;
 use super::painter::{Painter, shorten, wrap};
 use super::theme::Role;
 use crate::app::{App, Overlay, Picker, Text, Tone};
-use crate::runner::Outcome;
+use crate::lit::Outcome;
 use crate::trace::Form;
 
 const MOST_NOTE_ROWS: usize = 4;
@@ -44,7 +44,7 @@ pub fn draw(area: Rect, bottom: Rect, buffer: &mut Buffer, app: &mut App, painte
         Overlay::Command => popup.page(
             "llc command",
             wrapped(
-                &app.loaded.about.commands.iter().map(|command| Text::new(Tone::Plain, command)).collect::<Vec<_>>(),
+                &app.loaded.info.commands.iter().map(|command| Text::new(Tone::Plain, command)).collect::<Vec<_>>(),
             ),
             &mut 0,
         ),
@@ -181,7 +181,7 @@ impl Popup<'_> {
         let check = |number: usize| {
             let (marker, tone) =
                 if Some(number) == mismatch.check_line { ("✗", Tone::Error) } else { (" ", Tone::Dim) };
-            let line = numbered(number, (Tone::Error, marker), tone, &app.loaded.about.file_line(number)?);
+            let line = numbered(number, (Tone::Error, marker), tone, &app.loaded.info.file_line(number)?);
             Some(if tone == Tone::Error { wrap(&line, checks.width.into(), 9) } else { vec![line] })
         };
         let lines = (failing.saturating_sub(CONTEXT.min(usize::from(checks.height) / 3)).max(1)..)

@@ -1,7 +1,7 @@
 //! The text of an exported test.
 
-use super::compile::Plain;
 use crate::llc::{Args, End, shell_words};
+use crate::load::compile::Plain;
 use crate::mir::{Document, Interner};
 use crate::trace::ir;
 

@@ -8,12 +8,12 @@ use std::time::Duration;
 use color_eyre::eyre::Result;
 use tempfile::TempDir;
 
-use super::input::{Kind, Source};
 use super::live::Live;
 use super::{plan, scratch};
 use crate::llc::{Args, Cancel, End, Finished, Job, Llc, shell_words};
+use crate::plan::{InputKind, Source};
 use crate::text::{LogLines, printable};
-use crate::trace::{Complaint, ComplaintKind, Event, Pass, Recorder, Scope, Splitter};
+use crate::trace::{Diagnostic, DiagnosticKind, Event, Pass, Recorder, Scope, Splitter};
 
 /// llc, ready to run on one source.
 pub struct Compiler {
@@ -73,7 +73,7 @@ impl Compiler {
     fn job(&self, args: &Args, piped_in: bool) -> Job {
         let mut words = plan::without(args, &["x"]).words().to_vec();
         let is_named_mir = self.path.extension().is_some_and(|extension| extension == "mir") && !piped_in;
-        if (self.source.kind == Kind::Mir) != is_named_mir {
+        if (self.source.kind == InputKind::Mir) != is_named_mir {
             words.push(if is_named_mir { "-x=ir" } else { "-x=mir" }.into());
         }
         words.extend((!args.has("o")).then(|| "-o=-".into()));
@@ -117,7 +117,7 @@ impl Compiler {
         all
     }
 
-    /// Runs llc, and records its dumps, its complaints and its result.
+    /// Runs llc, and records its dumps, its diagnostics and its result.
     pub fn traced(&self, args: &Args, scope: Scope, live: &Live) -> Result<Finished> {
         let wants_result = !scope.skip_mir && !args.has("o");
         let mut recorder = live.update(|loaded| Recorder::new(&loaded.run, scope));
@@ -129,7 +129,7 @@ impl Compiler {
         if recorder.unknown_titles().next().is_some() {
             self.learn_pass_names(args, &mut recorder);
         }
-        let complained = live.update(|loaded| loaded.run.all_complaints().next().is_some());
+        let complained = live.update(|loaded| loaded.run.all_diagnostics().next().is_some());
         explain_end(&mut recorder, finished.end, complained);
         live.update(|loaded| {
             recorder.finish(&mut loaded.run);
@@ -145,7 +145,7 @@ impl Compiler {
                 .map(|line| format!("llc: {line}"))
                 .chain(recorder.notices)
                 .chain(over_limit.map(|error| error.to_string()));
-            notices.for_each(|notice| loaded.about.notice(notice));
+            notices.for_each(|notice| loaded.info.notice(notice));
         });
         Ok(finished)
     }
@@ -157,7 +157,7 @@ impl Compiler {
         let triple =
             crate::trace::ir::triple(&self.source.text).map(|triple| format!("target triple = \"{triple}\"\n"));
         let empty = Source {
-            kind: Kind::Ir,
+            kind: InputKind::Ir,
             ..Source::mir(&(triple.unwrap_or_default() + "define void @f() {\nret void\n}\n"))
         };
         let mut args =
@@ -180,27 +180,27 @@ impl Compiler {
     }
 }
 
-/// Makes sure that a run which ended badly has a complaint that says so.
+/// Makes sure that a run which ended badly has a diagnostic that says so.
 fn explain_end(recorder: &mut Recorder, end: End, complained: bool) {
     let said: Vec<String> = recorder.strays.iter().rev().take(8).rev().cloned().collect();
     let waiting = recorder.waiting();
     waiting
         .iter_mut()
-        .filter(|complaint| complaint.message.is_empty())
-        .for_each(|complaint| complaint.message = format!("llc {end}"));
+        .filter(|diagnostic| diagnostic.message.is_empty())
+        .for_each(|diagnostic| diagnostic.message = format!("llc {end}"));
     // The IR verifier gives its reasons above the error.
     waiting
         .iter_mut()
-        .filter(|complaint| complaint.message.contains("cannot be verified"))
-        .for_each(|complaint| complaint.detail.clone_from(&said));
+        .filter(|diagnostic| diagnostic.message.contains("cannot be verified"))
+        .for_each(|diagnostic| diagnostic.detail.clone_from(&said));
     let (kind, message) = match end {
         End::Exited(0) | End::Cancelled => return,
         End::Exited(_) | End::Signalled(_) if complained || !waiting.is_empty() => return,
         End::Exited(_) => {
-            (ComplaintKind::Error, said.first().map_or(format!("llc {end}"), |line| format!("llc {end}: {line}")))
+            (DiagnosticKind::Error, said.first().map_or(format!("llc {end}"), |line| format!("llc {end}: {line}")))
         }
-        End::Signalled(_) => (ComplaintKind::Crash, format!("llc {end}")),
-        _ => (ComplaintKind::Stopped, format!("llc {end}")),
+        End::Signalled(_) => (DiagnosticKind::Crash, format!("llc {end}")),
+        _ => (DiagnosticKind::Stopped, format!("llc {end}")),
     };
-    waiting.push(Complaint { kind, message, detail: said.into_iter().skip(1).collect(), ..Complaint::default() });
+    waiting.push(Diagnostic { kind, message, detail: said.into_iter().skip(1).collect(), ..Diagnostic::default() });
 }

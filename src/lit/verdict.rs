@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use color_eyre::eyre::Result;
 
-use super::{About, Request, load, plan};
 use crate::llc::{self, Cancel, End, Expect, Mismatch, Verdict};
+use crate::load;
+use crate::load::{RunInfo, plan};
+use crate::plan::Request;
 use crate::text::printable;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,21 +49,21 @@ impl Outcome {
 }
 
 /// For the RUN line at `position`.
-pub fn outcome(request: &Request, about: &About, position: usize, cancel: &Cancel) -> Outcome {
-    try_outcome(request, about, position, cancel).unwrap_or_else(|error| Outcome::NotRun(format!("{error:#}")))
+pub fn outcome(request: &Request, info: &RunInfo, position: usize, cancel: &Cancel) -> Outcome {
+    try_outcome(request, info, position, cancel).unwrap_or_else(|error| Outcome::NotRun(format!("{error:#}")))
 }
 
-fn try_outcome(request: &Request, about: &About, position: usize, cancel: &Cancel) -> Result<Outcome> {
-    let line = &about.run_lines[position];
+fn try_outcome(request: &Request, info: &RunInfo, position: usize, cancel: &Cancel) -> Result<Outcome> {
+    let line = &info.run_lines[position];
     if let Some(reason) = &line.blocked {
         return Ok(Outcome::NotRun(format!("it {reason}")));
     }
-    let mut compiler = load::compiler(request, about, cancel)?;
-    if let Some(leg) = about.legs.first().filter(|leg| !Arc::ptr_eq(&leg.source, &compiler.source)) {
+    let mut compiler = load::compiler(request, info, cancel)?;
+    if let Some(leg) = info.invocations.first().filter(|leg| !Arc::ptr_eq(&leg.source, &compiler.source)) {
         compiler = compiler.on(leg.source.clone())?;
     }
     let request = Request {
-        args_replace_run_line: request.args_replace_run_line && about.run_line == Some(position),
+        args_replace_run_line: request.args_replace_run_line && info.run_line == Some(position),
         ..request.clone()
     };
     let args = plan::flags(&request, Some(line), &compiler.path, compiler.scratch.path());

@@ -5,10 +5,10 @@ use std::ops::Range;
 use color_eyre::eyre::{Result, bail};
 use smallvec::SmallVec;
 
-use super::{Form, Stage, assembly};
 use crate::diff::words;
 use crate::mir::{Function, Instr, OperandKind};
 use crate::target::{LaneMask, LaneRange, Op, Reg, RegRange};
+use crate::trace::{Form, Stage, assembly};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {

@@ -2,21 +2,21 @@
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::input::{Kind, Source};
 use crate::llc::{Args, Llc, RunLine};
+use crate::plan::{InputKind, Source};
 use crate::trace::Run;
 
 /// One run of llc that stages came from.
 #[derive(Clone, Debug)]
-pub struct Leg {
+pub struct Invocation {
     pub source: Arc<Source>,
     pub args: Args,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct About {
-    pub kind: Kind,
-    pub(super) source: Option<Arc<Source>>,
+pub struct RunInfo {
+    pub kind: InputKind,
+    pub source: Option<Arc<Source>>,
     pub llc: Option<Llc>,
     pub run_lines: Vec<RunLine>,
     /// The position in `run_lines` of the one in use.
@@ -25,7 +25,7 @@ pub struct About {
     pub args: Args,
     /// Each llc command that gave stages, as it would be typed.
     pub commands: Vec<String>,
-    pub(super) legs: Vec<Leg>,
+    pub invocations: Vec<Invocation>,
     /// What was assumed, dropped or left out.
     pub notices: Vec<String>,
     /// llc failed, and the RUN line does not expect that.
@@ -36,7 +36,7 @@ pub struct About {
     pub stops_early: bool,
 }
 
-impl About {
+impl RunInfo {
     /// A line of the input file, from 1.
     pub fn file_line(&self, number: usize) -> Option<String> {
         Some(crate::text::printable(self.source.as_ref()?.text.lines().nth(number.checked_sub(1)?)?).into_owned())
@@ -53,7 +53,7 @@ impl About {
 #[derive(Clone, Debug, Default)]
 pub struct Loaded {
     pub run: Run,
-    pub about: About,
+    pub info: RunInfo,
     /// No more will come, unless a log grows.
     pub done: bool,
     /// Why it could not run at all.
@@ -63,8 +63,7 @@ pub struct Loaded {
 impl Loaded {
     /// Whether llc failed before it ran any pass: a broken file, or a broken compiler.
     pub fn is_broken(&self) -> bool {
-        self.error.is_some()
-            || self.about.failed && !self.run.functions.iter().any(|timeline| timeline.stages.len() > 1)
+        self.error.is_some() || self.info.failed && !self.run.functions.iter().any(|timeline| timeline.stages.len() > 1)
     }
 }
 

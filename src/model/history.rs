@@ -1,8 +1,9 @@
 //! Follows a line from stage to stage.
 
-use super::{Cache, Stage, Timeline};
+use super::Model;
 use crate::diff::{Change, Diff, Summary};
 use crate::mir::{Function, Instr};
+use crate::trace::{Stage, Timeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -12,7 +13,7 @@ pub struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum What {
+pub enum HistoryKind {
     Input,
     Made,
     Changed,
@@ -26,8 +27,8 @@ pub enum What {
 
 /// What one pass did to an instruction.
 #[derive(Clone, Debug)]
-pub struct Step {
-    pub what: What,
+pub struct HistoryEvent {
+    pub what: HistoryKind,
     /// Where it stands afterwards; for a deleted one, where it stood before.
     pub place: Place,
     /// The stage of the pass.
@@ -37,13 +38,13 @@ pub struct Step {
     pub guessed: bool,
 }
 
-impl Step {
+impl HistoryEvent {
     pub fn describe(&self) -> String {
         format!("{}{}", self.what.name(), if self.guessed { " (a guess)" } else { "" })
     }
 }
 
-impl What {
+impl HistoryKind {
     pub fn name(self) -> &'static str {
         ["input", "made", "changed", "flags", "renumbered", "moved", "expanded", "deleted", "emitted"][self as usize]
     }
@@ -76,7 +77,7 @@ fn instrs(function: &Function, lines: impl Iterator<Item = usize>) -> impl Itera
     lines.filter_map(|line| Some((line, function.instr(function.instr_on_line(line)?))))
 }
 
-impl Cache {
+impl Model {
     /// The new instructions that replaced a deleted one, the likeliest first.
     pub fn replacements(&self, old: &Stage, new: &Stage, diff: &Diff, line: usize) -> Vec<usize> {
         let Some((old, new)) = self.function(old).zip(self.function(new)) else { return Vec::new() };
@@ -126,7 +127,9 @@ impl Cache {
         while let Some(diff) = self.step(timeline, place.stage) {
             let (old, new) = (&timeline.stages[place.stage - 1], &timeline.stages[place.stage]);
             let earlier = diff.old_of(place.line).or_else(|| self.expanded_from(old, new, &diff, place.line));
-            let Some(line) = earlier.filter(|_| old.form != super::Form::Ir || new.form == super::Form::Ir) else {
+            let Some(line) =
+                earlier.filter(|_| old.form != crate::trace::Form::Ir || new.form == crate::trace::Form::Ir)
+            else {
                 break;
             };
             place = Place { stage: timeline.last_change(place.stage - 1), line };
@@ -135,20 +138,21 @@ impl Cache {
     }
 
     /// What each pass did to the line at `through`.
-    pub fn history(&self, timeline: &Timeline, through: Place) -> Vec<Step> {
+    pub fn history(&self, timeline: &Timeline, through: Place) -> Vec<HistoryEvent> {
         let mut place = self.birth(timeline, through);
-        let what = if place.stage == 0 { What::Input } else { What::Made };
-        let mut steps = vec![Step { what, place, stage: place.stage, expansion: Vec::new(), guessed: false }];
+        let what = if place.stage == 0 { HistoryKind::Input } else { HistoryKind::Made };
+        let mut steps = vec![HistoryEvent { what, place, stage: place.stage, expansion: Vec::new(), guessed: false }];
         for (stage, diff) in
             (place.stage + 1..timeline.stages.len()).filter_map(|stage| Some((stage, self.step(timeline, stage)?)))
         {
             let (old, new) = (&timeline.stages[stage - 1], &timeline.stages[stage]);
-            let Some(line) = diff.new_of(place.line).filter(|_| old.form == new.form || old.form == super::Form::Mir)
+            let Some(line) =
+                diff.new_of(place.line).filter(|_| old.form == new.form || old.form == crate::trace::Form::Mir)
             else {
                 let mut expansion = self.replacements(old, new, &diff, place.line);
                 let Some(&likeliest) = expansion.first() else {
-                    steps.extend((old.form == new.form).then_some(Step {
-                        what: What::Deleted,
+                    steps.extend((old.form == new.form).then_some(HistoryEvent {
+                        what: HistoryKind::Deleted,
                         place,
                         stage,
                         expansion,
@@ -161,27 +165,28 @@ impl Cache {
                     line: if stage <= through.stage { self.follow(timeline, through, stage) } else { likeliest },
                 };
                 expansion.sort_unstable();
-                steps.push(Step { what: What::Expanded, place, stage, expansion, guessed: true });
+                steps.push(HistoryEvent { what: HistoryKind::Expanded, place, stage, expansion, guessed: true });
                 continue;
             };
             place = Place { stage, line };
             let what = match diff.change(line) {
-                Change::Translated => What::Emitted,
-                Change::Changed => What::Changed,
-                _ if diff.is_moved(line) => What::Moved,
-                Change::Flags => What::Flags,
-                Change::Renumbered => What::Renumbered,
+                Change::Translated => HistoryKind::Emitted,
+                Change::Changed => HistoryKind::Changed,
+                _ if diff.is_moved(line) => HistoryKind::Moved,
+                Change::Flags => HistoryKind::Flags,
+                Change::Renumbered => HistoryKind::Renumbered,
                 _ => continue,
             };
-            steps.push(Step { what, place, stage, expansion: Vec::new(), guessed: diff.is_guess(line) });
+            steps.push(HistoryEvent { what, place, stage, expansion: Vec::new(), guessed: diff.is_guess(line) });
         }
         steps
     }
 
     /// For each pass that touched the block with this header: where the header stands, and what was done.
-    pub fn block_history(&self, timeline: &Timeline, header: Place) -> Vec<(Place, What, Summary)> {
+    pub fn block_history(&self, timeline: &Timeline, header: Place) -> Vec<(Place, HistoryKind, Summary)> {
         let mut place = self.birth(timeline, header);
-        let mut found = vec![(place, if place.stage == 0 { What::Input } else { What::Made }, Summary::default())];
+        let mut found =
+            vec![(place, if place.stage == 0 { HistoryKind::Input } else { HistoryKind::Made }, Summary::default())];
         for (stage, diff) in
             (place.stage + 1..timeline.stages.len()).filter_map(|stage| Some((stage, self.step(timeline, stage)?)))
         {
@@ -199,12 +204,16 @@ impl Cache {
                     .collect()
             };
             let Some(line) = diff.new_of(place.line) else {
-                found.push((Place { stage, line: diff.new_gap(place.line).start }, What::Deleted, Summary::default()));
+                found.push((
+                    Place { stage, line: diff.new_gap(place.line).start },
+                    HistoryKind::Deleted,
+                    Summary::default(),
+                ));
                 break;
             };
             let summary = diff.summary_of(lines(&old, place.line), lines(&new, line));
             place = Place { stage, line };
-            found.extend((summary != Summary::default()).then_some((place, What::Changed, summary)));
+            found.extend((summary != Summary::default()).then_some((place, HistoryKind::Changed, summary)));
         }
         found
     }

@@ -20,7 +20,7 @@ pub struct Input {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum InputKind {
     #[default]
     Mir,
     Ir,
@@ -30,7 +30,7 @@ pub enum Kind {
 
 #[derive(Debug)]
 pub struct Source {
-    pub kind: Kind,
+    pub kind: InputKind,
     /// Empty for bitcode.
     pub text: Arc<str>,
     /// For bitcode.
@@ -84,7 +84,7 @@ impl Input {
         self.path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
     }
 
-    pub(super) fn open(&self) -> Result<Opened> {
+    pub fn open(&self) -> Result<Opened> {
         self.try_open().map_err(|error| eyre!("{}: {error:#}", self.name()))
     }
 
@@ -155,7 +155,7 @@ impl Input {
 
     fn source(&self, bytes: Arc<[u8]>, path: Option<PathBuf>) -> Result<Opened> {
         if is_bitcode(&bytes) {
-            return Ok(Opened::Source(Source { kind: Kind::Bitcode, text: "".into(), bytes, path }));
+            return Ok(Opened::Source(Source { kind: InputKind::Bitcode, text: "".into(), bytes, path }));
         }
         let mut text = decode(&bytes)?;
         // llc refuses a last `...` without its line end.
@@ -163,10 +163,10 @@ impl Input {
         let has = |starts: &[&str]| text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
         let kind = match self.extension().as_str() {
             _ if text.trim().is_empty() => bail!("it is empty; give a .mir, .ll or .bc file, or a log of llc's dumps"),
-            _ if has(&["--- |"]) || has(&["body:"]) && has(&["name:"]) && !has(&["define "]) => Kind::Mir,
-            "ll" => Kind::Ir,
-            _ if has(&["define ", "declare ", "target triple"]) => Kind::Ir,
-            "mir" if has(&["---", "name:", "#"]) => Kind::Mir,
+            _ if has(&["--- |"]) || has(&["body:"]) && has(&["name:"]) && !has(&["define "]) => InputKind::Mir,
+            "ll" => InputKind::Ir,
+            _ if has(&["define ", "declare ", "target triple"]) => InputKind::Ir,
+            "mir" if has(&["---", "name:", "#"]) => InputKind::Mir,
             _ => bail!(
                 "it holds neither MIR, LLVM IR nor dumps; to get dumps, run llc with -print-after-all and save its standard error"
             ),
@@ -178,7 +178,7 @@ impl Input {
 
 impl Source {
     pub fn mir(text: &str) -> Self {
-        Self { kind: Kind::Mir, text: text.into(), bytes: Arc::default(), path: None }
+        Self { kind: InputKind::Mir, text: text.into(), bytes: Arc::default(), path: None }
     }
 
     /// A file that llc can read: the user's own if it is fit, else a copy in `folder`.
@@ -187,8 +187,8 @@ impl Source {
             return Ok(path.clone());
         }
         let (name, content) = match self.kind {
-            Kind::Bitcode => ("input.bc", &*self.bytes),
-            Kind::Ir => ("input.ll", self.text.as_bytes()),
+            InputKind::Bitcode => ("input.bc", &*self.bytes),
+            InputKind::Ir => ("input.ll", self.text.as_bytes()),
             _ => ("input.mir", self.text.as_bytes()),
         };
         std::fs::write(folder.join(name), content).wrap_err("cannot write to a temporary folder; check $TMPDIR")?;
@@ -199,7 +199,7 @@ impl Source {
     pub fn without_tab_indents(&self) -> Option<Self> {
         let indent = |line: &'_ str| line.len() - line.trim_start_matches([' ', '\t']).len();
         let respaced = |line: &str| line[..indent(line)].replace('\t', "    ") + &line[indent(line)..] + "\n";
-        let has_tabs = self.kind == Kind::Mir && self.text.lines().any(|line| line[..indent(line)].contains('\t'));
+        let has_tabs = self.kind == InputKind::Mir && self.text.lines().any(|line| line[..indent(line)].contains('\t'));
         has_tabs.then(|| Self::mir(&self.text.lines().map(respaced).collect::<String>()))
     }
 }

@@ -8,14 +8,16 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Loaded, Request};
 use crate::check::{Checker, Finding, RuleSet};
-use crate::trace::{Cache, Digest, Run, Timeline};
+use crate::load::Loaded;
+use crate::model::{Digest, Model};
+use crate::plan::Request;
+use crate::trace::{Run, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
 #[derive(Default)]
-pub struct Model {
-    pub cache: Cache,
+pub struct Reviewer {
+    pub model: Model,
     checker: Checker,
     rules: RuleSet,
 }
@@ -27,7 +29,7 @@ pub struct Work {
     pub faults: bool,
 }
 
-impl Model {
+impl Reviewer {
     pub fn new(rules: RuleSet) -> Self {
         Self { rules, ..Self::default() }
     }
@@ -37,15 +39,15 @@ impl Model {
     }
 
     pub fn findings(&self, timeline: &Timeline) -> Vec<Finding> {
-        self.checker.review(&self.cache, timeline, self.rules, timeline.stages.len())
+        self.checker.review(&self.model, timeline, self.rules, timeline.stages.len())
     }
 
     fn prepare(&self, timeline: &Timeline, stage: usize, work: Work) {
         if work.digests {
-            self.cache.digest(timeline, stage);
+            self.model.digest(timeline, stage);
         }
         if work.faults {
-            self.checker.faults(&self.cache, timeline, stage);
+            self.checker.faults(&self.model, timeline, stage);
         }
     }
 
@@ -66,7 +68,7 @@ impl Model {
             });
             stages.filter(|&(at, stage)| run.functions[at].stages[stage].changed).collect()
         };
-        let loaded = super::load(request, |snapshot| {
+        let loaded = crate::load::load(request, |snapshot| {
             let (run, started) = (&snapshot.run, Instant::now());
             progress.resize(run.functions.len(), 0);
             for (at, stage) in
@@ -83,52 +85,52 @@ impl Model {
         loaded
     }
 
-    fn study(&self, timeline: &Arc<Timeline>, stages: usize) -> Study {
+    fn review(&self, timeline: &Arc<Timeline>, stages: usize) -> Review {
         let mut digests: Vec<Digest> = Vec::with_capacity(stages);
         for stage in 0..stages {
             let unchanged = digests
                 .last()
                 .filter(|_| !timeline.stages[stage].changed)
                 .map(|last| Digest { summary: None, ..*last });
-            digests.push(unchanged.unwrap_or_else(|| self.cache.digest(timeline, stage)));
+            digests.push(unchanged.unwrap_or_else(|| self.model.digest(timeline, stage)));
         }
-        Study {
+        Review {
             timeline: timeline.clone(),
             digests,
-            findings: self.checker.review(&self.cache, timeline, self.rules, stages),
+            findings: self.checker.review(&self.model, timeline, self.rules, stages),
         }
     }
 }
 
 /// What is known about the first `digests.len()` stages of a timeline.
-pub struct Study {
+pub struct Review {
     pub timeline: Arc<Timeline>,
     pub digests: Vec<Digest>,
     pub findings: Vec<Finding>,
 }
 
-impl Study {
+impl Review {
     pub fn covers(&self, timeline: &Arc<Timeline>) -> bool {
         Arc::ptr_eq(&self.timeline, timeline) && self.digests.len() == timeline.stages.len()
     }
 }
 
 /// A thread that studies the latest run it was given, the function in view first.
-pub struct Student(Sender<(Run, String)>);
+pub struct ReviewThread(Sender<(Run, String)>);
 
-impl Student {
-    pub fn new(model: Arc<Model>, report: impl Fn(Vec<Arc<Study>>) + Send + 'static) -> Self {
+impl ReviewThread {
+    pub fn new(reviewer: Arc<Reviewer>, report: impl Fn(Vec<Arc<Review>>) + Send + 'static) -> Self {
         let (sender, runs) = mpsc::channel::<(Run, String)>();
         thread::spawn(move || {
-            let (mut studied, mut next) = (FxHashMap::default(), None);
+            let (mut reviewed, mut next) = (FxHashMap::default(), None);
             while let Some((run, focus)) = next.take().or_else(|| runs.recv().ok()) {
-                next = work_through(&model, &run, &focus, &mut studied, &runs, &report);
+                next = work_through(&reviewer, &run, &focus, &mut reviewed, &runs, &report);
             }
         });
         Self(sender)
     }
 
-    pub fn study(&self, run: Run, focus: String) {
+    pub fn review(&self, run: Run, focus: String) {
         // The thread ends only with the program.
         _ = self.0.send((run, focus));
     }
@@ -136,25 +138,25 @@ impl Student {
 
 /// Gives the newer run that cut it short, if one did.
 fn work_through(
-    model: &Model,
+    reviewer: &Reviewer,
     run: &Run,
     focus: &str,
-    studied: &mut FxHashMap<String, Arc<Timeline>>,
+    reviewed: &mut FxHashMap<String, Arc<Timeline>>,
     runs: &Receiver<(Run, String)>,
-    report: &impl Fn(Vec<Arc<Study>>),
+    report: &impl Fn(Vec<Arc<Review>>),
 ) -> Option<(Run, String)> {
     const REPORT_EVERY: Duration = Duration::from_millis(100);
     let (mut batch, mut reported) = (Vec::new(), Instant::now());
     for timeline in
         run.function(focus).into_iter().chain(&run.functions).filter(|timeline| timeline.compiled || timeline.complete)
     {
-        if studied.get(&timeline.name).is_some_and(|known| Arc::ptr_eq(known, timeline)) {
+        if reviewed.get(&timeline.name).is_some_and(|known| Arc::ptr_eq(known, timeline)) {
             continue;
         }
         for stage in timeline.changed_stages() {
-            model.prepare(timeline, stage, Work { digests: true, faults: true });
+            reviewer.prepare(timeline, stage, Work { digests: true, faults: true });
             if reported.elapsed() > REPORT_EVERY {
-                batch.push(Arc::new(model.study(timeline, stage + 1)));
+                batch.push(Arc::new(reviewer.review(timeline, stage + 1)));
                 report(std::mem::take(&mut batch));
                 reported = Instant::now();
                 if let Some(newer) = runs.try_iter().last() {
@@ -162,8 +164,8 @@ fn work_through(
                 }
             }
         }
-        batch.push(Arc::new(model.study(timeline, timeline.stages.len())));
-        studied.insert(timeline.name.clone(), timeline.clone());
+        batch.push(Arc::new(reviewer.review(timeline, timeline.stages.len())));
+        reviewed.insert(timeline.name.clone(), timeline.clone());
         if timeline.name == focus {
             report(std::mem::take(&mut batch));
         }

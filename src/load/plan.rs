@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::input::{Kind, Source};
-use super::{About, Request, resume};
+use super::RunInfo;
 use crate::llc::{Args, Llc, RunLine};
 use crate::mir::{Body, Document, Interner, Properties};
+use crate::plan::{InputKind, Source};
+use crate::plan::{Request, resume};
 use crate::target::Wave;
 use crate::text::printable;
 use crate::trace::{Form, Hint, Pass, Run, Timeline, ir};
@@ -57,9 +58,18 @@ pub fn flags(request: &Request, line: Option<&RunLine>, source_path: &Path, scra
 }
 
 /// Fills in what a file without a RUN line leaves open, and drops the flags that would spoil the dumps.
-pub fn complete(args: &mut Args, source: &Source, run: &Run, llc: &Llc, request: &Request, about: &mut About) {
-    if about.run_line.is_none() {
-        resume::assume_target(args, source, run, about);
+pub fn complete(args: &mut Args, source: &Source, run: &Run, llc: &Llc, request: &Request, info: &mut RunInfo) {
+    if info.run_line.is_none() {
+        let assumed = resume::assumed_target(args, source, run);
+        if !assumed.is_empty() {
+            info.notice(format!(
+                "there is no RUN line, so assumed {}; flags after `--` replace these",
+                assumed.join(" ")
+            ));
+        }
+        for flag in assumed {
+            args.push(flag);
+        }
     }
     for name in ["debug", "debug-only"]
         .into_iter()
@@ -67,11 +77,10 @@ pub fn complete(args: &mut Args, source: &Source, run: &Run, llc: &Llc, request:
         .collect::<Vec<_>>()
     {
         args.remove(name);
-        about.notice(format!("dropped -{name}, which a release build of llc refuses"));
+        info.notice(format!("dropped -{name}, which a release build of llc refuses"));
     }
     if args.value("filetype").is_some_and(|kind| kind != "asm") {
-        about
-            .notice(format!("asked for assembly in place of -filetype={}", args.value("filetype").unwrap_or_default()));
+        info.notice(format!("asked for assembly in place of -filetype={}", args.value("filetype").unwrap_or_default()));
         *args = without(args, &["filetype", "split-dwarf-output"]);
     }
     let printing = [
@@ -99,8 +108,10 @@ pub fn hint(args: &Args, source: &Source, attributes: Option<&ir::Definition>) -
         .chain(args.values("mattr"))
         .collect::<Vec<_>>()
         .join(",");
-    let cpu =
-        attributes.and_then(|function| function.cpu).or(args.value("mcpu")).filter(|_| source.kind != Kind::Bitcode);
+    let cpu = attributes
+        .and_then(|function| function.cpu)
+        .or(args.value("mcpu"))
+        .filter(|_| source.kind != InputKind::Bitcode);
     Hint { amdgpu: is_amdgpu(args, &source.text), wave: Wave::of(cpu, &features) }
 }
 
@@ -119,7 +130,7 @@ pub fn as_written(source: &Source, args: &Args) -> Run {
         timeline.push(Pass::new("input", "the function as the file has it"), form, body);
         timeline
     };
-    let timelines: Vec<Timeline> = if source.kind == Kind::Mir {
+    let timelines: Vec<Timeline> = if source.kind == InputKind::Mir {
         let by_name: rustc_hash::FxHashMap<_, _> =
             definitions.iter().map(|definition| (&definition.name, definition)).collect();
         let functions = Document::parse(&text, &mut interner).functions.into_iter().map(Arc::new);
@@ -143,5 +154,5 @@ pub fn as_written(source: &Source, args: &Args) -> Run {
             })
             .collect()
     };
-    Run { functions: timelines.into_iter().map(Arc::new).collect(), complaints: Vec::new() }
+    Run { functions: timelines.into_iter().map(Arc::new).collect(), diagnostics: Vec::new() }
 }

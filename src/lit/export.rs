@@ -9,14 +9,18 @@ use std::path::Path;
 
 use color_eyre::eyre::{Result, bail, eyre};
 
-use super::compile::Compiler;
-use super::input::{Kind, Source};
-use super::live::Leg;
-use super::plan::{self, LIST_FLAGS, STOP_FLAGS};
-use super::{Input, Loaded, Request, load, test_file};
+use super::test_file;
 use crate::diff::Strictness;
 use crate::llc::{Args, Cancel};
-use crate::trace::{Cache, Form, Timeline};
+use crate::load;
+use crate::load::Loaded;
+use crate::load::compile::Compiler;
+use crate::load::live::Invocation;
+use crate::load::plan::{self, LIST_FLAGS, STOP_FLAGS};
+use crate::model::Model;
+use crate::plan::{Input, Request};
+use crate::plan::{InputKind, Source};
+use crate::trace::{Form, Timeline};
 
 /// llc counts a pass's instances over its whole pipeline, also those before `-start-before`.
 const MOST_EARLIER_INSTANCES: u32 = 4;
@@ -38,7 +42,7 @@ pub struct Exported {
 
 struct Exporter<'a> {
     request: &'a Request,
-    cache: &'a Cache,
+    model: &'a Model,
     compiler: Compiler,
     timeline: &'a Timeline,
     stage: usize,
@@ -47,7 +51,7 @@ struct Exporter<'a> {
 pub fn export(
     request: &Request,
     loaded: &Loaded,
-    cache: &Cache,
+    model: &Model,
     (timeline, stage): (&Timeline, usize),
     path: &Path,
     force: bool,
@@ -70,12 +74,12 @@ pub fn export(
     }
     let exporter = Exporter {
         request,
-        cache,
-        compiler: load::compiler(request, &loaded.about, &Cancel::default())?,
+        model,
+        compiler: load::compiler(request, &loaded.info, &Cancel::default())?,
         timeline,
         stage,
     };
-    let Some((replay, text)) = exporter.best(&loaded.about.legs)? else {
+    let Some((replay, text)) = exporter.best(&loaded.info.invocations)? else {
         bail!("llc cannot stop before `{label}`, so there is no state to export");
     };
     let file = OpenOptions::new().write(true).create(true).truncate(true).create_new(!force).open(path);
@@ -93,10 +97,10 @@ pub fn export(
 }
 
 impl Exporter<'_> {
-    fn best(&self, legs: &[Leg]) -> Result<Option<(Replay, String)>> {
+    fn best(&self, invocations: &[Invocation]) -> Result<Option<(Replay, String)>> {
         let name = &self.timeline.stages[self.stage].pass.name;
         let mut best: Option<(Replay, String)> = None;
-        for leg in legs {
+        for leg in invocations {
             let compiler = self.compiler.on(leg.source.clone())?;
             for (stop, instance) in self.ways_to_stop(leg) {
                 let state = compiler.plain(&stop, false)?;
@@ -132,7 +136,7 @@ impl Exporter<'_> {
     }
 
     /// Flags that may make llc write the state before the pass, each with the pass's instance in the pipeline.
-    fn ways_to_stop(&self, leg: &Leg) -> Vec<(Args, Option<u32>)> {
+    fn ways_to_stop(&self, leg: &Invocation) -> Vec<(Args, Option<u32>)> {
         let stage = &self.timeline.stages[self.stage];
         let (name, earlier) = (&stage.pass.name, stage.occurrence - 1);
         if plan::has_any(&leg.args, &LIST_FLAGS) {
@@ -148,13 +152,13 @@ impl Exporter<'_> {
             };
             return position.map(|count| (plan::with_passes(&leg.args, &[&flag(count)]), None)).into_iter().collect();
         }
-        let skipped = if leg.source.kind == Kind::Mir { MOST_EARLIER_INSTANCES } else { 0 };
+        let skipped = if leg.source.kind == InputKind::Mir { MOST_EARLIER_INSTANCES } else { 0 };
         let stop = |instance: u32| {
             let mut args = plan::without(&leg.args, &STOP_FLAGS);
             args.push(format!("-stop-before={name},{instance}"));
             (args, Some(instance))
         };
-        let is_first = leg.source.kind == Kind::Mir && self.timeline.last_change(self.stage - 1) == 0;
+        let is_first = leg.source.kind == InputKind::Mir && self.timeline.last_change(self.stage - 1) == 0;
         let as_read = is_first.then(|| (plan::with_passes(&leg.args, &["-run-pass=none"]), Some(earlier)));
         as_read.into_iter().chain((earlier..=earlier + skipped).map(stop)).collect()
     }
@@ -165,22 +169,22 @@ impl Exporter<'_> {
             timeout: self.request.timeout,
             ..Request::new(Input::memory("test.mir", test))
         };
-        let replayed = super::load(&request, |_| {});
-        let complaint = replayed.run.all_complaints().next().map(|complaint| complaint.message.clone());
-        let real_complaint = self
+        let replayed = crate::load::load(&request, |_| {});
+        let diagnostic = replayed.run.all_diagnostics().next().map(|diagnostic| diagnostic.message.clone());
+        let real_diagnostic = self
             .timeline
-            .complaints
+            .diagnostics
             .iter()
-            .find(|complaint| complaint.stage == self.stage)
-            .map(|complaint| &complaint.message);
+            .find(|diagnostic| diagnostic.stage == self.stage)
+            .map(|diagnostic| &diagnostic.message);
         let key =
-            |timeline: &Timeline, stage: usize| self.cache.canonical_key(&timeline.stages[stage], Strictness::Code);
-        match (replayed.run.function(&self.timeline.name).filter(|timeline| timeline.compiled), complaint) {
-            (_, Some(message)) if Some(&message) != real_complaint => Replay::Fails(message),
+            |timeline: &Timeline, stage: usize| self.model.canonical_key(&timeline.stages[stage], Strictness::Code);
+        match (replayed.run.function(&self.timeline.name).filter(|timeline| timeline.compiled), diagnostic) {
+            (_, Some(message)) if Some(&message) != real_diagnostic => Replay::Fails(message),
             (None, _) => Replay::Fails(replayed.error.unwrap_or_else(|| "llc printed nothing".into())),
             (Some(timeline), _) if key(timeline, 0) != key(self.timeline, self.stage - 1) => Replay::OtherInput,
-            (Some(timeline), complaint)
-                if complaint.as_ref() == real_complaint
+            (Some(timeline), diagnostic)
+                if diagnostic.as_ref() == real_diagnostic
                     && key(timeline, timeline.stages.len() - 1) == key(self.timeline, self.stage) =>
             {
                 Replay::Same

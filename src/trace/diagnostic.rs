@@ -5,7 +5,7 @@ use crate::target::LaneMask;
 const MOST_DETAIL_LINES: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum ComplaintKind {
+pub enum DiagnosticKind {
     #[default]
     Error,
     Verifier,
@@ -15,8 +15,8 @@ pub enum ComplaintKind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Complaint {
-    pub kind: ComplaintKind,
+pub struct Diagnostic {
+    pub kind: DiagnosticKind,
     pub message: String,
     /// llc's further lines.
     pub detail: Vec<String>,
@@ -33,21 +33,21 @@ pub struct Complaint {
     pub expected: bool,
 }
 
-impl Complaint {
-    /// Reads a line that starts a complaint. Outside llc's own output, `error:` may be any tool's.
+impl Diagnostic {
+    /// Reads a line that starts a diagnostic. Outside llc's own output, `error:` may be any tool's.
     pub(super) fn starting(line: &str, from_llc: bool) -> Option<Self> {
         let new = |kind, message: &str| Self { kind, message: message.trim().into(), ..Self::default() };
         if let Some((_, message)) = line.split_once("*** Bad machine code: ") {
-            return Some(new(ComplaintKind::Verifier, message.trim_end_matches('*')));
+            return Some(new(DiagnosticKind::Verifier, message.trim_end_matches('*')));
         }
         if let Some((_, message)) = line.split_once("LLVM ERROR: ").or_else(|| line.split_once("error in backend: ")) {
-            return Some(new(ComplaintKind::Crash, message));
+            return Some(new(DiagnosticKind::Crash, message));
         }
         if line.contains("Assertion ") && line.contains(" failed") || line.starts_with("UNREACHABLE executed") {
-            return Some(new(ComplaintKind::Crash, line));
+            return Some(new(DiagnosticKind::Crash, line));
         }
         if line.starts_with("PLEASE submit a bug report") || line == "Stack dump:" {
-            return Some(new(ComplaintKind::Crash, ""));
+            return Some(new(DiagnosticKind::Crash, ""));
         }
         let (before, message) =
             line.rsplit_once("error: ").filter(|(before, _)| before.is_empty() || before.ends_with(": "))?;
@@ -66,7 +66,7 @@ impl Complaint {
         Some(Self {
             file_line,
             function: function.map(|name| name.trim_start_matches('@').into()),
-            ..new(ComplaintKind::Error, message)
+            ..new(DiagnosticKind::Error, message)
         })
     }
 
@@ -140,20 +140,20 @@ mod tests {
 
     #[test]
     fn errors_give_their_line_and_function() {
-        let read = |line| Complaint::starting(line, true).map(|c| (c.file_line, c.function, c.message)).unwrap();
+        let read = |line| Diagnostic::starting(line, true).map(|c| (c.file_line, c.function, c.message)).unwrap();
         assert_eq!(read("error: a b.mir:15:5: unknown name 'X'"), (Some(15), None, "unknown name 'X'".into()));
         assert_eq!(read("llc: error: llc: b.ll:1:24: error: bad value"), (Some(1), None, "bad value".into()));
         assert_eq!(read("error: <unknown>:0:0: ran out of registers in function 'f g'").1.as_deref(), Some("f g"));
-        assert_eq!(Complaint::starting("make: error: something else", false), None);
+        assert_eq!(Diagnostic::starting("make: error: something else", false), None);
     }
 
     #[test]
     fn lane_masks_are_spelled_out() {
-        let mut complaint = Complaint::starting("*** Bad machine code: No live subrange ***", true).unwrap();
+        let mut diagnostic = Diagnostic::starting("*** Bad machine code: No live subrange ***", true).unwrap();
         ["- lanemask:    00000000000000F0", "- interval:    %2 L000000000000000C [1r,2r:0)"]
             .iter()
-            .for_each(|line| complaint.add(line));
-        assert_eq!(complaint.message, "No live subrange (lanes sub2_sub3)");
-        assert!(complaint.detail[1].contains("L000000000000000C (sub1)"));
+            .for_each(|line| diagnostic.add(line));
+        assert_eq!(diagnostic.message, "No live subrange (lanes sub2_sub3)");
+        assert!(diagnostic.detail[1].contains("L000000000000000C (sub1)"));
     }
 }

@@ -1,7 +1,6 @@
 //! Reads off a file what no RUN line says: its target, and where in the pipeline its functions stand.
 
-use super::About;
-use super::input::{Kind, Source};
+use super::input::{InputKind, Source};
 use crate::llc::Args;
 use crate::mir::{Document, Function, Interner};
 use crate::target::{Bank, Op, Target, Wave};
@@ -14,7 +13,8 @@ const TARGET_SIGNS: [(&str, &[&str]); 3] = [
     ("riscv64--", &["PseudoRET", "PseudoCALL", ":gprnox0", "PseudoBR"]),
 ];
 
-pub fn assume_target(args: &mut Args, source: &Source, run: &Run, about: &mut About) {
+/// The flags that name the target of a file without a RUN line, as far as `args` and the file leave it open.
+pub fn assumed_target(args: &Args, source: &Source, run: &Run) -> Vec<String> {
     let text = &*source.text;
     let bodies = run.functions.iter().filter_map(|timeline| timeline.source.as_ref());
     let functions: Vec<Function> =
@@ -30,16 +30,16 @@ pub fn assume_target(args: &mut Args, source: &Source, run: &Run, about: &mut Ab
     let other = || {
         TARGET_SIGNS
             .iter()
-            .find(|(_, signs)| source.kind == Kind::Mir && signs.iter().any(|sign| text.contains(sign)))
+            .find(|(_, signs)| source.kind == InputKind::Mir && signs.iter().any(|sign| text.contains(sign)))
             .map(|target| target.0)
     };
     let guessed = looks_amdgpu
         .then_some(if is_shader { "amdgcn-amd-amdpal" } else { "amdgcn-amd-amdhsa" })
         .or_else(other)
-        .filter(|_| named.is_none() && source.kind != Kind::Bitcode);
+        .filter(|_| named.is_none() && source.kind != InputKind::Bitcode);
     assumed.extend(guessed.map(|triple| format!("-mtriple={triple}")));
     if named.as_deref().or(guessed).is_some_and(|triple| triple.starts_with("amdgcn"))
-        && source.kind != Kind::Bitcode
+        && source.kind != InputKind::Bitcode
         && !args.has("mcpu")
         && !text.contains("\"target-cpu\"")
     {
@@ -58,10 +58,7 @@ pub fn assume_target(args: &mut Args, source: &Source, run: &Run, about: &mut Ab
         assumed.push(format!("-mcpu={cpu}"));
         assumed.extend((newer && !is_wave32).then(|| "-mattr=+wavefrontsize64".into()));
     }
-    if !assumed.is_empty() {
-        about.notice(format!("there is no RUN line, so assumed {}; flags after `--` replace these", assumed.join(" ")));
-    }
-    assumed.iter().for_each(|flag| args.push(flag));
+    assumed
 }
 
 /// Flags that may start the pipeline where this MIR stands, the likeliest first.

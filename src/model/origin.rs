@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Cache, Form, Pass, Place, Stage, Timeline};
+use super::{Model, Place};
 use crate::diff::{Diff, Numbering, words};
 use crate::mir::SourceFunction;
 use crate::target::Reg;
+use crate::trace::{Form, Pass, Stage, Timeline};
 
 pub struct Origin {
     source: Arc<SourceFunction>,
@@ -45,7 +46,7 @@ impl Origin {
     }
 }
 
-impl Cache {
+impl Model {
     /// `None` unless the function comes from a `.mir` file.
     pub fn origin(&self, timeline: &Timeline) -> Option<Origin> {
         let (source, input) = (timeline.source.clone()?, timeline.stages.first()?);

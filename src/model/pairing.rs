@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Cache, Form, Stage, Timeline};
+use super::Model;
 use crate::diff::{Strictness, common_subsequence};
+use crate::trace::{Form, Stage, Timeline};
 
 /// Passes that go by two names. Others that were renamed pair up by standing between the same neighbours.
 const RENAMED: [(&str, &str); 2] =
@@ -59,7 +60,7 @@ fn common_start(this: &Timeline, other: &Timeline) -> (usize, usize) {
     }
 }
 
-impl Cache {
+impl Model {
     pub fn pairing(&self, this: &Timeline, other: &Timeline, strictness: Strictness) -> Pairing {
         let keys = |timeline: &Timeline| -> Vec<u64> {
             timeline.stages.iter().map(|stage| self.canonical_key(stage, strictness)).collect()

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Result, bail};
 
-use super::input::{Kind, Source};
 use super::live::{Live, Loaded};
 use super::tail::Growth;
-use super::{Request, compile, plan};
+use super::{compile, plan};
 use crate::llc::Cancel;
+use crate::plan::Request;
+use crate::plan::{InputKind, Source};
 use crate::text::LogLines;
 use crate::trace::{Recorder, Scope, Splitter};
 
@@ -17,7 +18,7 @@ use crate::trace::{Recorder, Scope, Splitter};
 pub fn load(request: &Request, reader: impl Read, growth: Option<&Growth>, live: &Live, cancel: &Cancel) -> Result<()> {
     let scope = Scope { hint: plan::hint(&request.args, &Source::mir(""), None), ..Scope::default() };
     let mut recorder = live.update(|loaded| {
-        loaded.about.kind = Kind::Log;
+        loaded.info.kind = InputKind::Log;
         Recorder::new(&loaded.run, scope)
     });
     let (mut lines, mut splitter) = (LogLines::new(reader), Splitter::new(false));
@@ -55,7 +56,7 @@ pub fn load(request: &Request, reader: impl Read, growth: Option<&Growth>, live:
 fn conclude(loaded: &mut Loaded, splitter: &Splitter, mut recorder: Recorder) -> bool {
     splitter.loose_ends(&mut |event| recorder.record(&mut loaded.run, event));
     recorder.finish(&mut loaded.run);
-    recorder.notices.iter().for_each(|notice| loaded.about.notice(notice));
+    recorder.notices.iter().for_each(|notice| loaded.info.notice(notice));
     loaded.run.functions.iter_mut().for_each(|timeline| Arc::make_mut(timeline).complete = true);
     loaded.done = true;
     loaded.run.functions.is_empty()

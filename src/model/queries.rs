@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
-use super::{Form, Memo, Stage, Timeline};
+use super::Memo;
 use crate::analysis::{Analysed, Pressure};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
 use crate::target::{Target, Wave};
+use crate::trace::{Form, Stage, Timeline};
 
 /// What the pass list shows of a stage.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,7 +18,7 @@ pub struct Digest {
     pub peak: Option<Pressure>,
 }
 
-pub struct Cache {
+pub struct Model {
     functions: Memo<u64, Arc<Function>>,
     analyses: Memo<u64, Arc<Analysed>>,
     diffs: Memo<(u64, u64, Numbering), Arc<Diff>>,
@@ -25,7 +26,7 @@ pub struct Cache {
     canonical_keys: Memo<(u64, bool), u64>,
 }
 
-impl Default for Cache {
+impl Default for Model {
     /// The bounds are in lines, or in entries where those are small.
     fn default() -> Self {
         Self {
@@ -43,7 +44,7 @@ fn weight(stage: &Stage) -> usize {
     stage.body.lines.len() + OVERHEAD
 }
 
-impl Cache {
+impl Model {
     /// `None` unless the stage is MIR.
     pub fn function(&self, stage: &Stage) -> Option<Arc<Function>> {
         let parse = || {

@@ -5,11 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cache, Form, Place, Stage, Timeline};
+use super::{Model, Place};
 use crate::analysis::Analysed;
 use crate::diff::counterpart;
 use crate::mir::{Function, InstrIdx};
 use crate::target::{Lane, LaneRange, RegRange};
+use crate::trace::{Form, Stage, Timeline};
 
 /// One lane of one operand, and which lane of the pinned register it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -133,7 +134,7 @@ fn holders(lanes: BTreeSet<(u8, Lane)>) -> Vec<Holder> {
     found
 }
 
-impl Cache {
+impl Model {
     /// What `range`, as an instruction of one run names it, is called by the same instruction in another run.
     pub fn renamed_range(
         &self,

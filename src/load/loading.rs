@@ -8,12 +8,13 @@ use std::time::{Duration, SystemTime};
 use color_eyre::eyre::{Result, bail};
 
 use super::compile::Compiler;
-use super::input::{Kind, Opened, Source};
 use super::live::{Live, Loaded};
 use super::pipeline::Pipeline;
 use super::tail::{Growth, Tail};
-use super::{About, Request, log, plan};
+use super::{RunInfo, log, plan};
 use crate::llc::{self, Cancel, Llc};
+use crate::plan::Request;
+use crate::plan::{InputKind, Opened, Source};
 
 /// Snapshots come no more often than frames.
 const SNAPSHOT_PAUSE: Duration = Duration::from_millis(15);
@@ -32,7 +33,7 @@ pub fn load(request: &Request, mut meanwhile: impl FnMut(&Loaded)) -> Loaded {
 }
 
 /// The file's RUN lines and the llc to run them with, without running any.
-pub fn about(request: &Request) -> Result<About> {
+pub fn run_info(request: &Request) -> Result<RunInfo> {
     let loaded = load(&Request { no_llc: true, ..request.clone() }, |_| {});
     if let Some(error) = loaded.error {
         bail!("{error}");
@@ -40,7 +41,7 @@ pub fn about(request: &Request) -> Result<About> {
     let Some(path) = llc::find(request.llc.as_deref(), request.default_llc.as_deref())? else {
         bail!("no llc was found. {}", llc::HOW_TO_INSTALL);
     };
-    Ok(About { llc: Some(probed(&path)?), ..loaded.about })
+    Ok(RunInfo { llc: Some(probed(&path)?), ..loaded.info })
 }
 
 /// A load in the background. Dropping it ends the load and its llc.
@@ -121,7 +122,7 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
     let line = position.map(|position| run_lines[position].clone());
     let args = plan::flags(request, line.as_ref(), Path::new(""), Path::new(""));
     let run = plan::as_written(&source, &args);
-    let mut about = About {
+    let mut info = RunInfo {
         kind: source.kind,
         source: Some(source.clone()),
         run_lines,
@@ -129,28 +130,28 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
         args,
         ..Default::default()
     };
-    line.iter().flat_map(|line| &line.notices).for_each(|notice| about.notice(format!("RUN line: {notice}")));
-    live.update(|loaded| (loaded.run, loaded.about) = (run.clone(), about.clone()));
+    line.iter().flat_map(|line| &line.notices).for_each(|notice| info.notice(format!("RUN line: {notice}")));
+    live.update(|loaded| (loaded.run, loaded.info) = (run.clone(), info.clone()));
 
     let as_written = |reason: String| match source.kind {
-        Kind::Bitcode => bail!("bitcode cannot be shown without running llc. {reason}"),
+        InputKind::Bitcode => bail!("bitcode cannot be shown without running llc. {reason}"),
         _ => {
-            live.update(|loaded| loaded.about.notice(format!("showing the file as written. {reason}")));
+            live.update(|loaded| loaded.info.notice(format!("showing the file as written. {reason}")));
             Ok(())
         }
     };
     if request.no_llc {
-        return if source.kind == Kind::Bitcode { as_written("Leave out --no-llc.".into()) } else { Ok(()) };
+        return if source.kind == InputKind::Bitcode { as_written("Leave out --no-llc.".into()) } else { Ok(()) };
     }
     let Some(path) = llc::find(request.llc.as_deref(), request.default_llc.as_deref())? else {
         return as_written(format!("No llc was found. {}", llc::HOW_TO_INSTALL));
     };
-    about.llc = Some(probed(&path)?);
-    live.update(|loaded| loaded.about.llc.clone_from(&about.llc));
+    info.llc = Some(probed(&path)?);
+    live.update(|loaded| loaded.info.llc.clone_from(&info.llc));
     if let Some((position, reason)) =
         position.zip(line.as_ref().and_then(|line| line.blocked.as_ref())).filter(|_| !request.args_replace_run_line)
     {
-        let usable = about
+        let usable = info
             .run_lines
             .iter()
             .position(|line| line.blocked.is_none())
@@ -161,19 +162,19 @@ fn from_source(request: &Request, source: Arc<Source>, live: &Live, cancel: &Can
             usable.unwrap_or_default()
         ));
     }
-    let compiler = compiler(request, &about, cancel)?;
+    let compiler = compiler(request, &info, cancel)?;
     let mut args = plan::flags(request, line.as_ref(), &compiler.path, compiler.scratch.path());
-    plan::complete(&mut args, &source, &run, &compiler.llc, request, &mut about);
-    about.args = args.clone();
+    plan::complete(&mut args, &source, &run, &compiler.llc, request, &mut info);
+    info.args = args.clone();
     // An assumed processor tells the wave size.
     let run = if line.is_none() { plan::as_written(&source, &args) } else { run };
-    live.update(|loaded| (loaded.run, loaded.about) = (run, about));
+    live.update(|loaded| (loaded.run, loaded.info) = (run, info));
     Pipeline { compiler, request, live, expect: line.as_ref().map(|line| line.expect).unwrap_or_default() }
         .run(args, line.is_some())
 }
 
-pub(super) fn compiler(request: &Request, about: &About, cancel: &Cancel) -> Result<Compiler> {
-    let Some((llc, source)) = about.llc.clone().zip(about.source.clone()) else {
+pub fn compiler(request: &Request, info: &RunInfo, cancel: &Cancel) -> Result<Compiler> {
+    let Some((llc, source)) = info.llc.clone().zip(info.source.clone()) else {
         bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
     };
     Compiler::new(llc, source, request.timeout, !request.args.words().is_empty(), cancel.clone())

@@ -8,12 +8,12 @@ use std::time::Duration;
 use color_eyre::eyre::Result;
 
 use super::compile::Compiler;
-use super::input::{Kind, Source};
-use super::live::{Leg, Live};
+use super::live::{Invocation, Live};
 use super::plan::{self, LIST_FLAGS, START_FLAGS, STOP_FLAGS, has_any, with_passes, without};
-use super::{Request, resume};
 use crate::llc::{self, Args, End, Expect, Finished, Llc};
-use crate::trace::{ComplaintKind, Pass, Scope, Timeline};
+use crate::plan::{InputKind, Source};
+use crate::plan::{Request, resume};
+use crate::trace::{DiagnosticKind, Pass, Scope, Timeline};
 
 /// Below this size a whole run is as quick as one for a single function.
 const LEAST_BYTES_FOR_FOCUS: usize = 16 << 10;
@@ -32,14 +32,14 @@ fn succeeded(finished: &Finished) -> bool {
 
 impl Pipeline<'_> {
     pub fn run(mut self, args: Args, has_run_line: bool) -> Result<()> {
-        let is_mir = self.compiler.source.kind == Kind::Mir;
+        let is_mir = self.compiler.source.kind == InputKind::Mir;
         if let Some(respaced) = self.compiler.source.without_tab_indents()
             && !self.compiler.plain(&with_passes(&args, &["-run-pass=none"]), false)?.succeeded()
         {
             self.compiler = self.compiler.on(Arc::new(respaced))?;
         }
         let (lists, stops) = (has_any(&args, &LIST_FLAGS), has_any(&args, &STOP_FLAGS));
-        self.live.update(|loaded| loaded.about.stops_early = (lists || stops) && !self.request.full);
+        self.live.update(|loaded| loaded.info.stops_early = (lists || stops) && !self.request.full);
         if self.request.ir && !is_mir {
             self.ir_stages(&args)?;
         }
@@ -76,7 +76,7 @@ impl Pipeline<'_> {
             resumed_as,
             ..Scope::default()
         };
-        if compiler.source.kind == Kind::Mir && !args.has("run-pass") {
+        if compiler.source.kind == InputKind::Mir && !args.has("run-pass") {
             // Only `-run-pass` can print a function before the first pass.
             let printing = without(&with_passes(args, &["-run-pass=machineinstr-printer"]), &["o"]);
             self.attempt(|| {
@@ -90,10 +90,10 @@ impl Pipeline<'_> {
         let focus = self.focus(args).filter(|_| last && !is_resumed);
         self.live.update(|loaded| {
             loaded
-                .about
+                .info
                 .commands
                 .push(compiler.command(&compiler.dumping(args, focus.as_deref().filter(|_| self.request.focus_only))));
-            loaded.about.legs.push(Leg { source: compiler.source.clone(), args: args.clone() });
+            loaded.info.invocations.push(Invocation { source: compiler.source.clone(), args: args.clone() });
         });
         if let Some(name) = focus {
             let only = Scope { only: Some(name.clone()), ..scope.clone() };
@@ -114,10 +114,10 @@ impl Pipeline<'_> {
 
     /// Makes a run whose failure is left for the main run to report. What it recorded is then undone.
     fn attempt(&self, run: impl FnOnce() -> Result<Finished>) -> Result<Option<Finished>> {
-        let before = self.live.update(|loaded| (loaded.run.clone(), loaded.about.notices.clone()));
+        let before = self.live.update(|loaded| (loaded.run.clone(), loaded.info.notices.clone()));
         let finished = run()?;
         if !succeeded(&finished) {
-            self.live.update(|loaded| (loaded.run, loaded.about.notices) = before);
+            self.live.update(|loaded| (loaded.run, loaded.info.notices) = before);
         }
         Ok(Some(finished).filter(succeeded))
     }
@@ -155,8 +155,8 @@ impl Pipeline<'_> {
         )?;
         // The main run meets the same failure, and can place it among the machine passes.
         self.live.update(|loaded| {
-            loaded.run.complaints.clear();
-            loaded.run.functions.iter_mut().for_each(|timeline| Arc::make_mut(timeline).complaints.clear());
+            loaded.run.diagnostics.clear();
+            loaded.run.functions.iter_mut().for_each(|timeline| Arc::make_mut(timeline).diagnostics.clear());
         });
         Ok(())
     }
@@ -175,9 +175,9 @@ impl Pipeline<'_> {
         }
         self.live.update(|loaded| {
             loaded
-                .about
+                .info
                 .notice(format!("there is no RUN line, so assumed {} from the state of the code", start_flag(&start)));
-            loaded.about.args = start.clone();
+            loaded.info.args = start.clone();
         });
         if fits {
             self.leg(&self.compiler, &start, None, true).map(drop)
@@ -197,7 +197,7 @@ impl Pipeline<'_> {
         let candidates = after_last.chain(inferred.into_iter().map(|start| with_passes(args, start)));
         let (start, fits) = self.first_that_fits(&compiler, candidates.collect())?;
         self.live.update(|loaded| {
-            loaded.about.notice(format!(
+            loaded.info.notice(format!(
                 "went on with {} in a second run, which may differ from an unbroken one",
                 start_flag(&start)
             ))
@@ -234,16 +234,16 @@ impl Pipeline<'_> {
         self.live.update(|loaded| {
             let reason = loaded
                 .run
-                .all_complaints()
+                .all_diagnostics()
                 .next()
-                .map_or("llc wrote no code".into(), |complaint| complaint.message.clone());
-            loaded.about.notice(format!("this file is not fit for the later passes ({reason}); that is no finding"));
-            loaded.run.complaints.clear();
+                .map_or("llc wrote no code".into(), |diagnostic| diagnostic.message.clone());
+            loaded.info.notice(format!("this file is not fit for the later passes ({reason}); that is no finding"));
+            loaded.run.diagnostics.clear();
             for (timeline, length) in
                 loaded.run.functions.iter_mut().map(Arc::make_mut).zip(lengths.into_iter().chain(std::iter::repeat(0)))
             {
                 timeline.unfit_from = Some(length);
-                timeline.complaints.clear();
+                timeline.diagnostics.clear();
             }
         });
         Ok(())
@@ -253,18 +253,19 @@ impl Pipeline<'_> {
     fn judge(&self, finished: &Finished, args: &Args) {
         let expected = self.expect != Expect::Success && matches!(finished.end, End::Exited(1..) | End::Signalled(_));
         let is_broken = self.live.update(|loaded| {
-            (loaded.about.failed, loaded.about.failed_as_expected) = (!succeeded(finished) && !expected, expected);
+            (loaded.info.failed, loaded.info.failed_as_expected) = (!succeeded(finished) && !expected, expected);
             if self.expect != Expect::Success && succeeded(finished) {
-                loaded.about.notice("the RUN line expects llc to fail, but it succeeded");
+                loaded.info.notice("the RUN line expects llc to fail, but it succeeded");
             }
             let own = loaded
                 .run
                 .functions
                 .iter_mut()
-                .filter(|timeline| !timeline.complaints.is_empty())
-                .flat_map(|timeline| &mut Arc::make_mut(timeline).complaints);
-            own.chain(&mut loaded.run.complaints).for_each(|complaint| complaint.expected = expected);
-            loaded.is_broken() && loaded.run.all_complaints().all(|complaint| complaint.kind == ComplaintKind::Error)
+                .filter(|timeline| !timeline.diagnostics.is_empty())
+                .flat_map(|timeline| &mut Arc::make_mut(timeline).diagnostics);
+            own.chain(&mut loaded.run.diagnostics).for_each(|diagnostic| diagnostic.expected = expected);
+            loaded.is_broken()
+                && loaded.run.all_diagnostics().all(|diagnostic| diagnostic.kind == DiagnosticKind::Error)
         });
         if is_broken {
             self.advise(args);
@@ -278,14 +279,14 @@ impl Pipeline<'_> {
             ["unable to get target", "invalid target", "No available targets"].iter().any(|sign| message.contains(sign))
         };
         self.live.update(|loaded| {
-            if loaded.run.all_complaints().any(|complaint| lacks_target(&complaint.message)) {
-                loaded.about.notice(format!(
+            if loaded.run.all_diagnostics().any(|diagnostic| lacks_target(&diagnostic.message)) {
+                loaded.info.notice(format!(
                     "this llc lacks the target (it has {}); name one that has it with --llc",
                     llc.targets.join(", ")
                 ));
             }
         });
-        let trial = if self.compiler.source.kind == Kind::Mir && !args.has("run-pass") {
+        let trial = if self.compiler.source.kind == InputKind::Mir && !args.has("run-pass") {
             with_passes(args, &["-run-pass=none"])
         } else {
             args.clone()
@@ -302,7 +303,7 @@ impl Pipeline<'_> {
         };
         if let Some(other) = others.filter_map(|path| Llc::probe(&path).ok()).find(accepts) {
             let hint = format!("llc {} accepts this file: try --llc {}", other.version, other.path.display());
-            self.live.update(|loaded| loaded.about.notice(hint));
+            self.live.update(|loaded| loaded.info.notice(hint));
         }
     }
 }
