@@ -7,6 +7,7 @@ use crate::diff::{Change, Diff, Numbering, Row};
 use crate::mir::{InstrIdx, Line, Operand, RegOperand};
 use crate::model::{Model, Place};
 use crate::target::Op;
+use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, Timeline};
 
 const BRANCH_COLUMNS: usize = 3;
@@ -140,7 +141,7 @@ impl Side {
 pub struct Key {
     pub function: String,
     /// Each side's position and content.
-    pub sides: [Option<(usize, u64)>; 2],
+    pub sides: [Option<(usize, Fingerprint)>; 2],
     pub left_is_foreign: bool,
     pub unified: bool,
     pub exact: bool,

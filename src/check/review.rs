@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::rule::Family;
 use super::{Fault, RuleSet, Severity, rules, verdicts};
 use crate::model::{Memo, Model, Place};
+use crate::text::Fingerprint;
 use crate::trace::{DiagnosticKind, Form, Timeline};
 
 #[derive(Clone, Debug)]
@@ -58,7 +59,7 @@ impl Finding {
 }
 
 pub struct Checker {
-    faults: Memo<(u64, u64), Arc<[Fault]>>,
+    faults: Memo<(Option<Fingerprint>, Fingerprint), Arc<[Fault]>>,
 }
 
 impl Default for Checker {
@@ -93,7 +94,7 @@ impl Checker {
     /// All that the rules say about one changed stage.
     pub fn faults(&self, model: &Model, timeline: &Timeline, at: usize) -> Arc<[Fault]> {
         let (stage, previous) = (&timeline.stages[at], at.checked_sub(1).map(|before| &timeline.stages[before]));
-        self.faults.get((previous.map_or(0, |previous| previous.key), stage.key), 1, || {
+        self.faults.get((previous.map(|previous| previous.key), stage.key), 1, || {
             let before = previous.and_then(|previous| model.analysed(previous));
             let Some(now) = model.analysed(stage).filter(|now| now.function.target.is_amdgpu()) else {
                 return Arc::default();

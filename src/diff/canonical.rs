@@ -1,11 +1,10 @@
 //! A key that is equal for two functions which differ only in the numbers of their blocks and virtual registers.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 use super::words::stable_words;
 use crate::mir::Body;
+use crate::text::{Fingerprint, Fingerprinter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
@@ -15,7 +14,7 @@ pub enum Strictness {
     Code,
 }
 
-pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> u64 {
+pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> Fingerprint {
     let code_only = strictness == Strictness::Code;
     let lines = body.lines[if code_only && is_mir { body.code_start() } else { 0 }..]
         .iter()
@@ -28,7 +27,7 @@ pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> u64 {
         .filter(|text| is_mir && text.starts_with("bb."))
         .filter_map(|text| block(stable_words(text).next()?.1));
     let blocks: FxHashMap<&str, usize> = headers.zip(0..).collect();
-    let (mut registers, mut hasher) = (FxHashMap::<&str, usize>::default(), FxHasher::default());
+    let (mut registers, mut hasher) = (FxHashMap::<&str, usize>::default(), Fingerprinter::default());
     for text in lines.filter(|text| !text.starts_with([';', '#']) && !text.is_empty()) {
         let text = match text {
             _ if !code_only => text,
@@ -51,7 +50,7 @@ pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> u64 {
             let register =
                 word.strip_prefix('%').filter(|_| is_mir).map(|name| name.split_once('.').unwrap_or((name, "")));
             match (block(word), register) {
-                (Some(number), _) if is_mir => (0, blocks.get(number)).hash(&mut hasher),
+                (Some(number), _) if is_mir => hasher.add((0, blocks.get(number))),
                 (_, Some((name, index)))
                     if !matches!(
                         name,
@@ -59,12 +58,12 @@ pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> u64 {
                     ) =>
                 {
                     let next = registers.len();
-                    (1, *registers.entry(name).or_insert(next), index).hash(&mut hasher);
+                    hasher.add((1, *registers.entry(name).or_insert(next), index));
                 }
-                _ => word.hash(&mut hasher),
+                _ => hasher.add(word),
             }
         }
-        hasher.write_u8(b'\n');
+        hasher.add(b'\n');
     }
     hasher.finish()
 }

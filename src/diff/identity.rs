@@ -60,7 +60,7 @@ fn items(function: &Function) -> Vec<Item<'_>> {
     placed
         .map(|((block, kind), line)| {
             let instr = (kind == 5).then(|| line.instr()).flatten();
-            let (exact, shape) = instr.map_or((line.key(), kind), |instr| (instr.exact_key, instr.shape_key));
+            let (exact, shape) = instr.map_or((line.key().short(), kind), |instr| (instr.exact_key, instr.shape_key));
             Item { text: line.text(), instr, exact, shape, block }
         })
         .collect()

@@ -1,11 +1,8 @@
 //! The text of one function at one stage.
 
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
-
 use super::Line;
 use crate::target::{Reg, RegClass};
+use crate::text::{Fingerprint, Fingerprinter};
 
 /// What a dump's header or a `.mir` file's tables say about a function. A change here is no change of the function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,13 +22,15 @@ pub struct Body {
     pub lines: Box<[Line]>,
     pub properties: Properties,
     /// Equal for bodies that differ only in heap addresses and properties.
-    pub key: u64,
+    pub key: Fingerprint,
 }
 
 impl Body {
     pub fn new(lines: Vec<Line>, properties: Properties) -> Self {
-        let mut hasher = FxHasher::default();
-        lines.iter().for_each(|line| hasher.write_u64(line.key()));
+        let mut hasher = Fingerprinter::default();
+        for line in &lines {
+            hasher.add(line.key());
+        }
         Self { lines: lines.into(), properties, key: hasher.finish() }
     }
 
@@ -39,5 +38,23 @@ impl Body {
     pub fn code_start(&self) -> usize {
         let first_block = || self.lines.iter().position(|line| line.text().starts_with("bb."));
         if self.properties.file_syntax { 0 } else { first_block().unwrap_or(self.lines.len()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::Interner;
+
+    /// A Thue-Morse sequence and its complement collide under every polynomial hash modulo 2^64.
+    #[test]
+    fn patterned_bodies_have_different_keys() {
+        let mut interner = Interner::default();
+        let lines = [interner.line("S_NOP 0"), interner.line("S_NOP 1")];
+        let body = |complement: u32| {
+            let pattern = (0..4096u32).map(|n| lines[((n.count_ones() + complement) % 2) as usize].clone());
+            Body::new(pattern.collect(), Properties::default())
+        };
+        assert_ne!(body(0).key, body(1).key);
     }
 }

@@ -140,7 +140,7 @@ impl Operand {
             OperandKind::Imm(value) => (2, value).hash(&mut hasher),
             OperandKind::Block(number) => (3, number).hash(&mut hasher),
             OperandKind::Slot(slot) => (4, slot).hash(&mut hasher),
-            _ => return hash_without_addresses(self.span.of(text)),
+            _ => return hash_without_addresses(self.span.of(text)).short(),
         }
         hasher.finish()
     }
@@ -241,7 +241,7 @@ impl Instr {
     }
 
     pub(super) fn unparsed(text: &str) -> Self {
-        let key = hash_without_addresses(text);
+        let key = hash_without_addresses(text).short();
         Self {
             outline: Outline::new(Op::Unparsed, Opcode::UNPARSED, &[], ""),
             opcode: Opcode::UNPARSED,

@@ -1,14 +1,15 @@
 //! Lines of text, each stored once and parsed at most once. Only a few percent of a log's lines are distinct.
 
 use std::fmt;
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHasher};
+use rustc_hash::FxBuildHasher;
 
 use super::{Instr, grammar};
 use crate::target::{LaneMask, Reg};
+use crate::text::{Fingerprint, Fingerprinter};
 
 #[derive(Debug)]
 pub enum Syntax {
@@ -23,7 +24,7 @@ pub enum Syntax {
 
 struct Stored {
     text: Box<str>,
-    key: u64,
+    key: Fingerprint,
     syntax: OnceLock<Syntax>,
 }
 
@@ -36,7 +37,7 @@ impl Line {
     }
 
     /// Equal for lines that differ only in heap addresses.
-    pub fn key(&self) -> u64 {
+    pub fn key(&self) -> Fingerprint {
         self.0.key
     }
 
@@ -75,17 +76,17 @@ impl Interner {
 }
 
 /// Skips `<0x55d0…>` (unnumbered metadata) and `; 0x55d0…` (`-print-mi-addrs`), which differ from run to run.
-pub(super) fn hash_without_addresses(text: &str) -> u64 {
-    let mut hasher = FxHasher::default();
+pub(super) fn hash_without_addresses(text: &str) -> Fingerprint {
+    let mut hasher = Fingerprinter::default();
     let mut from = 0;
     for at in memchr::memchr_iter(b'x', text.as_bytes()) {
         let before = &text[..at];
         if at >= from && (before.ends_with("<0") || before.ends_with("; 0")) {
-            hasher.write(&text.as_bytes()[from..at]);
+            hasher.add_bytes(&text.as_bytes()[from..at]);
             from = at + 1 + text[at + 1..].bytes().take_while(u8::is_ascii_hexdigit).count();
         }
     }
-    hasher.write(&text.as_bytes()[from..]);
+    hasher.add_bytes(&text.as_bytes()[from..]);
     hasher.finish()
 }
 

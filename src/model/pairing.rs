@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use crate::diff::{Strictness, common_subsequence};
+use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, Timeline};
 
 /// Passes that go by two names. Others that were renamed pair up by standing between the same neighbours.
@@ -62,7 +63,7 @@ fn common_start(this: &Timeline, other: &Timeline) -> (usize, usize) {
 
 impl Model {
     pub fn pairing(&self, this: &Timeline, other: &Timeline, strictness: Strictness) -> Pairing {
-        let keys = |timeline: &Timeline| -> Vec<u64> {
+        let keys = |timeline: &Timeline| -> Vec<Fingerprint> {
             timeline.stages.iter().map(|stage| self.canonical_key(stage, strictness)).collect()
         };
         let (own, theirs) = (keys(this), keys(other));
@@ -95,8 +96,9 @@ impl Model {
         for to in shared.filter(|to| to.0 > start.0 && to.1 > start.1).chain([(own.len(), theirs.len())]) {
             // Between two shared passes, each side's own passes advance alone, or together if they do the same.
             loop {
-                let next =
-                    |keys: &[u64], from: usize, end: usize| (from + 1..end).find(|&stage| keys[stage] != keys[from]);
+                let next = |keys: &[Fingerprint], from: usize, end: usize| {
+                    (from + 1..end).find(|&stage| keys[stage] != keys[from])
+                };
                 let (step, by_other) = match (next(&own, at.0, to.0), next(&theirs, at.1, to.1)) {
                     (Some(a), Some(b)) => ((a, b), false),
                     (Some(a), None) if to.0 < own.len() || !may_be_cut(other) => ((a, at.1), false),

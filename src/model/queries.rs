@@ -8,6 +8,7 @@ use crate::analysis::{Analysed, Pressure};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
 use crate::target::{Target, Wave};
+use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, Timeline};
 
 /// What the pass list shows of a stage.
@@ -19,11 +20,11 @@ pub struct Digest {
 }
 
 pub struct Model {
-    functions: Memo<u64, Arc<Function>>,
-    analyses: Memo<u64, Arc<Analysed>>,
-    diffs: Memo<(u64, u64, Numbering), Arc<Diff>>,
-    digests: Memo<(u64, u64), Digest>,
-    canonical_keys: Memo<(u64, bool), u64>,
+    functions: Memo<Fingerprint, Arc<Function>>,
+    analyses: Memo<Fingerprint, Arc<Analysed>>,
+    diffs: Memo<(Fingerprint, Fingerprint, Numbering), Arc<Diff>>,
+    digests: Memo<(Option<Fingerprint>, Fingerprint), Digest>,
+    canonical_keys: Memo<(Fingerprint, bool), Fingerprint>,
 }
 
 impl Default for Model {
@@ -89,7 +90,7 @@ impl Model {
         if !stage.changed {
             return Digest { summary: Some(Summary::default()), ..self.digest(timeline, timeline.last_change(at)) };
         }
-        self.digests.get((previous.map_or(0, |previous| previous.key), stage.key), 1, || Digest {
+        self.digests.get((previous.map(|previous| previous.key), stage.key), 1, || Digest {
             summary: previous.and_then(|_| self.step(timeline, at)).map(|diff| diff.summary),
             peak: self
                 .analysed(stage)
@@ -99,7 +100,7 @@ impl Model {
     }
 
     /// Equal for stages that differ only by renumbering.
-    pub fn canonical_key(&self, stage: &Stage, strictness: Strictness) -> u64 {
+    pub fn canonical_key(&self, stage: &Stage, strictness: Strictness) -> Fingerprint {
         let key = (stage.key, strictness == Strictness::Code);
         self.canonical_keys.get(key, 1, || canonical_key(&stage.body, stage.form == Form::Mir, strictness))
     }

@@ -3,10 +3,12 @@
 mod decode;
 mod decoration;
 mod encoding;
+mod fingerprint;
 pub mod limits;
 mod log_lines;
 mod printable;
 
 pub use decode::{decode, is_bitcode};
+pub use fingerprint::{Fingerprint, Fingerprinter};
 pub use log_lines::LogLines;
 pub use printable::printable;

@@ -9,6 +9,7 @@ use super::diagnostic::is_verifier;
 use super::splitter::Dump;
 use super::{Diagnostic, DiagnosticKind, Event, Form, Hint, Pass, Run, Timeline, assembly};
 use crate::mir::{Body, Document, Interner, Line, Syntax};
+use crate::text::Fingerprint;
 
 const MOST_STRAYS: usize = 200;
 
@@ -32,7 +33,7 @@ pub struct Recorder {
     scope: Scope,
     positions: FxHashMap<String, usize>,
     /// Equal bodies are stored once, however often a log repeats them.
-    bodies: FxHashMap<u64, Arc<Body>>,
+    bodies: FxHashMap<Fingerprint, Arc<Body>>,
     /// For each function, the pass whose "before" dump came last, while no "after" dump has.
     running: FxHashMap<usize, Arc<Pass>>,
     /// A pass that changed something without printing the function: a loop pass or a module pass.
@@ -103,7 +104,7 @@ impl Recorder {
         let Some(position) = self.latest.filter(|_| !self.scope.skip_ir && self.unseen.is_none()) else { return };
         let timeline = Arc::make_mut(&mut run.functions[position]);
         let Some(last) = timeline.stages.last().filter(|last| last.form == Form::Ir) else { return };
-        let known: FxHashSet<u64> = last.body.lines.iter().map(Line::key).collect();
+        let known: FxHashSet<Fingerprint> = last.body.lines.iter().map(Line::key).collect();
         let finished = match (when, lines.iter().all(|line| known.contains(&line.key()))) {
             (When::After, false) => return self.unseen = Some(pass),
             (When::After, true) => {

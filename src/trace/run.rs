@@ -1,14 +1,13 @@
 //! Runs, timelines and stages. A run is cheap to clone, so readers take snapshots while it grows.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use color_eyre::eyre::{Result, bail};
-use rustc_hash::FxBuildHasher;
 
 use super::Diagnostic;
 use crate::mir::{Body, SourceFunction};
 use crate::target::Wave;
+use crate::text::Fingerprint;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -52,12 +51,12 @@ pub struct Stage {
     pub hint: Hint,
     pub changed: bool,
     /// Equal for stages of which every analysis gives the same result.
-    pub key: u64,
+    pub key: Fingerprint,
 }
 
 impl Stage {
     pub fn new(pass: Arc<Pass>, form: Form, body: Arc<Body>, hint: Hint) -> Self {
-        let key = FxBuildHasher.hash_one((body.key, form, hint, &body.properties));
+        let key = Fingerprint::of((body.key, form, hint, &body.properties));
         Self { pass, occurrence: 1, form, body, hint, changed: true, key }
     }
 
