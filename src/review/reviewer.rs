@@ -1,0 +1,72 @@
+//! The summaries and findings of one timeline.
+
+use std::sync::Arc;
+
+use crate::check::{Checker, Finding, RuleSet};
+use crate::model::{Digest, Model};
+use crate::trace::Timeline;
+
+/// Everything that is derived from stages. The UI and the subcommands read the same.
+#[derive(Default)]
+pub struct Reviewer {
+    pub model: Model,
+    checker: Checker,
+    rules: RuleSet,
+}
+
+/// What to compute for each changed stage.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    pub digests: bool,
+    pub faults: bool,
+}
+
+/// What is known about the first `digests.len()` stages of a timeline.
+pub struct Review {
+    pub timeline: Arc<Timeline>,
+    pub digests: Vec<Digest>,
+    pub findings: Vec<Finding>,
+}
+
+impl Review {
+    pub fn covers(&self, timeline: &Arc<Timeline>) -> bool {
+        Arc::ptr_eq(&self.timeline, timeline) && self.digests.len() == timeline.stages.len()
+    }
+}
+
+impl Reviewer {
+    pub fn new(rules: RuleSet) -> Self {
+        Self { rules, ..Self::default() }
+    }
+
+    pub fn rules(&self) -> RuleSet {
+        self.rules
+    }
+
+    pub fn findings(&self, timeline: &Timeline) -> Vec<Finding> {
+        self.checker.review(&self.model, timeline, self.rules, timeline.stages.len())
+    }
+
+    /// Fills the caches for one stage.
+    pub(super) fn prepare(&self, timeline: &Timeline, stage: usize, work: Work) {
+        if work.digests {
+            self.model.digest(timeline, stage);
+        }
+        if work.faults {
+            self.checker.faults(&self.model, timeline, stage);
+        }
+    }
+
+    pub(super) fn review(&self, timeline: &Arc<Timeline>, stage_count: usize) -> Review {
+        let mut digests: Vec<Digest> = Vec::with_capacity(stage_count);
+        for stage in 0..stage_count {
+            let digest = match digests.last() {
+                Some(last) if !timeline.stages[stage].changed => Digest { summary: None, ..*last },
+                _ => self.model.digest(timeline, stage),
+            };
+            digests.push(digest);
+        }
+        let findings = self.checker.review(&self.model, timeline, self.rules, stage_count);
+        Review { timeline: timeline.clone(), digests, findings }
+    }
+}
