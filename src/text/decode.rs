@@ -2,21 +2,20 @@
 
 use color_eyre::eyre::{Result, bail};
 
-use super::encoding;
 use super::limits::{MAX_LINE_BYTES, MAX_SOURCE_BYTES};
 
-/// Converts to UTF-8 with `\n` line ends. Nothing else changes, since llc reads the result.
+/// Reads UTF-8, or the encoding that a BOM names, and makes each line end `\n`. Bytes that do not fit become U+FFFD.
+/// Nothing else changes, since llc reads the result.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     if bytes.len() as u64 > MAX_SOURCE_BYTES {
         bail!("the file is over the limit of {} GiB; cut it down with llvm-extract", MAX_SOURCE_BYTES >> 30);
     }
-    let mut text = String::new();
-    match encoding::utf16(bytes) {
-        Some(utf16) => text = utf16.decode_with_bom_removal(bytes).0.into_owned(),
-        None => encoding::push_mixed(&mut text, bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes)),
-    }
-    if is_binary(text.as_bytes()) {
-        bail!("the file holds binary data, not text; give a .mir, .ll or .bc file, or a log of llc's dumps");
+    let mut text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
+    if is_binary(&text) {
+        bail!(
+            "the file holds binary data, or UTF-16 without a BOM; \
+             give a .mir, .ll or .bc file, or a log of llc's dumps, and save text as UTF-8"
+        );
     }
     if text.contains('\r') {
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
@@ -33,34 +32,53 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 /// A few control characters in a comment don't make a file binary; random bytes hold about 10%.
-fn is_binary(text: &[u8]) -> bool {
-    let head = &text[..text.len().min(8192)];
-    let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
-    head.contains(&0) || (controls > 8 && controls * 25 > head.len())
+fn is_binary(text: &str) -> bool {
+    let head = &text[..text.floor_char_boundary(8192)];
+    let controls = head.bytes().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=31)).count();
+    head.contains('\0') || (controls > 8 && controls * 25 > head.chars().count())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn utf16(text: &str) -> [Vec<u8>; 2] {
+        let little_endian = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big_endian = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        [little_endian, big_endian]
+    }
+
+    fn message(bytes: &[u8]) -> String {
+        decode(bytes).unwrap_err().to_string()
+    }
+
     #[test]
     fn every_way_of_saving_gives_the_same_text() {
         let clean = "# café\n\nname:\tf \x1b[0m\n";
-        let mut saved = vec![b"# caf\xe9\n\nname:\tf \x1b[0m\n".to_vec()];
-        for text in [clean.into(), format!("\u{feff}{clean}"), clean.replace('\n', "\r\n"), clean.replace('\n', "\r")] {
-            saved.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-            saved.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-            saved.push(text.into_bytes());
+        for line_end in ["\n", "\r\n", "\r\r\n", "\r"] {
+            let text = clean.replace('\n', line_end);
+            let with_bom = format!("\u{feff}{text}");
+            let [little_endian, big_endian] = utf16(&with_bom);
+            for bytes in [text.into_bytes(), with_bom.into_bytes(), little_endian, big_endian] {
+                assert_eq!(decode(&bytes).unwrap(), clean, "{bytes:?}");
+            }
         }
-        for bytes in saved {
-            assert_eq!(decode(&bytes).unwrap(), clean, "{bytes:?}");
+    }
+
+    #[test]
+    fn a_latin1_byte_spoils_only_itself() {
+        assert_eq!(decode(b"# \xc3\xa9 caf\xe9\nname: f").unwrap(), "# é caf\u{fffd}\nname: f");
+    }
+
+    #[test]
+    fn refuses_utf16_without_a_bom() {
+        for bytes in utf16("name: f\n") {
+            assert!(message(&bytes).contains("UTF-16 without a BOM"));
         }
-        assert_eq!(decode(b"\xc3\xa9 \xe9").unwrap(), "é é");
     }
 
     #[test]
     fn refuses_binary_data_and_endless_lines() {
-        let message = |bytes: &[u8]| decode(bytes).unwrap_err().to_string();
         assert!(message(b"\x7fELF\x02\x01\x01\0\0\0\0").contains("binary"));
         assert!(message(&(1..=255).collect::<Vec<u8>>()).contains("binary"));
         assert!(message(&[b"a\n".to_vec(), vec![b'x'; MAX_LINE_BYTES + 1]].concat()).contains("line 2"));
@@ -68,6 +86,8 @@ mod tests {
 
     #[test]
     fn knows_bitcode() {
-        assert!(is_bitcode(b"BC\xc0\xde5") && is_bitcode(b"\xde\xc0\x17\x0b\0") && !is_bitcode(b"BC"));
+        assert!(is_bitcode(b"BC\xc0\xde5"));
+        assert!(is_bitcode(b"\xde\xc0\x17\x0b\0"));
+        assert!(!is_bitcode(b"BC"));
     }
 }
