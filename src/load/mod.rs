@@ -1,14 +1,28 @@
 //! From a request to a run: starts llc or reads a log, and hands out snapshots as the stages arrive.
+//!
+//! One thread owns the [`Loaded`] that it builds. A run of llc takes the stages so far and returns new ones, which that
+//! thread keeps or drops. Other threads see only copies, and each copy supersedes the one before.
+//!
+//! `loading` starts a load, and hands it to `log` or `source`. For a source, `pipeline` follows the course that was
+//! planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run.
 
-pub mod compile;
-pub mod live;
+mod advice;
+mod collector;
+mod compiler;
+mod dumping;
+mod failure;
+mod known_llc;
+mod loaded;
 mod loading;
 mod log;
 mod pipeline;
-pub mod plan;
 mod scratch;
+mod snapshots;
+mod source;
+mod stream;
 mod tail;
 
-pub use live::{Loaded, RunInfo};
-pub use loading::{Loading, compiler, load, run_info};
+pub use compiler::{Captured, Compiler};
+pub use loaded::{Invocation, Loaded, RunInfo};
+pub use loading::{Loading, load, run_info};
 pub use scratch::shut_down;

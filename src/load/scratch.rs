@@ -10,19 +10,19 @@ static ROOT: Mutex<Option<TempDir>> = Mutex::new(None);
 pub fn folder() -> Result<TempDir> {
     const NO_ROOM: &str = "cannot make a temporary folder; check $TMPDIR";
     let mut root = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
-    let root = match &mut *root {
-        Some(root) => root,
-        none => none.insert(TempDir::with_prefix("mirdbg-").wrap_err(NO_ROOM)?),
-    };
+    if let Some(root) = root.as_ref() {
+        return TempDir::new_in(root).wrap_err(NO_ROOM);
+    }
+    let root = root.insert(TempDir::with_prefix("mirdbg-").wrap_err(NO_ROOM)?);
     TempDir::new_in(root).wrap_err(NO_ROOM)
 }
 
 /// Ends every llc and removes every temporary file. Nothing may be started afterwards.
 pub fn shut_down() {
     crate::llc::kill_all();
-    let mut root = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
+    let root = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
     // The folder stays on record, so that a late thread fails to use it and makes no new one.
-    if let Some(root) = root.as_mut() {
-        _ = std::fs::remove_dir_all(root.path());
+    if let Some(root) = root.as_ref() {
+        let _ = std::fs::remove_dir_all(root.path());
     }
 }

@@ -1,8 +1,23 @@
 //! What the user asked for, what the input is, and which flags llc needs for it. Nothing here starts a process.
 
+mod as_written;
+mod course;
+mod detect;
+mod dump_flags;
+mod flags;
+mod hint;
 mod input;
+mod open;
+mod pass_flags;
 mod request;
-pub mod resume;
+mod resume;
 
-pub use input::{Input, InputKind, Opened, Source};
+pub use as_written::WrittenFile;
+pub use course::{Course, starts_after_listed_passes, starts_without_run_line};
+pub use dump_flags::{focus_function, input_dump_flags, ir_dump_flags, pass_name_flags, stage_dump_flags};
+pub use flags::{PlannedFlags, requested_flags};
+pub use hint::target_hint;
+pub use input::{Input, InputKind, Source};
+pub use open::Opened;
+pub use pass_flags::{has_stop, listed_passes, lists_passes, only_reading, with_passes, without, without_stop};
 pub use request::Request;

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use color_eyre::eyre::{Result, bail};
+
 use super::Input;
-use crate::llc::Args;
+use crate::llc::{Args, RunLine};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -20,11 +22,14 @@ pub struct Request {
     pub args: Args,
     /// Those flags stand alone, in place of the RUN line's.
     pub args_replace_run_line: bool,
+    /// Go on to the assembly, past the passes that the flags choose.
     pub full: bool,
+    /// Add the stages of the IR passes.
     pub ir: bool,
+    /// Add `-verify-machineinstrs`.
     pub verify: bool,
     pub timeout: Option<Duration>,
-    /// The function that is wanted first.
+    /// The function that is wanted first. An empty name stands for the file's first.
     pub focus: Option<String>,
     /// No other function is wanted.
     pub focus_only: bool,
@@ -32,22 +37,47 @@ pub struct Request {
 
 impl Request {
     pub fn new(input: Input) -> Self {
-        let (llc, default_llc, run, timeout, focus, args) = Default::default();
-        let [no_llc, args_replace_run_line, full, ir, verify, focus_only] = [false; 6];
         Self {
             input,
-            llc,
-            default_llc,
-            no_llc,
-            run,
-            args,
-            args_replace_run_line,
-            full,
-            ir,
-            verify,
-            timeout,
-            focus,
-            focus_only,
+            llc: None,
+            default_llc: None,
+            no_llc: false,
+            run: None,
+            args: Args::default(),
+            args_replace_run_line: false,
+            full: false,
+            ir: false,
+            verify: false,
+            timeout: None,
+            focus: None,
+            focus_only: false,
         }
+    }
+
+    /// The position of the RUN line to use, if the file has any.
+    pub fn choose_run_line(&self, run_lines: &[RunLine]) -> Result<Option<usize>> {
+        let count = run_lines.len();
+        if let Some(wanted) = self.run
+            && wanted > count
+        {
+            bail!("there is no RUN line {wanted}: {} has {count} that call llc", self.input.name());
+        }
+        if run_lines.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.run.unwrap_or(1) - 1))
+    }
+
+    /// Why llc cannot be run for the RUN line at `position`, and what to try. `None` if it can.
+    pub fn why_blocked(&self, run_lines: &[RunLine], position: usize) -> Option<String> {
+        if self.args_replace_run_line {
+            return None;
+        }
+        let reason = run_lines[position].blocked.as_ref()?;
+        let mut message = format!("RUN line {} {reason}, and mirdbg starts only llc and FileCheck.", position + 1);
+        if let Some(usable) = run_lines.iter().position(|line| line.blocked.is_none()) {
+            message += &format!(" Try --run {}.", usable + 1);
+        }
+        Some(message)
     }
 }

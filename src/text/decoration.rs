@@ -1,5 +1,7 @@
 //! Removes what terminals and CI systems add to a line of a log.
 
+use std::ops::RangeInclusive;
+
 use super::printable::is_control;
 
 /// Appends `line` without its escape sequences, and with other control characters replaced.
@@ -7,9 +9,12 @@ pub(super) fn push_without_escapes(out: &mut String, mut line: &str) {
     while let Some((at, control)) = line.char_indices().find(|&(_, c)| is_control(c)) {
         out.push_str(&line[..at]);
         line = &line[at + control.len_utf8()..];
-        match (control == '\x1b').then(|| escape_length(line.as_bytes())).flatten() {
-            Some(length) => line = &line[length..],
-            None => out.push(char::REPLACEMENT_CHARACTER),
+        if control == '\x1b'
+            && let Some(length) = escape_length(line.as_bytes())
+        {
+            line = &line[length..];
+        } else {
+            out.push(char::REPLACEMENT_CHARACTER);
         }
     }
     out.push_str(line);
@@ -17,16 +22,29 @@ pub(super) fn push_without_escapes(out: &mut String, mut line: &str) {
 
 /// The length of the ECMA-48 sequence after an ESC. A cut one has none, so it swallows no text.
 fn escape_length(rest: &[u8]) -> Option<usize> {
-    let (start, last_middle) = match rest.first()? {
-        b'[' => (1, 0x3f),
-        b']' | b'_' | b'P' | b'^' | b'X' => {
-            let end = memchr::memchr2(0x07, 0x1b, rest)?;
-            return if rest[end] == 0x07 { Some(end + 1) } else { (rest.get(end + 1)? == &b'\\').then_some(end + 2) };
-        }
-        _ => (0, 0x2f),
-    };
-    let end = start + rest[start..].iter().position(|byte| !(0x20..=last_middle).contains(byte))?;
-    (0x30..0x7f).contains(&rest[end]).then_some(end + 1)
+    match rest.first()? {
+        // ESC [1;31m
+        b'[' => Some(1 + length_with_final_byte(&rest[1..], 0x20..=0x3f)?),
+        // ESC ]0;title BEL
+        b']' | b'_' | b'P' | b'^' | b'X' => length_with_terminator(rest),
+        // ESC (B
+        _ => length_with_final_byte(rest, 0x20..=0x2f),
+    }
+}
+
+fn length_with_final_byte(bytes: &[u8], middle_bytes: RangeInclusive<u8>) -> Option<usize> {
+    let end = bytes.iter().position(|byte| !middle_bytes.contains(byte))?;
+    if (0x30..0x7f).contains(&bytes[end]) { Some(end + 1) } else { None }
+}
+
+/// A control string ends with BEL, or with ESC and a backslash.
+fn length_with_terminator(bytes: &[u8]) -> Option<usize> {
+    let end = memchr::memchr2(0x07, 0x1b, bytes)?;
+    match bytes[end..] {
+        [0x07, ..] => Some(end + 1),
+        [0x1b, b'\\', ..] => Some(end + 2),
+        _ => None,
+    }
 }
 
 /// `line` without leading timestamps. Only one space goes with each, so indentation stays.
@@ -40,30 +58,52 @@ pub(super) fn strip_timestamps(mut line: &str) -> &str {
 }
 
 fn after_timestamp(line: &str) -> Option<&str> {
-    let bracketed = line.strip_prefix('[');
-    let start = bracketed.unwrap_or(line);
-    let dated = after_any(start, &["####-##-##T", "####-##-## ", "####/##/## "]);
-    let mut rest = after_any(dated.unwrap_or(start), &["##:##:##"])?;
+    // [2024-01-02T03:04:05.123Z] text
+    // [12:34:56] text
+    if let Some(inside) = line.strip_prefix('[') {
+        let time = after_date(inside).unwrap_or(inside);
+        return after_separator(after_time(time)?.strip_prefix(']')?);
+    }
+    // 12:34:56 text
+    let Some(time) = after_date(line) else { return after_separator(after_time(line)?) };
+    let rest = after_time(time)?;
+    // GitLab goes on with the number and kind of the stream:
+    // 2024-01-02T03:04:05.123456Z 01E text
+    if let Some(text) = after_any(rest, &[" ##O ", " ##E ", " ##O+", " ##E+"]) {
+        return Some(text);
+    }
+    if after_any(rest, &[" ##O", " ##E"]) == Some("") {
+        return Some("");
+    }
+    // 2024-01-02 03:04:05,123+01:00 text
+    after_separator(rest)
+}
+
+fn after_date(text: &str) -> Option<&str> {
+    after_any(text, &["####-##-##T", "####-##-## ", "####/##/## "])
+}
+
+fn after_time(text: &str) -> Option<&str> {
+    let mut rest = after_any(text, &["##:##:##"])?;
     if let Some(fraction) = after_any(rest, &[".#", ",#"]) {
         rest = fraction.trim_start_matches(|c: char| c.is_ascii_digit());
     }
-    rest = after_any(rest, &["Z", "+##:##", "-##:##", "+####", "-####"]).unwrap_or(rest);
-    if bracketed.is_some() {
-        rest = rest.strip_prefix(']')?;
-    } else if dated.is_some() {
-        // GitLab goes on with the number and kind of the stream.
-        if let Some(text) = after_any(rest, &[" ##O ", " ##E ", " ##O+", " ##E+"]) {
-            return Some(text);
-        }
-        rest = after_any(rest, &[" ##O", " ##E"]).filter(|text| text.is_empty()).unwrap_or(rest);
-    }
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix([' ', '\t']) }
+    Some(after_any(rest, &["Z", "+##:##", "-##:##", "+####", "-####"]).unwrap_or(rest))
+}
+
+fn after_separator(text: &str) -> Option<&str> {
+    if text.is_empty() { Some(text) } else { text.strip_prefix([' ', '\t']) }
 }
 
 /// What follows the first of `shapes` that `text` starts with. `#` stands for a digit.
 fn after_any<'a>(text: &'a str, shapes: &[&str]) -> Option<&'a str> {
     let fits = |(want, got): (u8, u8)| if want == b'#' { got.is_ascii_digit() } else { want == got };
-    shapes.iter().find_map(|shape| shape.bytes().zip(text.bytes()).all(fits).then(|| text.get(shape.len()..))?)
+    for shape in shapes {
+        if text.len() >= shape.len() && shape.bytes().zip(text.bytes()).all(fits) {
+            return Some(&text[shape.len()..]);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

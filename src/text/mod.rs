@@ -2,7 +2,6 @@
 
 mod decode;
 mod decoration;
-mod encoding;
 mod fingerprint;
 pub mod limits;
 mod log_lines;

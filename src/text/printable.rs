@@ -12,7 +12,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// Whether `bytes` are all printable ASCII, `\n` or `\t`. Has no early exit, so that it vectorises.
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
-    bytes.iter().fold(true, |plain, byte| plain & ((byte.wrapping_sub(b' ') < 95) | (byte.wrapping_sub(b'\t') < 2)))
+    let mut all_plain = true;
+    for byte in bytes {
+        let is_printable = byte.wrapping_sub(b' ') <= b'~' - b' ';
+        let is_tab_or_line_end = byte.wrapping_sub(b'\t') <= b'\n' - b'\t';
+        all_plain &= is_printable | is_tab_or_line_end;
+    }
+    all_plain
 }
 
 pub(super) fn is_control(c: char) -> bool {

@@ -1,5 +1,8 @@
 //! The line that llc prints above each dump.
 
+const OPENING: &str = "*** IR Dump ";
+const ON: &str = " on ";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum When {
     Before,
@@ -22,17 +25,11 @@ pub struct Banner<'a> {
 
 /// `None` also for banners that announce nothing, such as those of filtered or ignored passes.
 pub fn parse(line: &str) -> Option<Banner<'_>> {
-    // A run prints hundreds of thousands of banners, and these searches need no set-up.
-    let text =
-        line[line.find('*')?..].strip_prefix("*** IR Dump ").or_else(|| Some(line.split_once("*** IR Dump ")?.1))?;
-    let end = text
-        .match_indices('*')
-        .map(|(at, _)| at)
-        .find(|&at| text[at..].starts_with("***") && text[..at].ends_with(' '))?;
-    let (text, rest) = (&text[..end - 1], &text[end + "***".len()..]);
+    let (text, rest) = split_at_closing_stars(after_opening_stars(line)?)?;
     let (when, text) = match text.split_once(' ')? {
         ("After", text) => (When::After, text),
         ("Before", text) => (When::Before, text),
+        // *** IR Dump At Start ***
         ("At", _) => (When::Start, "input"),
         _ => return None,
     };
@@ -41,23 +38,62 @@ pub fn parse(line: &str) -> Option<Banner<'_>> {
     }
     let unchanged = text.strip_suffix(" omitted because no change");
     let text = unchanged.unwrap_or(text);
-    // Titles hold " on " too ("Fixup Statepoint … on …"), so the id in brackets is the surer divider.
-    let with_id = text
-        .match_indices(')')
-        .map(|(at, _)| at + 1)
-        .find(|&at| text[at..].starts_with(" on ") && id(&text[..at]).is_some());
-    let divider =
-        with_id.or_else(|| text.find(" on ").filter(|&at| id(text).is_none() || text[at..].starts_with(" on (")));
-    let (pass, function) = divider.map_or((text, None), |at| (&text[..at], Some(&text[at + " on ".len()..])));
-    let (title, name) = id(pass).unwrap_or((pass, ""));
-    let name = if name.is_empty() { title } else { name };
+    let (pass, function) = match end_of_pass(text) {
+        Some(end) => (&text[..end], Some(&text[end + ON.len()..])),
+        None => (text, None),
+    };
+    let (title, id) = title_and_id(pass).unwrap_or((pass, ""));
+    let name = if id.is_empty() { title } else { id };
     Some(Banner { when, name, title, function, omitted: unchanged.is_some(), rest: rest.trim_start_matches(':') })
 }
 
+// A run prints hundreds of thousands of banners. So these functions search for single characters, which needs no
+// set-up, and then compare.
+
+fn after_opening_stars(line: &str) -> Option<&str> {
+    let from_first_star = &line[line.find('*')?..];
+    match from_first_star.strip_prefix(OPENING) {
+        Some(text) => Some(text),
+        None => Some(line.split_once(OPENING)?.1),
+    }
+}
+
+fn split_at_closing_stars(text: &str) -> Option<(&str, &str)> {
+    for (at, _) in text.match_indices('*') {
+        if let Some(before) = text[..at].strip_suffix(' ')
+            && let Some(after) = text[at..].strip_prefix("***")
+        {
+            return Some((before, after));
+        }
+    }
+    None
+}
+
+/// Where ` on FUNCTION` starts, if the banner names a function.
+fn end_of_pass(text: &str) -> Option<usize> {
+    // Titles hold " on " too, so the id in brackets is the surer divider:
+    // Work on loops (work) on f
+    for (at, _) in text.match_indices(')') {
+        let end = at + 1;
+        if text[end..].starts_with(ON) && title_and_id(&text[..end]).is_some() {
+            return Some(end);
+        }
+    }
+    let end = text.find(ON)?;
+    // Work on loops (work)
+    let ends_with_id = title_and_id(text).is_some();
+    // InlinerPass on (f)
+    let names_call_graph_part = text[end..].starts_with(" on (");
+    if ends_with_id && !names_call_graph_part { None } else { Some(end) }
+}
+
 /// Splits `TITLE (id)`.
-fn id(pass: &str) -> Option<(&str, &str)> {
+fn title_and_id(pass: &str) -> Option<(&str, &str)> {
     let (title, id) = pass.strip_suffix(')')?.rsplit_once('(')?;
-    Some((title.strip_suffix(' ')?, id)).filter(|_| !id.contains(' '))
+    if id.contains(' ') {
+        return None;
+    }
+    Some((title.strip_suffix(' ')?, id))
 }
 
 #[cfg(test)]

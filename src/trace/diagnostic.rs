@@ -1,5 +1,6 @@
 //! llc's own verdicts: errors, verifier failures and crashes, gathered from the lines between dumps.
 
+use super::splitter::without_slot_index;
 use crate::target::LaneMask;
 
 const MOST_DETAIL_LINES: usize = 40;
@@ -34,74 +35,122 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
+    pub fn new(kind: DiagnosticKind, message: &str) -> Self {
+        Self { kind, message: message.trim().into(), ..Self::default() }
+    }
+
     /// Reads a line that starts a diagnostic. Outside llc's own output, `error:` may be any tool's.
     pub(super) fn starting(line: &str, from_llc: bool) -> Option<Self> {
-        let new = |kind, message: &str| Self { kind, message: message.trim().into(), ..Self::default() };
+        // *** Bad machine code: Using an undefined physical register ***
         if let Some((_, message)) = line.split_once("*** Bad machine code: ") {
-            return Some(new(DiagnosticKind::Verifier, message.trim_end_matches('*')));
+            return Some(Self::new(DiagnosticKind::Verifier, message.trim_end_matches('*')));
         }
+        // LLVM ERROR: Cannot select: …
+        // fatal error: error in backend: Cannot select: …
         if let Some((_, message)) = line.split_once("LLVM ERROR: ").or_else(|| line.split_once("error in backend: ")) {
-            return Some(new(DiagnosticKind::Crash, message));
+            return Some(Self::new(DiagnosticKind::Crash, message));
         }
-        if line.contains("Assertion ") && line.contains(" failed") || line.starts_with("UNREACHABLE executed") {
-            return Some(new(DiagnosticKind::Crash, line));
+        // llc: SplitKit.cpp:10: void f(): Assertion `VNI' failed.
+        if (line.contains("Assertion ") && line.contains(" failed")) || line.starts_with("UNREACHABLE executed") {
+            return Some(Self::new(DiagnosticKind::Crash, line));
         }
+        // A crash by a signal has no message of its own.
         if line.starts_with("PLEASE submit a bug report") || line == "Stack dump:" {
-            return Some(new(DiagnosticKind::Crash, ""));
+            return Some(Self::new(DiagnosticKind::Crash, ""));
         }
-        let (before, message) =
-            line.rsplit_once("error: ").filter(|(before, _)| before.is_empty() || before.ends_with(": "))?;
-        if !from_llc && !["in function", "<unknown>:0:0", "ran out of registers"].iter().any(|sign| line.contains(sign))
-        {
+        Self::error(line, from_llc)
+    }
+
+    fn error(line: &str, from_llc: bool) -> Option<Self> {
+        const SIGNS_OF_A_BACK_END: [&str; 3] = ["in function", "<unknown>:0:0", "ran out of registers"];
+        let (before, after) = line.rsplit_once("error: ")?;
+        if !before.is_empty() && !before.ends_with(": ") {
             return None;
         }
-        let (file_line, message) = match located(message).or_else(|| Some((located(before)?.0, message))) {
-            Some((line, message)) => (Some(line).filter(|&line| line > 0), message),
-            None => (None, message),
+        if !from_llc && !SIGNS_OF_A_BACK_END.iter().any(|sign| line.contains(sign)) {
+            return None;
+        }
+        let (file_line, message) = match split_location(after) {
+            // error: a.mir:15:5: unknown name 'X'
+            Some((number, message)) => (Some(number), message),
+            // llc: a.ll:1:24: error: bad value
+            None => (split_location(before).map(|(number, _)| number), after),
         };
-        let function = message.split_once("in function ").and_then(|(_, rest)| match rest.strip_prefix('\'') {
-            Some(quoted) => quoted.rsplit_once('\'').map(|(name, _)| name),
-            None => rest.split([' ', ':']).next(),
-        });
         Some(Self {
-            file_line,
-            function: function.map(|name| name.trim_start_matches('@').into()),
-            ..new(DiagnosticKind::Error, message)
+            // `<unknown>:0:0` is no place.
+            file_line: file_line.filter(|&number| number > 0),
+            function: function_in_message(message).map(|name| name.trim_start_matches('@').into()),
+            ..Self::new(DiagnosticKind::Error, message)
         })
     }
 
     /// Takes a line that follows the first.
     pub(super) fn add(&mut self, line: &str) {
-        if let Some((field, value)) = line.strip_prefix("- ").and_then(|line| line.split_once(':')) {
-            let value = value.trim();
-            match field {
-                "function" => self.function = Some(value.into()),
-                "basic block" => self.block = value.split([' ', '.']).nth(1).and_then(|number| number.parse().ok()),
-                "instruction" => self.instruction = Some(super::splitter::without_slot_index(value).into()),
-                "lanemask" => {
-                    let names = u64::from_str_radix(value, 16).map(|mask| LaneMask(mask).names());
-                    self.message += &names.map(|names| format!(" (lanes {names})")).unwrap_or_default();
-                }
-                _ if field.starts_with("operand") => self.operand = Some(value.into()),
-                _ => {}
-            }
+        if let Some(item) = line.strip_prefix("- ")
+            && let Some((field, value)) = item.split_once(':')
+        {
+            self.add_verifier_field(field, value.trim());
         } else if let Some((_, running)) = line.split_once("Running pass ") {
-            let quoted: Vec<&str> = running.split(['\'', '"']).collect();
-            if let [_, title, " on function " | " on machine function ", function, ..] = quoted[..] {
-                self.function.get_or_insert_with(|| function.trim_start_matches('@').into());
-                if !is_verifier(title) {
-                    self.pass_title = Some(title.into());
-                }
-            }
+            self.add_running_pass(running);
         }
-        let is_frame = line.trim_start().starts_with(|c: char| c == '#' || c.is_ascii_digit()) && line.contains(" 0x");
-        let is_noise = is_frame
-            || ["PLEASE submit", "Stack dump"].iter().any(|start| line.starts_with(start))
-            || line.contains("Program arguments:");
-        if !line.trim().is_empty() && !is_noise && self.detail.len() < MOST_DETAIL_LINES {
+        if !is_noise(line) && self.detail.len() < MOST_DETAIL_LINES {
             self.detail.push(with_lane_names(line));
         }
     }
+
+    fn add_verifier_field(&mut self, field: &str, value: &str) {
+        match field {
+            // - function:    f
+            "function" => self.function = Some(value.into()),
+            // - basic block: %bb.1  (0x55d0c8) [64B;128B)
+            "basic block" => self.block = value.split([' ', '.']).nth(1).and_then(|number| number.parse().ok()),
+            // - instruction: 80B  S_NOP 0, implicit %2
+            "instruction" => self.instruction = Some(without_slot_index(value).into()),
+            // - lanemask:    00000000000000F0
+            "lanemask" => {
+                if let Some(names) = lane_names(value) {
+                    self.message += &format!(" (lanes {names})");
+                }
+            }
+            // - operand 1:   implicit %2
+            _ if field.starts_with("operand") => self.operand = Some(value.into()),
+            _ => {}
+        }
+    }
+
+    /// Takes `'Greedy Register Allocator' on function '@f'` from a stack dump.
+    fn add_running_pass(&mut self, running: &str) {
+        let quoted: Vec<&str> = running.split(['\'', '"']).collect();
+        let [_, title, " on function " | " on machine function ", function, ..] = quoted[..] else { return };
+        if self.function.is_none() {
+            self.function = Some(function.trim_start_matches('@').into());
+        }
+        // The verifier only reports what the pass before it did.
+        if !is_verifier(title) {
+            self.pass_title = Some(title.into());
+        }
+    }
+}
+
+fn function_in_message(message: &str) -> Option<&str> {
+    let (_, rest) = message.split_once("in function ")?;
+    match rest.strip_prefix('\'') {
+        // ran out of registers in function 'f g'
+        Some(quoted) => Some(quoted.rsplit_once('\'')?.0),
+        // in function f void (): unsupported call
+        None => rest.split([' ', ':']).next(),
+    }
+}
+
+/// Whether the line tells nothing about the code that is compiled.
+fn is_noise(line: &str) -> bool {
+    let is_stack_frame =
+        line.trim_start().starts_with(|c: char| c == '#' || c.is_ascii_digit()) && line.contains(" 0x");
+    is_stack_frame
+        || line.trim().is_empty()
+        || line.starts_with("PLEASE submit")
+        || line.starts_with("Stack dump")
+        || line.contains("Program arguments:")
 }
 
 pub(super) fn is_verifier(name: &str) -> bool {
@@ -117,21 +166,39 @@ pub(super) fn is_verifier(name: &str) -> bool {
 }
 
 /// The line and the rest of `FILE:LINE:COLUMN: REST`.
-fn located(text: &str) -> Option<(usize, &str)> {
-    text.match_indices(": ").find_map(|(at, _)| {
-        let mut parts = text[..at].rsplit(':');
-        parts.next()?.parse::<u32>().ok()?;
-        Some((parts.next()?.parse().ok()?, &text[at + 2..]))
-    })
+fn split_location(text: &str) -> Option<(usize, &str)> {
+    for (at, separator) in text.match_indices(": ") {
+        if let Some(line) = line_of_location(&text[..at]) {
+            return Some((line, &text[at + separator.len()..]));
+        }
+    }
+    None
+}
+
+fn line_of_location(location: &str) -> Option<usize> {
+    let mut parts = location.rsplit(':');
+    let _column: u32 = parts.next()?.parse().ok()?;
+    parts.next()?.parse().ok()
 }
 
 /// Writes `L00000000000000F0 (sub2_sub3)`.
 fn with_lane_names(line: &str) -> String {
-    let named = |word: &str| {
-        let mask = u64::from_str_radix(word.strip_prefix('L').filter(|digits| digits.len() == 16)?, 16).ok()?;
-        Some(format!("{word} ({})", LaneMask(mask).names()))
-    };
-    line.split(' ').map(|word| named(word).unwrap_or_else(|| word.into())).collect::<Vec<_>>().join(" ")
+    let mut words = Vec::new();
+    for word in line.split(' ') {
+        words.push(word.to_owned());
+        if let Some(digits) = word.strip_prefix('L')
+            && digits.len() == 16
+            && let Some(names) = lane_names(digits)
+        {
+            words.push(format!("({names})"));
+        }
+    }
+    words.join(" ")
+}
+
+fn lane_names(hex_mask: &str) -> Option<String> {
+    let mask = u64::from_str_radix(hex_mask, 16).ok()?;
+    Some(LaneMask(mask).names())
 }
 
 #[cfg(test)]
@@ -140,19 +207,22 @@ mod tests {
 
     #[test]
     fn errors_give_their_line_and_function() {
-        let read = |line| Diagnostic::starting(line, true).map(|c| (c.file_line, c.function, c.message)).unwrap();
-        assert_eq!(read("error: a b.mir:15:5: unknown name 'X'"), (Some(15), None, "unknown name 'X'".into()));
-        assert_eq!(read("llc: error: llc: b.ll:1:24: error: bad value"), (Some(1), None, "bad value".into()));
-        assert_eq!(read("error: <unknown>:0:0: ran out of registers in function 'f g'").1.as_deref(), Some("f g"));
+        let read = |line| Diagnostic::starting(line, true).unwrap();
+        let at_line =
+            |line, message| Diagnostic { file_line: Some(line), ..Diagnostic::new(DiagnosticKind::Error, message) };
+        assert_eq!(read("error: a b.mir:15:5: unknown name 'X'"), at_line(15, "unknown name 'X'"));
+        assert_eq!(read("llc: error: llc: b.ll:1:24: error: bad value"), at_line(1, "bad value"));
+        let unlocated = read("error: <unknown>:0:0: ran out of registers in function 'f g'");
+        assert_eq!(unlocated.function.as_deref(), Some("f g"));
+        assert_eq!(unlocated.file_line, None);
         assert_eq!(Diagnostic::starting("make: error: something else", false), None);
     }
 
     #[test]
     fn lane_masks_are_spelled_out() {
         let mut diagnostic = Diagnostic::starting("*** Bad machine code: No live subrange ***", true).unwrap();
-        ["- lanemask:    00000000000000F0", "- interval:    %2 L000000000000000C [1r,2r:0)"]
-            .iter()
-            .for_each(|line| diagnostic.add(line));
+        diagnostic.add("- lanemask:    00000000000000F0");
+        diagnostic.add("- interval:    %2 L000000000000000C [1r,2r:0)");
         assert_eq!(diagnostic.message, "No live subrange (lanes sub2_sub3)");
         assert!(diagnostic.detail[1].contains("L000000000000000C (sub1)"));
     }

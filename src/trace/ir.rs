@@ -2,21 +2,37 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::text::printable;
+
 /// The name in a `define` line, as llc prints it in banners: without `@`, quotes or escapes.
 pub fn defined_name(line: &str) -> Option<String> {
-    let (_, name) = line.strip_prefix("define").filter(|rest| rest.starts_with([' ', '\t']))?.split_once('@')?;
-    let Some(quoted) = name.strip_prefix('"') else {
-        let name = name.split(['(', ' ']).next()?;
-        // `@0` is a function without a name.
-        return Some(if name.bytes().all(|byte| byte.is_ascii_digit()) { "" } else { name }.into());
-    };
-    let mut pieces = quoted.split('"').next()?.split('\\');
-    let mut bytes = pieces.next()?.as_bytes().to_vec();
-    for piece in pieces {
-        let escaped = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.extend(escaped.into_iter().chain(piece.bytes().skip(2 * usize::from(escaped.is_some()))));
+    let signature = line.strip_prefix("define")?.strip_prefix([' ', '\t'])?;
+    let (_, name) = signature.split_once('@')?;
+    // define void @"a\22b"() {
+    if let Some(quoted) = name.strip_prefix('"') {
+        let bytes = unescaped(quoted.split('"').next()?);
+        return Some(printable(&String::from_utf8_lossy(&bytes)).into_owned());
     }
-    Some(crate::text::printable(&String::from_utf8_lossy(&bytes)).into_owned())
+    let name = name.split(['(', ' ']).next()?;
+    // `@0` is a function without a name.
+    let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
+    Some(if is_number { String::new() } else { name.into() })
+}
+
+/// A backslash and two hex digits stand for a byte.
+fn unescaped(name: &str) -> Vec<u8> {
+    let mut pieces = name.split('\\');
+    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
+    for mut piece in pieces {
+        if let Some((digits, rest)) = piece.split_at_checked(2)
+            && let Ok(byte) = u8::from_str_radix(digits, 16)
+        {
+            bytes.push(byte);
+            piece = rest;
+        }
+        bytes.extend(piece.bytes());
+    }
+    bytes
 }
 
 pub struct Definition<'a> {
@@ -30,32 +46,60 @@ pub struct Definition<'a> {
 
 /// The functions of a `.ll` file, or of the IR module in a `.mir` file.
 pub fn definitions(text: &str) -> Vec<Definition<'_>> {
-    let groups = text.lines().filter_map(|line| line.trim_start().strip_prefix("attributes ")?.split_once('='));
-    let groups: FxHashMap<&str, &str> = groups.map(|(number, attributes)| (number.trim(), attributes)).collect();
+    let groups = attribute_groups(text);
     let mut found = Vec::new();
-    let mut lines = (1..).zip(text.lines());
-    while let Some((first_line, head)) = lines.next() {
+    let mut numbered_lines = (1..).zip(text.lines());
+    while let Some((first_line, head)) = numbered_lines.next() {
         let Some(name) = defined_name(head.trim_start()) else { continue };
-        let mut body = vec![head];
-        let mut depth = 0;
-        let mut closes = |line: &str| {
-            let code = line.split(';').next().unwrap_or_default().trim_end();
-            depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
-            code.trim_start() == "}" || depth <= 0 && code.ends_with('}')
-        };
-        while body.last().is_some_and(|line| !closes(line)) {
-            let Some((_, line)) = lines.next() else { break };
-            body.push(line);
-        }
-        let signature = &body[..=body.iter().position(|line| line.trim_end().ends_with('{')).unwrap_or(0)];
-        let named_groups =
-            signature.iter().flat_map(|line| line.split([' ', ')', '{'])).filter_map(|word| groups.get(word));
-        let attribute =
-            |key: &str| signature.iter().chain(named_groups.clone()).find_map(|text| quoted_after(text, key));
-        let (cpu, features) = (attribute("\"target-cpu\"="), attribute("\"target-features\"=").unwrap_or_default());
-        found.push(Definition { name, first_line, lines: body, cpu, features });
+        let lines = take_definition(head, numbered_lines.by_ref().map(|(_, line)| line));
+        let attributes = attribute_texts(&lines, &groups);
+        let attribute = |key: &str| attributes.iter().find_map(|text| quoted_after(text, key));
+        let cpu = attribute("\"target-cpu\"=");
+        let features = attribute("\"target-features\"=").unwrap_or_default();
+        found.push(Definition { name, first_line, lines, cpu, features });
     }
     found
+}
+
+/// Maps `#1` to the rest of `attributes #1 = { nounwind }`.
+fn attribute_groups(text: &str) -> FxHashMap<&str, &str> {
+    let mut groups = FxHashMap::default();
+    for line in text.lines() {
+        if let Some(group) = line.trim_start().strip_prefix("attributes ")
+            && let Some((number, attributes)) = group.split_once('=')
+        {
+            groups.insert(number.trim(), attributes);
+        }
+    }
+    groups
+}
+
+/// The lines from `head` to the brace that closes the function. Struct types have braces too.
+fn take_definition<'a>(head: &'a str, following: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut lines = Vec::new();
+    let mut depth = 0;
+    for line in std::iter::once(head).chain(following) {
+        lines.push(line);
+        let code = line.split(';').next().unwrap_or_default().trim();
+        depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
+        if code == "}" || (depth <= 0 && code.ends_with('}')) {
+            break;
+        }
+    }
+    lines
+}
+
+/// Where a function's attributes can stand: in the lines of its signature, and then in the groups that those name.
+fn attribute_texts<'a>(definition: &[&'a str], groups: &FxHashMap<&str, &'a str>) -> Vec<&'a str> {
+    let last_of_signature = definition.iter().position(|line| line.trim_end().ends_with('{')).unwrap_or(0);
+    let signature = &definition[..=last_of_signature];
+    let mut texts = signature.to_vec();
+    for word in signature.iter().flat_map(|line| line.split([' ', ')', '{'])) {
+        if let Some(group) = groups.get(word) {
+            texts.push(group);
+        }
+    }
+    texts
 }
 
 pub fn triple(text: &str) -> Option<&str> {

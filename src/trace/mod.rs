@@ -1,4 +1,6 @@
-//! A run as data: llc's output split into one timeline for each function, and what follows from whole timelines.
+//! A run as data: llc's output split into one timeline for each function.
+//!
+//! The [`Splitter`] turns lines into events, and the [`Recorder`] turns events into a [`Run`].
 
 pub mod assembly;
 mod banner;
@@ -11,6 +13,6 @@ mod splitter;
 mod tests;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind};
-pub use recorder::{Recorder, Scope};
+pub use recorder::{Recorder, Recording, Scope};
 pub use run::{Form, Hint, Pass, Run, Stage, Timeline};
 pub use splitter::{Event, Splitter, looks_like_log};

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use color_eyre::eyre::{Result, bail};
+use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
 use crate::mir::{Body, SourceFunction};
 use crate::target::Wave;
-use crate::text::Fingerprint;
+use crate::text::{Fingerprint, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -92,16 +93,24 @@ impl Timeline {
     pub fn push(&mut self, pass: Arc<Pass>, form: Form, body: Arc<Body>) -> usize {
         let earlier = self.stages.iter().rfind(|stage| stage.pass.name == pass.name);
         let occurrence = earlier.map_or(1, |stage| stage.occurrence + 1);
-        self.stages.push(match self.stages.last().filter(|last| last.form == form && last.body.key == body.key) {
-            Some(same) => Stage { pass, occurrence, changed: false, ..same.clone() },
-            None => Stage { occurrence, ..Stage::new(pass, form, body, self.hint) },
-        });
+        let stage = match self.stages.last() {
+            Some(last) if last.form == form && last.body.key == body.key => {
+                Stage { pass, occurrence, changed: false, ..last.clone() }
+            }
+            _ => Stage { occurrence, ..Stage::new(pass, form, body, self.hint) },
+        };
+        self.stages.push(stage);
         self.stages.len() - 1
     }
 
     pub fn push_unchanged(&mut self, pass: Arc<Pass>) -> Option<usize> {
         let last = self.stages.last()?;
         Some(self.push(pass, last.form, last.body.clone()))
+    }
+
+    /// Whether the last stage has this code.
+    pub(super) fn ends_with(&self, body: &Body) -> bool {
+        self.stages.last().is_some_and(|last| last.body.key == body.key)
     }
 
     pub fn changed_stages(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
@@ -118,27 +127,42 @@ impl Timeline {
         if wanted == "last" {
             return self.stages.len().checked_sub(1);
         }
-        let numbered = wanted.rsplit_once('#').and_then(|(name, number)| Some((name, number.parse().ok()?)));
-        let (name, occurrence) = numbered.unwrap_or((wanted, 1));
+        let (name, occurrence) = split_occurrence(wanted).unwrap_or((wanted, 1));
         self.stages.iter().position(|stage| stage.pass.name == name && stage.occurrence == occurrence)
     }
 
     /// The name as the programmer wrote it, if it is a mangled C++ or Rust name.
     pub fn demangled(&self) -> Option<String> {
-        // Legacy Rust names are valid C++ names too, but end in a hash.
-        let rust = rustc_demangle::try_demangle(&self.name)
-            .ok()
-            .filter(|_| self.name.contains("17h") || self.name.starts_with("_R"));
-        let cpp = || cpp_demangle::Symbol::new(self.name.as_bytes()).ok()?.demangle().ok();
-        let name = rust
-            .map(|name| format!("{name:#}"))
-            .or_else(|| self.name.trim_start_matches('_').starts_with('Z').then(cpp)?)?;
-        Some(crate::text::printable(&name).into_owned())
+        let name = demangle_rust(&self.name).or_else(|| demangle_cpp(&self.name))?;
+        Some(printable(&name).into_owned())
     }
 
     pub fn display_name(&self) -> String {
         self.demangled().unwrap_or_else(|| self.name.clone())
     }
+}
+
+/// Splits `greedy#3`.
+fn split_occurrence(label: &str) -> Option<(&str, u32)> {
+    let (name, number) = label.rsplit_once('#')?;
+    Some((name, number.parse().ok()?))
+}
+
+fn demangle_rust(name: &str) -> Option<String> {
+    // Legacy Rust names are valid C++ names too, but end in a hash: `17h0123456789abcdefE`.
+    if !name.contains("17h") && !name.starts_with("_R") {
+        return None;
+    }
+    let demangled = rustc_demangle::try_demangle(name).ok()?;
+    Some(format!("{demangled:#}"))
+}
+
+fn demangle_cpp(name: &str) -> Option<String> {
+    // The demangler also takes bare types, and would show a function `i` as `int`.
+    if !name.trim_start_matches('_').starts_with('Z') {
+        return None;
+    }
+    cpp_demangle::Symbol::new(name.as_bytes()).ok()?.demangle().ok()
 }
 
 #[derive(Clone, Debug, Default)]
@@ -155,40 +179,68 @@ impl Run {
 
     /// Finds a function as a user names it: with or without `@`, mangled or not, with or without its parameters.
     pub fn find(&self, wanted: &str) -> Result<&Arc<Timeline>> {
-        let demangled = |timeline: &&Arc<Timeline>| {
-            timeline.demangled().is_some_and(|name| name == wanted || name.split('(').next() == Some(wanted))
-        };
-        let found = self.function(wanted).or_else(|| self.function(wanted.strip_prefix('@')?));
-        match found.or_else(|| self.functions.iter().find(demangled)) {
-            Some(timeline) => Ok(timeline),
-            None => bail!(
-                "no function is named `{wanted}`; there are: {}",
-                listing(self.functions.iter().map(|timeline| timeline.display_name()))
-            ),
+        if let Some(timeline) = self.function(wanted) {
+            return Ok(timeline);
         }
+        if let Some(name) = wanted.strip_prefix('@')
+            && let Some(timeline) = self.function(name)
+        {
+            return Ok(timeline);
+        }
+        for timeline in &self.functions {
+            if let Some(name) = timeline.demangled()
+                && (name == wanted || name.split('(').next() == Some(wanted))
+            {
+                return Ok(timeline);
+            }
+        }
+        let names: Vec<String> = self.functions.iter().map(|timeline| timeline.display_name()).collect();
+        bail!("no function is named `{wanted}`; there are: {}", listing(&names))
     }
 
     pub fn all_diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().chain(self.functions.iter().flat_map(|timeline| &timeline.diagnostics))
     }
 
+    /// Calls `change` on each list of diagnostics that holds any. The other timelines stay shared with snapshots.
+    pub fn change_diagnostics(&mut self, change: impl Fn(&mut Vec<Diagnostic>)) {
+        change(&mut self.diagnostics);
+        for timeline in &mut self.functions {
+            if !timeline.diagnostics.is_empty() {
+                change(&mut Arc::make_mut(timeline).diagnostics);
+            }
+        }
+    }
+
+    /// Says that no more stages will come for the function `only`, or else for any.
+    pub fn mark_complete(&mut self, only: Option<&str>) {
+        for timeline in &mut self.functions {
+            if !timeline.complete && only.is_none_or(|name| name == timeline.name) {
+                Arc::make_mut(timeline).complete = true;
+            }
+        }
+    }
+
     /// The message for a `-p` that none of these functions has.
     pub fn no_such_pass<'a>(wanted: &str, functions: impl Iterator<Item = &'a Arc<Timeline>>) -> String {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let labels = functions
-            .flat_map(|timeline| &timeline.stages)
-            .map(Stage::label)
-            .filter(|label| seen.insert(label.clone()));
-        format!("no pass is named `{wanted}`; there are: {}", listing(labels))
+        let mut seen = FxHashSet::default();
+        let mut labels = Vec::new();
+        for stage in functions.flat_map(|timeline| &timeline.stages) {
+            if seen.insert(stage.label()) {
+                labels.push(stage.label());
+            }
+        }
+        format!("no pass is named `{wanted}`; there are: {}", listing(&labels))
     }
 }
 
-fn listing(names: impl Iterator<Item = String>) -> String {
+fn listing(names: &[String]) -> String {
     const MOST_LISTED: usize = 200;
-    let names: Vec<String> = names.collect();
-    match names.len().checked_sub(MOST_LISTED) {
-        _ if names.is_empty() => "none".into(),
-        Some(more @ 1..) => format!("{} and {more} more", names[..MOST_LISTED].join(", ")),
-        _ => names.join(", "),
+    if names.is_empty() {
+        "none".into()
+    } else if names.len() > MOST_LISTED {
+        format!("{} and {} more", names[..MOST_LISTED].join(", "), names.len() - MOST_LISTED)
+    } else {
+        names.join(", ")
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::banner::{self, When};
+use super::banner::{self, Banner, When};
 use super::{Diagnostic, DiagnosticKind, Form, Pass, ir};
 use crate::mir::{Body, Interner, Line, Properties};
 use crate::target::RegRange;
@@ -20,20 +20,43 @@ pub struct Dump {
 }
 
 pub enum Event {
-    Dump(When, Arc<Pass>, Dump),
-    Unchanged(Arc<Pass>, String),
+    /// A whole function, under a banner.
+    Dump {
+        when: When,
+        pass: Arc<Pass>,
+        dump: Dump,
+    },
+    /// A banner that says "omitted because no change".
+    Unchanged {
+        pass: Arc<Pass>,
+        function: String,
+    },
     /// The part of a function that a loop pass or region pass printed.
-    Excerpt(When, Arc<Pass>, Vec<Line>),
-    /// A machine function without a banner, as the verifier prints it.
-    Loose(Dump),
+    Excerpt {
+        when: When,
+        pass: Arc<Pass>,
+        lines: Vec<Line>,
+    },
+    /// A machine function as the verifier prints it.
+    DumpWithoutBanner(Dump),
+    /// The dump of this function stops short.
+    CutDump {
+        function: String,
+    },
     Diagnostic(Diagnostic),
     /// Any other line that is not blank.
-    Stray(String),
-    /// The dump of this function stops short.
-    Cut(String),
+    StrayLine(String),
 }
 
-struct Open {
+/// What the last banner said of the dump that follows it.
+#[derive(Clone)]
+struct Announcement {
+    when: When,
+    pass: Arc<Pass>,
+}
+
+/// A dump whose last line has not come yet.
+struct OpenDump {
     function: String,
     form: Form,
     lines: Vec<Line>,
@@ -45,146 +68,218 @@ pub struct Splitter {
     /// Whether all lines are llc's, as opposed to a log that other tools wrote to as well.
     from_llc: bool,
     interner: Interner,
-    passes: FxHashMap<String, Arc<Pass>>,
-    banner: Option<(When, Arc<Pass>)>,
-    open: Option<Open>,
-    excerpt: Option<Vec<Line>>,
-    /// The verifier's `# After PASS`.
+    passes_by_name: FxHashMap<String, Arc<Pass>>,
+    announced: Option<Announcement>,
+    open_dump: Option<OpenDump>,
+    open_excerpt: Option<Vec<Line>>,
+    open_diagnostic: Option<Diagnostic>,
+    /// The title in the verifier's last `# After TITLE`.
     verified_after: Option<String>,
-    diagnostic: Option<Diagnostic>,
 }
 
-/// Whether the start of a file shows it to be a log of dumps.
+/// Whether the line shows its file to be a log of dumps. A test may quote such a line in a check.
 pub fn looks_like_log(line: &str) -> bool {
-    let is_comment = line.contains("CHECK") || line.contains("RUN:") || line.contains("{{");
+    let is_check = line.contains("CHECK") || line.contains("RUN:") || line.contains("{{");
     let start = line.trim_start_matches(['#', ';', ' ']);
-    !is_comment && (start.starts_with("*** IR Dump ") || line.starts_with(MIR_START))
+    !is_check && (start.starts_with("*** IR Dump ") || line.starts_with(MIR_START))
 }
 
+/// Turns `16B    S_NOP 0` into `S_NOP 0`.
 pub(super) fn without_slot_index(line: &str) -> &str {
-    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let indexed = rest.strip_prefix('B').filter(|after| rest.len() < line.len() && after.starts_with(['\t', ' ']));
-    indexed.unwrap_or(line).trim_ascii()
+    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    if after_digits.len() < line.len()
+        && let Some(rest) = after_digits.strip_prefix('B')
+        && rest.starts_with(['\t', ' '])
+    {
+        return rest.trim_ascii();
+    }
+    line.trim_ascii()
 }
 
 impl Splitter {
-    pub fn new(from_llc: bool) -> Self {
-        Self { from_llc, ..Self::default() }
+    /// For llc's own standard error.
+    pub fn for_llc() -> Self {
+        Self { from_llc: true, ..Self::default() }
+    }
+
+    /// For a saved log, which other tools may have written to as well.
+    pub fn for_log() -> Self {
+        Self::default()
     }
 
     pub fn line(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
         if line.is_empty() {
             return;
         }
-        let may_be_heading = self.open.is_none() || matches!(line.as_bytes().first(), Some(b'#' | b'*' | b';'));
-        if may_be_heading && line.contains("*** IR ") {
-            return self.heading(line, emit);
-        }
-        if let Some(header) = line.strip_prefix(MIR_START) {
+        // Most lines are code inside a dump, and their first byte spares the search.
+        let may_be_banner = self.open_dump.is_none() || line.starts_with(['#', '*', ';']);
+        if may_be_banner && line.contains("*** IR ") {
+            self.banner_line(line, emit);
+        } else if let Some(header) = line.strip_prefix(MIR_START) {
             self.start_afresh(emit);
-            let (function, properties) = header.rsplit_once(':').unwrap_or((header, ""));
-            let properties =
-                Properties { tracks_liveness: properties.contains("TracksLiveness"), ..Properties::default() };
-            self.open = Some(Open { function: function.into(), form: Form::Mir, lines: Vec::new(), properties });
-            return;
-        }
-        match &mut self.open {
-            Some(Open { form: Form::Mir, .. }) if line.starts_with(MIR_END) => self.close(emit),
-            Some(open @ Open { form: Form::Mir, .. }) => {
-                let text = without_slot_index(line);
-                if let Some(list) = text.strip_prefix("Function Live Ins: ") {
-                    let names = list.split([' ', ',']).filter_map(|word| RegRange::amdgpu(word.strip_prefix('$')?));
-                    open.properties.defined_on_entry.extend(names.flat_map(RegRange::parts).map(|part| part.0));
-                }
-                open.lines.extend((!text.is_empty()).then(|| self.interner.line(text)));
+            self.open_dump = Some(OpenDump::machine_function(header));
+        } else if let Some(dump) = &mut self.open_dump {
+            let is_last = dump.add_line(line, &mut self.interner);
+            if is_last {
+                self.close_dump(emit);
             }
-            Some(open) => {
-                open.lines.push(self.interner.line(line.trim_end()));
-                if line.trim_end() == "}" {
-                    self.close(emit);
-                }
-            }
-            None => self.between_dumps(line, emit),
+        } else {
+            self.line_between_dumps(line, emit);
         }
     }
 
     /// Takes the start of a line that may never be ended, if that start is enough to close a dump.
     pub fn unfinished_line(&mut self, start: &str, emit: &mut impl FnMut(Event)) {
         if start.contains(MIR_END) {
-            self.close(emit);
+            self.close_dump(emit);
         }
     }
 
     /// What is left over if the log ends here. Half a function would get false marks, so it is only mentioned.
     pub fn loose_ends(&self, emit: &mut impl FnMut(Event)) {
-        self.open.iter().for_each(|open| emit(Event::Cut(open.function.clone())));
-        self.diagnostic.iter().for_each(|diagnostic| emit(Event::Diagnostic(diagnostic.clone())));
+        if let Some(dump) = &self.open_dump {
+            emit(Event::CutDump { function: dump.function.clone() });
+        }
+        if let Some(diagnostic) = &self.open_diagnostic {
+            emit(Event::Diagnostic(diagnostic.clone()));
+        }
     }
 
     fn start_afresh(&mut self, emit: &mut impl FnMut(Event)) {
         self.loose_ends(emit);
-        (self.open, self.diagnostic) = (None, None);
+        self.open_dump = None;
+        self.open_diagnostic = None;
     }
 
-    fn heading(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
+    fn banner_line(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
         self.start_afresh(emit);
-        if let (Some(lines), Some((when, pass))) = (self.excerpt.take(), self.banner.take()) {
-            emit(Event::Excerpt(when, pass, lines));
+        // An excerpt has no last line of its own, so the next banner ends it.
+        let excerpt = self.open_excerpt.take();
+        if let Some(Announcement { when, pass }) = self.announced.take()
+            && let Some(lines) = excerpt
+        {
+            emit(Event::Excerpt { when, pass, lines });
         }
+
         let Some(banner) = banner::parse(line) else { return };
-        let pass =
-            self.passes.get(banner.name).filter(|known| known.title == banner.title).cloned().unwrap_or_else(|| {
-                let pass = Pass::new(banner.name, banner.title);
-                self.passes.insert(banner.name.into(), pass.clone());
-                pass
-            });
-        match banner.function.filter(|_| banner.omitted) {
-            Some(function) => emit(Event::Unchanged(pass, function.into())),
-            None => self.banner = Some((banner.when, pass)),
+        let pass = self.shared_pass(&banner);
+        match banner.function {
+            // *** IR Dump After Machine Sinking (machine-sink) on f omitted because no change ***
+            Some(function) if banner.omitted => emit(Event::Unchanged { pass, function: function.into() }),
+            // # *** IR Dump After Machine Sinking (machine-sink) ***:
+            _ => self.announced = Some(Announcement { when: banner.when, pass }),
         }
+        // *** IR Dump After DummyCGSCCPass (DummyCGSCCPass) ***define void @k(
         if !banner.rest.is_empty() {
-            self.between_dumps(banner.rest, emit);
+            self.line_between_dumps(banner.rest, emit);
         }
     }
 
-    fn between_dumps(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
-        if let Some(function) = self.banner.as_ref().and_then(|_| ir::defined_name(line)) {
+    /// Every function has a stage for every pass, so they share one copy of its name.
+    fn shared_pass(&mut self, banner: &Banner) -> Arc<Pass> {
+        if let Some(known) = self.passes_by_name.get(banner.name)
+            && known.title == banner.title
+        {
+            return known.clone();
+        }
+        let pass = Pass::new(banner.name, banner.title);
+        self.passes_by_name.insert(banner.name.into(), pass.clone());
+        pass
+    }
+
+    fn line_between_dumps(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
+        if self.announced.is_some()
+            && let Some(function) = ir::defined_name(line)
+        {
+            // define void @f() {
             let lines = vec![self.interner.line(line.trim_end())];
-            self.open = Some(Open { function, form: Form::Ir, lines, properties: Properties::default() });
+            self.open_dump = Some(OpenDump { function, form: Form::Ir, lines, properties: Properties::default() });
         } else if line.trim_end() == "# :" {
-            // What `machineinstr-printer` prints.
-            self.banner = Some((When::Start, Pass::input()));
-        } else if let Some(title) = line.strip_prefix("# After ").or(line.strip_prefix("# Before ").map(|_| "")) {
-            (self.banner, self.verified_after) = (None, Some(title.into()).filter(|title: &String| !title.is_empty()));
+            // `machineinstr-printer` prints this in place of a banner.
+            self.announced = Some(Announcement { when: When::Start, pass: Pass::input() });
+        } else if let Some(title) = line.strip_prefix("# After ") {
+            // The verifier's heading: # After Greedy Register Allocator
+            self.announced = None;
+            self.verified_after = if title.is_empty() { None } else { Some(title.into()) };
+        } else if line.starts_with("# Before ") {
+            // The verifier's heading, where it blames no pass: # Before machine scheduling.
+            self.announced = None;
+            self.verified_after = None;
         } else if let Some(diagnostic) = Diagnostic::starting(line, self.from_llc) {
             self.start_diagnostic(diagnostic, emit);
-        } else if let Some(diagnostic) = &mut self.diagnostic {
+        } else if let Some(diagnostic) = &mut self.open_diagnostic {
             diagnostic.add(line);
-        } else if self.banner.is_some() && line.starts_with("  ") {
-            self.excerpt.get_or_insert_default().push(self.interner.line(line.trim_end()));
-        } else if self.banner.is_none() && !line.trim().is_empty() {
-            emit(Event::Stray(line.into()));
+        } else if self.announced.is_some() {
+            // A loop pass prints blocks without a `define`. Their instructions are indented:
+            // ; Loop:
+            // loop:
+            //   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+            if line.starts_with("  ") {
+                self.open_excerpt.get_or_insert_default().push(self.interner.line(line.trim_end()));
+            }
+        } else if !line.trim().is_empty() {
+            emit(Event::StrayLine(line.into()));
         }
     }
 
-    fn start_diagnostic(&mut self, mut new: Diagnostic, emit: &mut impl FnMut(Event)) {
+    fn start_diagnostic(&mut self, mut diagnostic: Diagnostic, emit: &mut impl FnMut(Event)) {
         // One failure goes on from the verifier's report to `LLVM ERROR` to the stack dump.
-        let goes_on = |old: &Diagnostic| new.kind == DiagnosticKind::Crash && old.kind != DiagnosticKind::Error;
-        if !self.diagnostic.as_ref().is_some_and(goes_on) {
-            self.start_afresh(emit);
-            new.pass_title = self.verified_after.clone().filter(|_| new.kind == DiagnosticKind::Verifier);
-            self.diagnostic = Some(new);
+        if diagnostic.kind == DiagnosticKind::Crash
+            && let Some(earlier) = &self.open_diagnostic
+            && earlier.kind != DiagnosticKind::Error
+        {
+            return;
         }
+        self.start_afresh(emit);
+        if diagnostic.kind == DiagnosticKind::Verifier {
+            diagnostic.pass_title = self.verified_after.clone();
+        }
+        self.open_diagnostic = Some(diagnostic);
     }
 
-    fn close(&mut self, emit: &mut impl FnMut(Event)) {
-        let Some(Open { function, form, lines, properties }) = self.open.take() else { return };
+    fn close_dump(&mut self, emit: &mut impl FnMut(Event)) {
+        let Some(OpenDump { function, form, lines, properties }) = self.open_dump.take() else { return };
         let dump = Dump { function, form, body: Body::new(lines, properties) };
         // A banner covers one machine function, or all the functions of an IR module.
-        let banner = if form == Form::Mir { self.banner.take() } else { self.banner.clone() };
-        emit(match banner {
-            Some((when, pass)) => Event::Dump(when, pass, dump),
-            None => Event::Loose(dump),
-        });
+        let announced = if form == Form::Mir { self.announced.take() } else { self.announced.clone() };
+        match announced {
+            Some(Announcement { when, pass }) => emit(Event::Dump { when, pass, dump }),
+            None => emit(Event::DumpWithoutBanner(dump)),
+        }
+    }
+}
+
+impl OpenDump {
+    /// From the `f: IsSSA, TracksLiveness` that follows [`MIR_START`]. A name may hold colons too.
+    fn machine_function(header: &str) -> Self {
+        let (function, listed) = header.rsplit_once(':').unwrap_or((header, ""));
+        let properties = Properties { tracks_liveness: listed.contains("TracksLiveness"), ..Properties::default() };
+        Self { function: function.into(), form: Form::Mir, lines: Vec::new(), properties }
+    }
+
+    /// Says whether the line ends the dump.
+    fn add_line(&mut self, line: &str, interner: &mut Interner) -> bool {
+        if self.form == Form::Ir {
+            let text = line.trim_end();
+            self.lines.push(interner.line(text));
+            return text == "}";
+        }
+        if line.starts_with(MIR_END) {
+            return true;
+        }
+        let text = without_slot_index(line);
+        if let Some(list) = text.strip_prefix("Function Live Ins: ") {
+            self.add_live_ins(list);
+        }
+        if !text.is_empty() {
+            self.lines.push(interner.line(text));
+        }
+        false
+    }
+
+    /// Takes `$vgpr0 in %0, $sgpr4_sgpr5 in %1`.
+    fn add_live_ins(&mut self, list: &str) {
+        let names = list.split([' ', ',']).filter_map(|word| RegRange::amdgpu(word.strip_prefix('$')?));
+        self.properties.defined_on_entry.extend(names.flat_map(RegRange::parts).map(|part| part.0));
     }
 }

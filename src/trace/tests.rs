@@ -2,20 +2,20 @@ use fastrand::Rng;
 
 use super::*;
 use crate::check::{Checker, RuleSet};
-use crate::mir::{Document, Interner};
+use crate::mir::{Body, Document, Interner};
 use crate::model::{Model, Place};
 
 const LOG: &str = include_str!("../../tests/data/spill.log");
 const SAMPLE: &str = include_str!("../../samples/spill-above-restore.mir");
 
-fn read(log: &str) -> (Run, Vec<String>) {
-    let (mut run, mut splitter) = (Run::default(), Splitter::new(false));
-    let mut recorder = Recorder::new(&run, Scope::default());
-    let mut emit = |event| recorder.record(&mut run, event);
-    log.lines().for_each(|line| splitter.line(line, &mut emit));
-    splitter.loose_ends(&mut emit);
-    recorder.finish(&mut run);
-    (run, recorder.notices)
+fn read(log: &str) -> Recording {
+    let mut splitter = Splitter::for_log();
+    let mut recorder = Recorder::new(Run::default(), Scope::default());
+    for line in log.lines() {
+        splitter.line(line, &mut |event| recorder.record(event));
+    }
+    splitter.loose_ends(&mut |event| recorder.record(event));
+    recorder.finish(None)
 }
 
 fn dump(banner: &str, code: &str) -> String {
@@ -24,11 +24,8 @@ fn dump(banner: &str, code: &str) -> String {
 
 /// Each stage's label, with `*` if it changed the function.
 fn stages(log: &str) -> Vec<String> {
-    read(log).0.functions[0]
-        .stages
-        .iter()
-        .map(|stage| format!("{}{}", stage.label(), if stage.changed { "*" } else { "" }))
-        .collect()
+    let marked = |stage: &Stage| format!("{}{}", stage.label(), if stage.changed { "*" } else { "" });
+    read(log).run.functions[0].stages.iter().map(marked).collect()
 }
 
 #[test]
@@ -53,19 +50,20 @@ fn before_dumps_give_the_stage_of_the_pass_before() {
 #[test]
 fn a_cut_dump_is_left_out_and_said() {
     let whole = dump("*** IR Dump After Title (a) on f ***", "bb.0:\n  X");
-    let (run, notices) = read(&format!("{whole}noise\n{}", &whole[..whole.find("X").unwrap()]));
-    assert_eq!((run.functions[0].stages.len(), notices.len()), (1, 1));
+    let log = format!("{whole}noise\n{}", &whole[..whole.find("X").unwrap()]);
+    assert_eq!(stages(&log), ["a*"]);
+    assert_eq!(read(&log).notices, ["a dump of `f` stops short, and is left out"]);
+    assert_eq!(read(&log).stray_lines, ["noise"]);
 }
 
 #[test]
 fn a_crash_gets_the_stage_of_its_pass() {
     let log = dump("*** IR Dump After Title (a) on f ***", "bb.0:\n  X")
         + "LLVM ERROR: boom\nStack dump:\n2.\tRunning pass 'Next' on function '@f'\n";
-    let diagnostic = read(&log).0.functions[0].diagnostics[0].clone();
-    assert_eq!(
-        (stages(&log), diagnostic.stage, diagnostic.message.as_str()),
-        (vec!["a*".into(), "Next".into()], 1, "boom")
-    );
+    assert_eq!(stages(&log), ["a*", "Next"]);
+    let diagnostic = read(&log).run.functions[0].diagnostics[0].clone();
+    assert_eq!(diagnostic.stage, 1);
+    assert_eq!(diagnostic.message, "boom");
 }
 
 #[test]
@@ -121,85 +119,87 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
 fn examine(timeline: &Timeline, rng: &mut Rng) {
     let model = Model::default();
     Checker::default().review(&model, timeline, RuleSet::default(), timeline.stages.len());
-    for stage in timeline.changed_stages().filter(|&stage| !timeline.stages[stage].body.lines.is_empty()) {
-        let place = Place { stage, line: rng.usize(..timeline.stages[stage].body.lines.len()) };
+    for stage in timeline.changed_stages() {
+        let body = &timeline.stages[stage].body;
+        if body.lines.is_empty() {
+            continue;
+        }
+        let place = Place { stage, line: rng.usize(..body.lines.len()) };
         model.digest(timeline, stage);
         model.history(timeline, place);
         model.follow(timeline, place, rng.usize(..timeline.stages.len()));
         let Some(analysed) = model.analysed(&timeline.stages[stage]) else { continue };
-        for (at, range) in analysed
-            .function
-            .instr_on_line(place.line)
-            .iter()
-            .flat_map(|&at| analysed.function.instr(at).regs().map(move |reg| (at, reg)))
-        {
-            analysed
-                .function
-                .strip_range(range)
-                .into_iter()
-                .for_each(|range| _ = (analysed.cells(at, range), model.trail(timeline, place, range)));
+        if let Some(at) = analysed.function.instr_on_line(place.line) {
+            for operand in analysed.function.instr(at).regs() {
+                let Some(range) = analysed.function.strip_range(operand) else { continue };
+                analysed.cells(at, range);
+                model.trail(timeline, place, range);
+            }
         }
-        let lines = &timeline.stages[stage].body.lines[timeline.stages[stage].body.code_start()..];
-        lines.iter().for_each(|line| _ = crate::view::fold(line, true, &[]));
+        for line in &body.lines[body.code_start()..] {
+            crate::view::fold(line, true, &[]);
+        }
     }
+}
+
+/// Whether `body` is all that stands between the first and the last line of some dump.
+fn is_whole_dump(log_lines: &[&str], body: &Body) -> bool {
+    log_lines.windows(body.lines.len() + 2).any(|window| {
+        let [first, inner @ .., last] = window else { return false };
+        first.starts_with("# Machine")
+            && last.starts_with("# End")
+            && inner.iter().copied().eq(body.lines.iter().map(|line| line.text()))
+    })
 }
 
 #[test]
 fn a_mutated_log_loses_no_line_of_a_whole_dump() {
-    for seed in 0..400 {
+    const SEEDS: u64 = 400;
+    let mut bodies_checked = 0;
+    for seed in 0..SEEDS {
         let mut rng = Rng::with_seed(seed);
         let log = mutated(LOG, &mut rng);
-        let (run, _) = read(&log);
-        run.functions.iter().for_each(|timeline| examine(timeline, &mut rng));
-        for body in run
-            .functions
-            .iter()
-            .flat_map(|timeline| &timeline.stages)
-            .map(|stage| &stage.body)
-            .filter(|body| !body.lines.is_empty())
-        {
-            let lines: Vec<&str> =
-                log.lines().map(splitter::without_slot_index).filter(|line| !line.is_empty()).collect();
-            let is_whole = |window: &[&str]| {
-                window[0].starts_with("# Machine")
-                    && window[1..].iter().copied().take(body.lines.len()).eq(body.lines.iter().map(|line| line.text()))
-                    && window[window.len() - 1].starts_with("# End")
-            };
-            assert!(lines.windows(body.lines.len() + 2).any(is_whole), "seed {seed}");
+        let lines: Vec<&str> = log.lines().map(splitter::without_slot_index).filter(|line| !line.is_empty()).collect();
+        for timeline in &read(&log).run.functions {
+            examine(timeline, &mut rng);
+            for stage in timeline.stages.iter().filter(|stage| !stage.body.lines.is_empty()) {
+                assert!(is_whole_dump(&lines, &stage.body), "seed {seed}");
+                bodies_checked += 1;
+            }
         }
     }
+    assert!(bodies_checked > 5 * SEEDS, "only {bodies_checked} dumps were read");
+}
+
+/// Whether these lines, which stand between two that were kept, hold an instruction and do not end the body.
+fn holds_lost_code(skipped: &[&str]) -> bool {
+    let is_code = |line: &&str| {
+        line.starts_with("    ") && line.trim_start().starts_with(|c: char| c.is_ascii_uppercase() || c == '%')
+    };
+    skipped.iter().any(is_code) && skipped.iter().all(|line| line.starts_with(' '))
 }
 
 #[test]
 fn a_mutated_file_keeps_each_line_of_its_bodies() {
-    for seed in 0..3000 {
+    const SEEDS: u64 = 3000;
+    let mut lines_checked = 0;
+    for seed in 0..SEEDS {
         let mut rng = Rng::with_seed(seed);
         let text = mutated(SAMPLE, &mut rng);
+        let lines: Vec<&str> = text.lines().collect();
         for function in Document::parse(&text, &mut Interner::default()).functions {
-            let lines: Vec<&str> = text.lines().collect();
-            assert!(
-                function
-                    .body
-                    .lines
-                    .iter()
-                    .zip(&function.line_numbers)
-                    .all(|(line, number)| lines[number - 1].contains(line.text())),
-                "seed {seed}"
-            );
+            assert_eq!(function.body.lines.len(), function.line_numbers.len(), "seed {seed}");
+            for (line, number) in function.body.lines.iter().zip(&function.line_numbers) {
+                assert!(lines[number - 1].contains(line.text()), "seed {seed}");
+                lines_checked += 1;
+            }
             for pair in function.line_numbers.windows(2) {
-                let is_code = |line: &&str| {
-                    line.starts_with("    ")
-                        && line.trim_start().starts_with(|c: char| c.is_ascii_uppercase() || c == '%')
-                };
-                assert!(
-                    !lines[pair[0]..pair[1] - 1].iter().any(is_code)
-                        || lines[pair[0]..pair[1] - 1].iter().any(|line| !line.starts_with(' ')),
-                    "seed {seed}"
-                );
+                assert!(!holds_lost_code(&lines[pair[0]..pair[1] - 1]), "seed {seed}");
             }
             let mut timeline = Timeline::default();
             timeline.push(Pass::input(), Form::Mir, function.body);
             examine(&timeline, &mut rng);
         }
     }
+    assert!(lines_checked > 5 * SEEDS, "only {lines_checked} lines were read");
 }

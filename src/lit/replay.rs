@@ -1,0 +1,80 @@
+//! Runs an exported test, and compares it with the stage that it was made from.
+
+use std::time::Duration;
+
+use crate::diff::Strictness;
+use crate::llc::Llc;
+use crate::load;
+use crate::model::Model;
+use crate::plan::{Input, Request};
+use crate::trace::{Stage, Timeline};
+
+/// From worst to best.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Replay {
+    /// llc does not get through the test. With its message.
+    Fails(String),
+    /// The function reads back as something else.
+    OtherInput,
+    OtherResult,
+    Same,
+}
+
+impl Replay {
+    /// A phrase that follows "the replay".
+    pub(super) fn describe(&self) -> String {
+        match self {
+            Self::Same => "gives the same result as the real run".into(),
+            Self::OtherResult => "gives a different result: the pass uses state that a .mir file does not hold".into(),
+            Self::OtherInput => "is not faithful: the function does not read back as it stood before the pass".into(),
+            Self::Fails(message) => format!("fails: {message}"),
+        }
+    }
+}
+
+pub struct Replayer<'a> {
+    pub llc: &'a Llc,
+    pub timeout: Option<Duration>,
+    pub model: &'a Model,
+    /// The function in the real run.
+    pub timeline: &'a Timeline,
+    pub stage: usize,
+}
+
+impl Replayer<'_> {
+    pub fn replay(&self, test: &str) -> Replay {
+        let input = Input::memory("test.mir", test);
+        let request = Request { llc: Some(self.llc.path.clone()), timeout: self.timeout, ..Request::new(input) };
+        let replayed = load::load(&request, |_| {});
+
+        // A test that fails as the real pass did is faithful.
+        let real_failure = self.real_failure();
+        let failure = replayed.run.all_diagnostics().next().map(|diagnostic| diagnostic.message.as_str());
+        if let Some(message) = failure
+            && failure != real_failure
+        {
+            return Replay::Fails(message.into());
+        }
+        let stages = match replayed.run.function(&self.timeline.name) {
+            Some(timeline) if timeline.compiled => &timeline.stages,
+            _ => return Replay::Fails(replayed.error.unwrap_or_else(|| "llc printed nothing".into())),
+        };
+        if !self.is_same_code(&stages[0], self.stage - 1) {
+            Replay::OtherInput
+        } else if failure == real_failure && self.is_same_code(&stages[stages.len() - 1], self.stage) {
+            Replay::Same
+        } else {
+            Replay::OtherResult
+        }
+    }
+
+    fn real_failure(&self) -> Option<&str> {
+        let diagnostic = self.timeline.diagnostics.iter().find(|diagnostic| diagnostic.stage == self.stage)?;
+        Some(&diagnostic.message)
+    }
+
+    fn is_same_code(&self, replayed: &Stage, real_stage: usize) -> bool {
+        let key = |stage| self.model.canonical_key(stage, Strictness::Code);
+        key(replayed) == key(&self.timeline.stages[real_stage])
+    }
+}

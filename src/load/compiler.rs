@@ -1,0 +1,181 @@
+//! llc, ready to run on one source.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use color_eyre::eyre::{Result, bail};
+use tempfile::TempDir;
+
+use super::{RunInfo, scratch};
+use crate::llc::{Args, Cancel, End, Finished, Job, Llc, RunLine, shell_words};
+use crate::plan::{self, InputKind, Request, Source};
+use crate::text::printable;
+
+const MOST_MESSAGE_BYTES: u64 = 256 << 20;
+
+pub struct Compiler {
+    settings: Settings,
+    source: Arc<Source>,
+    /// Where llc finds the source.
+    source_path: PathBuf,
+    scratch: TempDir,
+}
+
+/// What stays the same from one source to another.
+#[derive(Clone)]
+struct Settings {
+    llc: Llc,
+    timeout: Option<Duration>,
+    /// The user's own flags may hold relative paths. A RUN line's may not reach the user's folder.
+    in_current_folder: bool,
+    cancel: Cancel,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Feed {
+    /// `llc a.mir`
+    ByName,
+    /// `llc < a.mir`
+    ByPipe,
+}
+
+/// All that a run of llc wrote.
+pub struct Captured {
+    pub end: End,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Captured {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+}
+
+impl Compiler {
+    /// For the llc and the source that a load has found.
+    pub fn new(request: &Request, info: &RunInfo, cancel: &Cancel) -> Result<Self> {
+        let (Some(llc), Some(source)) = (&info.llc, &info.source) else {
+            bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
+        };
+        let settings = Settings {
+            llc: llc.clone(),
+            timeout: request.timeout,
+            in_current_folder: !request.args.words().is_empty(),
+            cancel: cancel.clone(),
+        };
+        Self::in_new_folder(settings, source.clone())
+    }
+
+    /// The same llc for another source.
+    pub fn with_source(&self, source: Arc<Source>) -> Result<Self> {
+        Self::in_new_folder(self.settings.clone(), source)
+    }
+
+    /// Another llc for the same source.
+    pub(super) fn with_llc(&self, llc: Llc, timeout: Duration) -> Result<Self> {
+        let settings = Settings { llc, timeout: Some(timeout), ..self.settings.clone() };
+        Self::in_new_folder(settings, self.source.clone())
+    }
+
+    fn in_new_folder(settings: Settings, source: Arc<Source>) -> Result<Self> {
+        let scratch = scratch::folder()?;
+        let source_path = source.on_disk(scratch.path())?;
+        Ok(Self { settings, source, source_path, scratch })
+    }
+
+    pub fn llc(&self) -> &Llc {
+        &self.settings.llc
+    }
+
+    pub fn source(&self) -> &Arc<Source> {
+        &self.source
+    }
+
+    pub fn source_path(&self) -> &Path {
+        &self.source_path
+    }
+
+    pub(super) fn cancel(&self) -> &Cancel {
+        &self.settings.cancel
+    }
+
+    /// The flags of the RUN line and the user, with this compiler's files for `%s` and `%t`.
+    pub fn requested_flags(&self, request: &Request, line: Option<&RunLine>) -> Args {
+        plan::requested_flags(request, line, &self.source_path, self.scratch.path())
+    }
+
+    /// The command as it would be typed.
+    pub(super) fn command(&self, args: &Args) -> String {
+        command_line(&self.job(args, Feed::ByName))
+    }
+
+    /// Runs llc to its end, and keeps what it writes.
+    pub fn capture(&self, args: &Args) -> Result<Captured> {
+        self.capture_job(&self.job(args, Feed::ByName))
+    }
+
+    /// The same with the source on standard input.
+    pub fn capture_piped(&self, args: &Args) -> Result<Captured> {
+        self.capture_job(&self.job(args, Feed::ByPipe))
+    }
+
+    /// Runs llc to its end, while `on_stderr` reads what it prints.
+    pub(super) fn stream(&self, args: &Args, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
+        self.run(&self.job(args, Feed::ByName), on_stderr)
+    }
+
+    fn capture_job(&self, job: &Job) -> Result<Captured> {
+        let mut stderr = Vec::new();
+        let finished = self.run(job, |pipe| {
+            // What came before a failed read is still of use, and llc's end tells the rest.
+            let _ = pipe.take(MOST_MESSAGE_BYTES).read_to_end(&mut stderr);
+        })?;
+        Ok(Captured { end: finished.end, stdout: finished.stdout, stderr })
+    }
+
+    fn run(&self, job: &Job, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
+        tracing::debug!("running {}", command_line(job));
+        let started = Instant::now();
+        let finished = job.run(&self.settings.cancel, on_stderr);
+        match &finished {
+            Ok(finished) => tracing::debug!(time = ?started.elapsed(), "llc {}", finished.end),
+            Err(error) => tracing::debug!(time = ?started.elapsed(), "{error:#}"),
+        }
+        finished
+    }
+
+    fn job(&self, args: &Args, feed: Feed) -> Job {
+        let mut words = plan::without(args, &["x"]).words().to_vec();
+        // llc goes by the file's name, and mirdbg by its content.
+        let is_mir = self.source.kind == InputKind::Mir;
+        let is_named_mir = feed == Feed::ByName && self.source_path.extension().is_some_and(|ending| ending == "mir");
+        if is_mir && !is_named_mir {
+            words.push("-x=mir".into());
+        } else if !is_mir && is_named_mir {
+            words.push("-x=ir".into());
+        }
+        if !args.has("o") {
+            words.push("-o=-".into());
+        }
+        let mut stdin = None;
+        match feed {
+            Feed::ByName => words.push(self.source_path.to_string_lossy().into()),
+            Feed::ByPipe => stdin = Some(self.source_path.clone()),
+        }
+        let dir = if self.settings.in_current_folder { Path::new(".") } else { self.scratch.path() };
+        Job { program: self.llc().path.clone(), args: words, stdin, dir: dir.into(), timeout: self.settings.timeout }
+    }
+}
+
+fn command_line(job: &Job) -> String {
+    let mut words = vec![job.program.to_string_lossy().into_owned()];
+    words.extend_from_slice(&job.args);
+    let mut line = shell_words(words);
+    if let Some(path) = &job.stdin {
+        line += &format!(" < {}", shell_words([path.to_string_lossy()]));
+    }
+    printable(&line).into_owned()
+}

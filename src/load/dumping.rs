@@ -1,0 +1,92 @@
+//! One run of llc that prints its stages, and the value that it returns.
+
+use std::sync::Arc;
+
+use color_eyre::eyre::Result;
+
+use super::{Compiler, failure, stream};
+use crate::llc::{Args, End};
+use crate::text::{LogLines, printable};
+use crate::trace::{Recorder, Run, Scope, Splitter};
+
+const MOST_WARNINGS: usize = 5;
+
+/// What a run of llc gave. It counts only once it is kept.
+pub struct Dumped {
+    /// The stages that the run started from, and those that it added.
+    pub run: Run,
+    pub notices: Vec<String>,
+    pub end: End,
+    pub stdout: Vec<u8>,
+}
+
+/// Runs llc with `args`, which ask for dumps, and records those, its diagnostics and its result after `earlier`.
+pub fn run(compiler: &Compiler, args: &Args, earlier: Run, scope: Scope, on_progress: impl Fn(&Run)) -> Result<Dumped> {
+    let wants_output = !scope.skip_mir && !args.has("o");
+    let mut recorder = Recorder::new(earlier, scope);
+    let mut splitter = Splitter::for_llc();
+    let mut read_result = Ok(());
+    let finished = compiler.stream(args, |stderr| {
+        let mut lines = LogLines::new(stderr);
+        read_result = stream::record_lines(&mut lines, &mut splitter, &mut recorder, compiler.cancel(), &on_progress);
+    })?;
+    splitter.loose_ends(&mut |event| recorder.record(event));
+    failure::name_failed_passes(&mut recorder, compiler, args);
+    failure::explain_end(&mut recorder, finished.end);
+
+    // An llc that was killed may have written half of its result.
+    let recording = if wants_output && matches!(finished.end, End::Exited(_)) {
+        recorder.finish(Some(&printable(&String::from_utf8_lossy(&finished.stdout))))
+    } else {
+        recorder.finish(None)
+    };
+    let mut notices = warnings(&recording.stray_lines);
+    notices.extend(recording.notices);
+    if let Err(error) = read_result {
+        notices.push(error.to_string());
+    }
+    Ok(Dumped { run: recording.run, notices, end: finished.end, stdout: finished.stdout })
+}
+
+fn warnings(stray_lines: &[String]) -> Vec<String> {
+    // 'gfx9000' is not a recognized processor for this target (ignoring processor)
+    let is_warning = |line: &&String| line.contains("warning: ") || line.contains("not a recognized");
+    stray_lines.iter().filter(is_warning).take(MOST_WARNINGS).map(|line| format!("llc: {line}")).collect()
+}
+
+impl Dumped {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+
+    /// For a run whose failure a later run will meet too.
+    pub fn without_diagnostics(mut self) -> Self {
+        self.run.change_diagnostics(Vec::clear);
+        self
+    }
+
+    /// For a run that failed as its RUN line expects.
+    pub fn with_failure_expected(mut self) -> Self {
+        self.run.change_diagnostics(|diagnostics| {
+            for diagnostic in diagnostics {
+                diagnostic.expected = true;
+            }
+        });
+        self
+    }
+
+    /// For a run of passes that the user did not ask for by name and that llc cannot finish. That is no finding.
+    /// `requested` holds the stages that the user did ask for.
+    pub fn with_failure_excused(mut self, requested: &Run) -> Self {
+        let reason = match self.run.all_diagnostics().next() {
+            Some(diagnostic) => &diagnostic.message,
+            None => "llc wrote no code",
+        };
+        self.notices.push(format!("this file is not fit for the later passes ({reason}); that is no finding"));
+        for (position, timeline) in self.run.functions.iter_mut().enumerate() {
+            let requested_stages = requested.functions.get(position).map_or(0, |timeline| timeline.stages.len());
+            Arc::make_mut(timeline).unfit_from = Some(requested_stages);
+        }
+        self.without_diagnostics()
+    }
+}

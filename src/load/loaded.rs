@@ -1,0 +1,89 @@
+//! A run with all that is known about it.
+
+use std::sync::Arc;
+
+use crate::llc::{Args, Llc, RunLine};
+use crate::plan::{InputKind, Source};
+use crate::text::printable;
+use crate::trace::Run;
+
+/// One run of llc that stages came from.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub source: Arc<Source>,
+    pub args: Args,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RunInfo {
+    pub kind: InputKind,
+    pub source: Option<Arc<Source>>,
+    pub llc: Option<Llc>,
+    pub run_lines: Vec<RunLine>,
+    /// The position in `run_lines` of the one in use.
+    pub run_line: Option<usize>,
+    /// llc's flags, without those that mirdbg adds to get dumps.
+    pub args: Args,
+    /// Each llc command that gave stages, as it would be typed.
+    pub commands: Vec<String>,
+    pub invocations: Vec<Invocation>,
+    /// What was assumed, dropped or left out.
+    pub notices: Vec<String>,
+    /// llc failed, and the RUN line does not expect that.
+    pub failed: bool,
+    /// llc failed, as the RUN line expects.
+    pub failed_as_expected: bool,
+    /// The run ends before the assembly, and `--full` would go on.
+    pub stops_early: bool,
+}
+
+impl RunInfo {
+    pub(super) fn chosen_run_line(&self) -> Option<&RunLine> {
+        self.run_lines.get(self.run_line?)
+    }
+
+    /// A line of the input file, from 1.
+    pub fn file_line(&self, number: usize) -> Option<String> {
+        let line = self.source.as_ref()?.text.lines().nth(number.checked_sub(1)?)?;
+        Some(printable(line).into_owned())
+    }
+
+    /// Adds a notice, unless it is there already.
+    pub fn notice(&mut self, text: impl AsRef<str>) {
+        let text = printable(text.as_ref()).into_owned();
+        if !self.notices.contains(&text) {
+            self.notices.push(text);
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Loaded {
+    pub run: Run,
+    pub info: RunInfo,
+    /// No more will come, unless a log grows.
+    pub done: bool,
+    /// Why it could not run at all.
+    pub error: Option<String>,
+}
+
+impl Loaded {
+    /// Whether llc failed before it ran any pass: a broken file, or a broken compiler.
+    pub fn is_broken(&self) -> bool {
+        let ran_a_pass = self.run.functions.iter().any(|timeline| timeline.stages.len() > 1);
+        self.error.is_some() || (self.info.failed && !ran_a_pass)
+    }
+
+    /// Takes `run` in place of the stages so far, with what there is to say about it.
+    pub(super) fn take_run(&mut self, run: Run, notices: Vec<String>) {
+        self.run = run;
+        for notice in notices {
+            self.info.notice(notice);
+        }
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.run.mark_complete(None);
+        self.done = true;
+    }
+}

@@ -1,0 +1,99 @@
+//! The functions as the file has them. They are shown until llc has printed its own reading, or if it cannot.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::hint::{TargetAttributes, function_hint};
+use super::{InputKind, Source};
+use crate::llc::Args;
+use crate::mir::{Body, Document, Interner, Properties, SourceFunction};
+use crate::text::printable;
+use crate::trace::{Form, Pass, Run, Timeline, ir};
+
+/// A parsed source. Its target depends on llc's flags, which in turn may depend on its code.
+pub struct WrittenFile {
+    kind: InputKind,
+    triple: Option<String>,
+    functions: Vec<WrittenFunction>,
+}
+
+struct WrittenFunction {
+    name: String,
+    body: Arc<Body>,
+    attributes: TargetAttributes,
+    /// In a `.mir` file.
+    source: Option<Arc<SourceFunction>>,
+    /// In a `.ll` file.
+    defined_at: Option<usize>,
+}
+
+impl WrittenFile {
+    pub fn parse(source: &Source) -> Self {
+        let text = printable(&source.text);
+        let functions = if source.kind == InputKind::Mir { mir_functions(&text) } else { ir_functions(&text) };
+        Self { kind: source.kind, triple: ir::triple(&text).map(String::from), functions }
+    }
+
+    /// Each function as one stage, for the target that `args` and the file give it.
+    pub fn to_run(&self, args: &Args) -> Run {
+        let form = if self.kind == InputKind::Mir { Form::Mir } else { Form::Ir };
+        let pass = Pass::new("input", "the function as the file has it");
+        let mut run = Run::default();
+        for function in &self.functions {
+            let mut timeline = Timeline {
+                name: function.name.clone(),
+                hint: function_hint(args, self.kind, self.triple.as_deref(), &function.attributes),
+                source: function.source.clone(),
+                defined_at: function.defined_at,
+                ..Timeline::default()
+            };
+            timeline.push(pass.clone(), form, function.body.clone());
+            run.functions.push(Arc::new(timeline));
+        }
+        run
+    }
+}
+
+fn mir_functions(text: &str) -> Vec<WrittenFunction> {
+    let definitions = ir::definitions(text);
+    let by_name: FxHashMap<&str, &ir::Definition> =
+        definitions.iter().map(|definition| (definition.name.as_str(), definition)).collect();
+    let mut functions = Vec::new();
+    for function in Document::parse(text, &mut Interner::default()).functions {
+        let definition = by_name.get(function.name.as_str()).copied();
+        functions.push(WrittenFunction {
+            name: function.name.clone(),
+            body: function.body.clone(),
+            attributes: definition.map(attributes_of).unwrap_or_default(),
+            source: Some(Arc::new(function)),
+            defined_at: None,
+        });
+    }
+    functions
+}
+
+fn ir_functions(text: &str) -> Vec<WrittenFunction> {
+    let mut interner = Interner::default();
+    let mut functions = Vec::new();
+    for definition in ir::definitions(text) {
+        let mut code = Vec::new();
+        for line in &definition.lines {
+            if !line.trim().is_empty() && !line.trim_start().starts_with(';') {
+                code.push(interner.line(line));
+            }
+        }
+        functions.push(WrittenFunction {
+            name: definition.name.clone(),
+            body: Arc::new(Body::new(code, Properties::default())),
+            attributes: attributes_of(&definition),
+            source: None,
+            defined_at: Some(definition.first_line),
+        });
+    }
+    functions
+}
+
+fn attributes_of(definition: &ir::Definition) -> TargetAttributes {
+    TargetAttributes { cpu: definition.cpu.map(String::from), features: definition.features.into() }
+}
