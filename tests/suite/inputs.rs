@@ -1,6 +1,7 @@
 //! Whatever a user may bring: each opens with no flags, or gets a message that names the cause.
 
 use crate::harness::*;
+use crate::support::pty::Pty;
 use crate::support::{LLC, MIRDBG, kernel};
 
 const LOG: &str = "tests/data/spill.log";
@@ -34,9 +35,12 @@ fn every_shape_of_run_line_runs_its_pass() {
     ] {
         assert_eq!(passes(&[&folder.write("a.mir", dead_code(line))]), ["input", "dead-mi-elimination"], "{line}");
     }
-    assert_eq!(passes(&[&folder.path("a.mir"), "--", "-run-pass=machine-sink"]), ["input"]);
+    let replaced = mirdbg(&["passes", "--json", &folder.path("a.mir"), "--", "-run-pass=machine-sink"]).ends(0);
+    assert_eq!(replaced.column("pass").last().unwrap(), "machine-sink");
+    assert_eq!(changed(replaced), ["input"]);
     let blocked = folder.write("b.mir", dead_code("sed s/a/b/ %s | llc -x mir -run-pass=none"));
-    mirdbg(&["passes", &blocked]).says("needs `sed` first").says("input");
+    mirdbg(&["passes", &blocked]).says("needs `sed` first");
+    assert_eq!(passes(&[&blocked]), ["input"]);
 }
 
 #[test]
@@ -95,12 +99,14 @@ fn full_goes_on_to_assembly_or_says_why_not() {
 fn ir_passes_are_loaded_on_demand() {
     let ir_stages = |args: &[&str]| {
         mirdbg(&[&["passes", "--json", "samples/indirect-insert.ll"], args].concat())
+            .ends(0)
             .column("form")
             .iter()
             .filter(|form| *form == "ir")
             .count()
     };
-    assert!(ir_stages(&[]) < 10 && ir_stages(&["--ir"]) > 40);
+    assert!(ir_stages(&[]) < 10);
+    assert!(ir_stages(&["--ir"]) > 40);
     let file = Folder::new();
     mirdbg(&["diff", "-p", "structurizecfg", &file.write("a.ll", kernel::module(3, 1, 20))]).ends(0).says("Flow");
 }
@@ -158,39 +164,49 @@ fn other_targets_have_liveness_and_no_exec() {
                 && rows[1]["live"].as_object().unwrap().len() == 2,
             "{stage}"
         );
-        mirdbg(&["diff", &file]).says("@add(long, long)  asm");
+        mirdbg(&["diff", &file]).ends(0).says("@add(long, long)  asm");
     }
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 #[test]
 fn files_as_people_save_them_give_the_same_result() {
     let folder = Folder::new();
     let shown = |file: &str| mirdbg(&["show", "--json", file]).ends(0).out;
-    let utf16 =
-        |text: &str| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     for (file, extension) in [(SPILL, "mir"), (LOG, "log")] {
-        let (text, expected) = (read(file), shown(file));
+        let text = read(file);
+        let expected = shown(file);
+        assert!(expected.contains("SI_SPILL_V32_SAVE"));
         let mut forms = vec![
             (format!("crlf.{extension}"), text.replace('\n', "\r\n").into_bytes()),
             (format!("bom é.{}", extension.to_uppercase()), format!("\u{feff}{}", text.trim_end()).into_bytes()),
-            ("utf16".into(), utf16(&text)),
+            ("utf16".into(), utf16(&format!("\u{feff}{text}"))),
             (format!("latin1.{extension}"), [b"# caf\xe9\n", text.as_bytes()].concat()),
             (format!("tabs.{extension}"), text.replace("\n    ", "\n\t\t").replace("\n  ", "\n\t").into_bytes()),
         ];
-        forms.extend((file == LOG).then(|| {
-            (
-                "ci.txt".into(),
-                text.lines()
-                    .flat_map(|line| format!("2025-01-02T03:04:05.678Z \x1b[1m{line}\x1b[0m\n").into_bytes())
-                    .collect(),
-            )
-        }));
-        forms.extend((file == LOG).then(|| ("pasted.log".into(), text.replace(' ', "\u{a0}").into_bytes())));
+        if file == LOG {
+            let in_ci = |line| format!("2025-01-02T03:04:05.678Z \x1b[1m{line}\x1b[0m\n");
+            forms.push(("ci.txt".into(), text.lines().map(in_ci).collect::<String>().into_bytes()));
+            forms.push(("pasted.log".into(), text.replace(' ', "\u{a0}").into_bytes()));
+        }
         for (name, bytes) in forms {
-            assert!(shown(&folder.write(&name, bytes)) == expected, "{name}");
+            assert!(shown(&folder.write(&name, &bytes)) == expected, "{name}");
+            assert!(run(MIRDBG, &["show", "--json", "-"], &[], &bytes).ends(0).out == expected, "{name}, piped in");
         }
     }
-    assert_eq!(run(MIRDBG, &["show", "--json", "-"], &[], read(SPILL).as_bytes()).out, shown(SPILL));
+}
+
+#[test]
+fn utf16_without_a_bom_is_refused_by_name() {
+    let folder = Folder::new();
+    for file in [SPILL, LOG] {
+        let bytes = utf16(&read(file));
+        mirdbg(&["show", &folder.write("a", &bytes)]).ends(2).says("UTF-16 without a BOM");
+        run(MIRDBG, &["show", "-"], &[], &bytes).ends(2).says("UTF-16 without a BOM");
+    }
 }
 
 #[test]
@@ -213,6 +229,84 @@ fn without_llc_the_file_is_one_stage() {
     let homebrew_has_llc = ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"]
         .iter()
         .any(|prefix| std::path::Path::new(prefix).join("opt/llvm/bin/llc").exists());
-    let ran = run(MIRDBG, &["show", SPILL], &[("PATH", &folder.path("")), ("LLC", "")], b"").ends(0).says("entry & %1");
-    assert_eq!(ran.err.contains("apt-get install llvm"), !homebrew_has_llc);
+    let without_llc = |args: &[&str]| run(MIRDBG, args, &[("PATH", &folder.path("")), ("LLC", "")], b"").ends(0);
+    without_llc(&["show", SPILL]).says("entry & %1");
+    // mirdbg finds Homebrew's llc whatever the PATH is.
+    if !homebrew_has_llc {
+        assert_eq!(without_llc(&["passes", "--json", SPILL]).says("apt-get install llvm").column("pass"), ["input"]);
+    }
+}
+
+#[test]
+fn a_short_run_that_fails_leaves_no_stages_behind() {
+    let folder = Folder::new();
+    let source = kernel::module(1, 4, 60);
+    assert!(source.len() > 16 << 10, "a small module gets no run for one function");
+    let file = folder.write("a.ll", format!("target triple = \"amdgcn-amd-amdhsa\"\n{source}"));
+    let name = mirdbg(&["passes", "--json", "--no-llc", &file]).column("function").remove(1);
+    let expected = mirdbg(&["passes", "--json", "-f", &name, &file]).ends(0);
+    // The run for one function prints all its dumps, and then fails.
+    let llc = folder.wrapper(&format!(
+        "case \"$*\" in *filter-print-funcs*) {} \"$@\"; touch {}; exit 1;; esac",
+        LLC.path,
+        folder.path("failed")
+    ));
+    let ran = mirdbg(&["passes", "--json", "-f", &name, "--llc", &llc, &file]).ends(0);
+    assert!(std::fs::exists(folder.path("failed")).unwrap());
+    assert_eq!(ran.out, expected.out);
+    assert_eq!(ran.err, expected.err);
+}
+
+#[test]
+fn stages_are_shown_while_llc_still_runs() {
+    let folder = Folder::new();
+    let llc = folder.wrapper(&format!("case \"$*\" in *print-changed*) {} \"$@\"; sleep 600;; esac", LLC.path));
+    Pty::open((180, 44), &[SPILL, "--llc", &llc]).sees("prologepilog");
+}
+
+#[test]
+fn the_trace_goes_to_its_file_alone() {
+    let folder = Folder::new();
+    let file = folder.path("trace");
+    let untraced = mirdbg(&["passes", SPILL]).ends(0);
+    let trace = |filter: &str| {
+        let ran = run(MIRDBG, &["passes", SPILL], &[("MIRDBG_LOG", &file), ("MIRDBG_LOG_FILTER", filter)], b"").ends(0);
+        assert_eq!(ran.out, untraced.out);
+        assert_eq!(ran.err, untraced.err);
+        read(&file)
+    };
+    let all = trace("");
+    for event in ["load started", "-print-changed", "llc exited with status 0 time=", "load ended"] {
+        assert!(all.contains(event), "no `{event}` in:\n{all}");
+    }
+    let only_llc = trace("mirdbg::load::compiler=debug");
+    assert!(only_llc.contains("llc exited") && !only_llc.contains("load started"), "{only_llc}");
+    assert!(!trace("info").contains("llc exited"));
+}
+
+#[test]
+fn a_trace_that_cannot_be_had_is_an_error() {
+    let folder = Folder::new();
+    let traced = |file: &str, filter: &str| {
+        run(MIRDBG, &["passes", SPILL], &[("MIRDBG_LOG", &folder.path(file)), ("MIRDBG_LOG_FILTER", filter)], b"")
+    };
+    traced("no/folder", "").ends(2).says("MIRDBG_LOG: cannot write").says("no/folder");
+    traced("trace", "mirdbg=loud").ends(2).says("MIRDBG_LOG_FILTER: in `mirdbg=loud`");
+    traced("trace", "analysis=trace").ends(2).says("`analysis` is neither a level nor a module");
+}
+
+#[test]
+fn a_trace_beside_the_input_tells_of_a_reload_and_causes_none() {
+    let folder = Folder::new();
+    let input = folder.write("a.mir", read(SPILL));
+    let trace = folder.path("trace");
+    let variables = [("MIRDBG_LOG", trace.as_str()), ("MIRDBG_LOG_FILTER", "trace")];
+    let mut pty = Pty::spawn((180, 44), MIRDBG, &[&input], &variables);
+    pty.sees("1 error").settle();
+    std::fs::rename(folder.write("a.tmp", read(SPILL).replace("1234", "1111")), &input).unwrap();
+    pty.sees("1111").settle();
+    let trace = read(&trace);
+    assert!(trace.contains("files changed"), "{trace}");
+    assert_eq!(trace.matches("load started").count(), 2, "{trace}");
+    assert!(!String::from_utf8_lossy(&pty.raw).contains("load started"));
 }
