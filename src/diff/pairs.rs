@@ -1,11 +1,9 @@
-//! A one-to-one pairing of old and new lines, and the sequence algorithms that build one.
+//! A one-to-one pairing of old and new lines.
 
-use std::hash::Hash;
+use crate::mir::{Function, Instr};
 
-use imara_diff::{Algorithm, Diff, Token};
-use rustc_hash::FxHashMap;
-
-const NONE: u32 = u32::MAX;
+/// Half the size of an `Option<u32>`, and the cache holds pairs for millions of lines.
+const UNPAIRED: u32 = u32::MAX;
 
 pub struct Pairs {
     new_of_old: Vec<u32>,
@@ -13,97 +11,53 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    pub fn new(old: usize, new: usize) -> Self {
-        Self { new_of_old: vec![NONE; old], old_of_new: vec![NONE; new] }
+    pub fn new(old_len: usize, new_len: usize) -> Self {
+        Self { new_of_old: vec![UNPAIRED; old_len], old_of_new: vec![UNPAIRED; new_len] }
     }
 
     pub fn old_len(&self) -> usize {
         self.new_of_old.len()
     }
 
-    pub fn old_of(&self, new: usize) -> Option<usize> {
-        self.old_of_new.get(new).filter(|&&old| old != NONE).map(|&old| old as usize)
+    pub fn old_of(&self, new_line: usize) -> Option<usize> {
+        partner(&self.old_of_new, new_line)
     }
 
-    pub fn new_of(&self, old: usize) -> Option<usize> {
-        self.new_of_old.get(old).filter(|&&new| new != NONE).map(|&new| new as usize)
+    pub fn new_of(&self, old_line: usize) -> Option<usize> {
+        partner(&self.new_of_old, old_line)
     }
 
     /// Pairs two lines if both are free, and says whether they were.
-    pub fn join(&mut self, old: usize, new: usize) -> bool {
-        let free = self.new_of_old[old] == NONE && self.old_of_new[new] == NONE;
-        if free {
-            (self.new_of_old[old], self.old_of_new[new]) = (new as u32, old as u32);
+    pub fn join(&mut self, old_line: usize, new_line: usize) -> bool {
+        if self.new_of_old[old_line] != UNPAIRED || self.old_of_new[new_line] != UNPAIRED {
+            return false;
         }
-        free
+        self.new_of_old[old_line] = new_line as u32;
+        self.old_of_new[new_line] = old_line as u32;
+        true
     }
 
+    /// Each old line with its new one, in the order of the new side.
     pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.old_of_new.len()).filter_map(|new| Some((self.old_of(new)?, new)))
+        (0..self.old_of_new.len()).filter_map(|new_line| Some((self.old_of(new_line)?, new_line)))
+    }
+
+    /// As [`Self::iter`], for the pairs of instructions.
+    pub fn instrs<'a>(&self, old: &'a Function, new: &'a Function) -> impl Iterator<Item = (&'a Instr, &'a Instr)> {
+        let old_start = old.body.code_start();
+        let new_start = new.body.code_start();
+        self.iter().filter_map(move |(old_line, new_line)| {
+            if old_line < old_start || new_line < new_start {
+                return None;
+            }
+            Some((old.body.lines[old_line].instr()?, new.body.lines[new_line].instr()?))
+        })
     }
 }
 
-/// The positions of a long common subsequence.
-pub fn common_subsequence<K: Hash + Eq>(
-    old: impl IntoIterator<Item = K>,
-    new: impl IntoIterator<Item = K>,
-) -> Vec<(usize, usize)> {
-    let mut numbers = FxHashMap::default();
-    let mut token = |key| {
-        let next = numbers.len() as u32;
-        Token(*numbers.entry(key).or_insert(next))
-    };
-    let old: Vec<Token> = old.into_iter().map(&mut token).collect();
-    let new: Vec<Token> = new.into_iter().map(&mut token).collect();
-    let mut diff = Diff::default();
-    diff.compute_with(Algorithm::Myers, &old, &new, numbers.len() as u32);
-    let kept_old = (0..old.len()).filter(|&at| !diff.is_removed(at as u32));
-    kept_old.zip((0..new.len()).filter(|&at| !diff.is_added(at as u32))).collect()
-}
-
-/// Of pairs that rise in their second part, a longest run that rises in its first part too.
-pub fn increasing(pairs: impl Iterator<Item = (usize, usize)>) -> Vec<(usize, usize)> {
-    let pairs: Vec<_> = pairs.collect();
-    if pairs.is_sorted() {
-        return pairs;
+fn partner(partners: &[u32], line: usize) -> Option<usize> {
+    match partners.get(line) {
+        None | Some(&UNPAIRED) => None,
+        Some(&partner) => Some(partner as usize),
     }
-    let (mut tails, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
-    for (at, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].0 < pair.0);
-        previous.push(length.checked_sub(1).map(|shorter| tails[shorter]));
-        match tails.get_mut(length) {
-            Some(tail) => *tail = at,
-            None => tails.push(at),
-        }
-    }
-    let mut run: Vec<_> =
-        std::iter::successors(tails.last().copied(), |&at| previous[at]).map(|at| pairs[at]).collect();
-    run.reverse();
-    run
-}
-
-/// Past this many candidate pairs, callers of [`best_alignment`] take a cheaper way.
-pub const MOST_CELLS: usize = 40_000;
-
-/// The order-keeping pairing with the highest total score. A score of 0 forbids a pair.
-pub fn best_alignment(old: usize, new: usize, score: impl Fn(usize, usize) -> u32) -> Vec<(usize, usize)> {
-    let width = new + 1;
-    let mut best = vec![0u32; (old + 1) * width];
-    for (a, b) in (0..old).rev().flat_map(|a| (0..new).rev().map(move |b| (a, b))) {
-        let paired = score(a, b) + best[(a + 1) * width + b + 1];
-        best[a * width + b] = paired.max(best[(a + 1) * width + b]).max(best[a * width + b + 1]);
-    }
-    let (mut a, mut b, mut found) = (0, 0, Vec::new());
-    while a < old && b < new && best[a * width + b] > 0 {
-        let (here, own) = (best[a * width + b], score(a, b));
-        if own > 0 && here == own + best[(a + 1) * width + b + 1] {
-            found.push((a, b));
-            (a, b) = (a + 1, b + 1);
-        } else if here == best[(a + 1) * width + b] {
-            a += 1;
-        } else {
-            b += 1;
-        }
-    }
-    found
 }

@@ -1,5 +1,6 @@
 //! The rows of a side-by-side view. Each line of each side stands in exactly one.
 
+use super::sequence::{Stretch, stretches_between};
 use super::{Change, Diff};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +13,7 @@ pub struct Row {
 }
 
 impl Row {
+    /// A line that is compared with nothing.
     pub fn alone(line: usize) -> Self {
         Self { old: None, new: Some(line), change: Change::Kept, moved: false }
     }
@@ -23,31 +25,45 @@ impl Row {
 
 impl Diff {
     pub fn rows(&self) -> Vec<Row> {
-        let mut rows = Vec::with_capacity(self.fates.len());
-        let fixed = self.pairs.iter().filter(|&(_, new)| !self.is_moved(new));
-        let (ends, mut from) = ((self.pairs.old_len(), self.fates.len()), (0, 0));
-        for to in fixed.chain([ends]) {
+        let mut rows = Vec::with_capacity(self.line_count());
+        let unmoved = self.pairs.iter().filter(|&(_, new_line)| !self.is_moved(new_line));
+        for stretch in stretches_between(unmoved, self.pairs.old_len(), self.line_count()) {
+            let old_line = stretch.old.end;
+            let new_line = stretch.new.end;
             if self.translated {
-                rows.extend((0..(to.0 - from.0).max(to.1 - from.1)).map(|n| Row {
-                    old: Some(from.0 + n).filter(|&old| old < to.0),
-                    new: Some(from.1 + n).filter(|&new| new < to.1),
-                    change: Change::Translated,
-                    moved: false,
-                }));
+                push_side_by_side(&mut rows, stretch);
             } else {
-                rows.extend((from.0..to.0).map(|old| {
-                    let change = self.new_of(old).map_or(Change::Removed, |new| self.change(new));
-                    Row { old: Some(old), new: None, change, moved: change != Change::Removed }
-                }));
-                rows.extend((from.1..to.1).map(|new| Row {
-                    change: self.change(new),
-                    moved: self.is_moved(new),
-                    ..Row::alone(new)
-                }));
+                self.push_old_then_new(&mut rows, stretch);
             }
-            rows.extend((to != ends).then(|| Row { old: Some(to.0), change: self.change(to.1), ..Row::alone(to.1) }));
-            from = (to.0 + 1, to.1 + 1);
+            // Every stretch but the last ends at a pair.
+            if new_line < self.line_count() {
+                rows.push(Row {
+                    old: Some(old_line),
+                    new: Some(new_line),
+                    change: self.change(new_line),
+                    moved: false,
+                });
+            }
         }
         rows
+    }
+
+    fn push_old_then_new(&self, rows: &mut Vec<Row>, stretch: Stretch) {
+        for old_line in stretch.old {
+            let moved_to = self.new_of(old_line);
+            let change = moved_to.map_or(Change::Removed, |new_line| self.change(new_line));
+            rows.push(Row { old: Some(old_line), new: None, change, moved: moved_to.is_some() });
+        }
+        for new_line in stretch.new {
+            let change = self.change(new_line);
+            rows.push(Row { old: None, new: Some(new_line), change, moved: self.is_moved(new_line) });
+        }
+    }
+}
+
+/// Nothing is added or removed between two languages, so unpaired lines share their rows.
+fn push_side_by_side(rows: &mut Vec<Row>, mut stretch: Stretch) {
+    while !stretch.old.is_empty() || !stretch.new.is_empty() {
+        rows.push(Row { old: stretch.old.next(), new: stretch.new.next(), change: Change::Translated, moved: false });
     }
 }

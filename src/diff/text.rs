@@ -1,47 +1,68 @@
 //! Pairs the lines of IR and assembly, which are not parsed.
 
-use super::pairs::{MOST_CELLS, Pairs, best_alignment, common_subsequence};
+use super::pairs::Pairs;
+use super::sequence::{MOST_CELLS, best_alignment, common_subsequence, stretches_between};
 use super::words::words;
 use crate::mir::{Body, Line};
+
+/// Comparing words costs far more than comparing the keys of instructions.
+const MOST_LINE_COMPARISONS: usize = MOST_CELLS / 8;
+const MOST_WORDS_COMPARED: usize = 24;
+const LEAST_PERCENT_SHARED: usize = 50;
 
 /// Equal lines first; then, between those, lines that share at least half of their words.
 pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
     let equal = common_subsequence(old.lines.iter().map(Line::key), new.lines.iter().map(Line::key));
-    let mut from = (0, 0);
-    for to in equal.iter().copied().chain([(old.lines.len(), new.lines.len())]) {
-        let (before, after) = (&old.lines[from.0..to.0], &new.lines[from.1..to.1]);
-        if (1..=MOST_CELLS / 8).contains(&(before.len() * after.len())) {
-            for (a, b) in best_alignment(before.len(), after.len(), |a, b| likeness(before[a].text(), after[b].text()))
-            {
-                pairs.join(from.0 + a, from.1 + b);
-            }
-        }
-        from = (to.0 + 1, to.1 + 1);
+    for &(old_line, new_line) in &equal {
+        pairs.join(old_line, new_line);
     }
-    equal.into_iter().for_each(|(a, b)| _ = pairs.join(a, b));
+    for stretch in stretches_between(equal, old.lines.len(), new.lines.len()) {
+        let comparisons = stretch.old.len() * stretch.new.len();
+        if comparisons == 0 || comparisons > MOST_LINE_COMPARISONS {
+            continue;
+        }
+        let before = &old.lines[stretch.old.clone()];
+        let after = &new.lines[stretch.new.clone()];
+        let score =
+            |old_offset: usize, new_offset: usize| likeness(before[old_offset].text(), after[new_offset].text());
+        for (old_offset, new_offset) in best_alignment(before.len(), after.len(), score) {
+            pairs.join(stretch.old.start + old_offset, stretch.new.start + new_offset);
+        }
+    }
     pairs
 }
 
+/// The percentage of words that two lines share, or 0 if that is too few.
 fn likeness(old: &str, new: &str) -> u32 {
-    const MOST_WORDS: usize = 24;
-    let (before, after) = (words(old).take(MOST_WORDS), words(new).take(MOST_WORDS));
-    let shared = before.clone().filter(|(_, word)| after.clone().any(|other| other.1 == *word)).count();
-    let percent = 100 * shared / before.count().max(after.count()).max(1);
-    if percent >= 50 { percent as u32 } else { 0 }
+    let old_words = words(old).take(MOST_WORDS_COMPARED).map(|(_, word)| word);
+    let new_words = words(new).take(MOST_WORDS_COMPARED).map(|(_, word)| word);
+    let shared = old_words.clone().filter(|&word| new_words.clone().any(|other| other == word)).count();
+    let longest = old_words.count().max(new_words.count());
+    let percent = 100 * shared / longest.max(1);
+    if percent >= LEAST_PERCENT_SHARED { percent as u32 } else { 0 }
 }
 
 /// Pairs MIR with assembly by the start of each mnemonic: `V_ADD_U32_e32` with `v_add_u32`.
 pub fn pair_mnemonics(old: &Body, new: &Body) -> Pairs {
-    let stem = |line: &Line| {
-        let text = line.text().split_once(" = ").map_or(line.text(), |(_, rest)| rest);
-        let word = words(text)
-            .map(|word| word.1)
-            .find(|word| !matches!(*word, "frame-setup" | "frame-destroy" | "nofpexcept" | "nsw" | "nuw"));
-        word.unwrap_or_default().split('_').take(3).collect::<String>().to_ascii_lowercase()
-    };
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    let common = common_subsequence(old.lines.iter().map(stem), new.lines.iter().map(stem));
-    common.into_iter().for_each(|(a, b)| _ = pairs.join(a, b));
+    let old_stems = old.lines.iter().map(mnemonic_stem);
+    let new_stems = new.lines.iter().map(mnemonic_stem);
+    for (old_line, new_line) in common_subsequence(old_stems, new_stems) {
+        pairs.join(old_line, new_line);
+    }
     pairs
+}
+
+/// `vaddu32` for both `$vgpr0 = nsw V_ADD_U32_e32 …` and `v_add_u32 v0, …`.
+fn mnemonic_stem(line: &Line) -> String {
+    const PARTS_IN_STEM: usize = 3;
+    const FLAGS: [&str; 5] = ["frame-setup", "frame-destroy", "nofpexcept", "nsw", "nuw"];
+    let after_results = match line.text().split_once(" = ") {
+        Some((_, rest)) => rest,
+        None => line.text(),
+    };
+    let mnemonic = words(after_results).map(|(_, word)| word).find(|word| !FLAGS.contains(word));
+    let stem: String = mnemonic.unwrap_or_default().split('_').take(PARTS_IN_STEM).collect();
+    stem.to_ascii_lowercase()
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Change;
-use super::pairs::{MOST_CELLS, best_alignment, common_subsequence};
+use super::sequence::{MOST_CELLS, best_alignment, common_subsequence};
 
 /// A word that only one side has.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,67 +13,133 @@ pub struct Mark {
 }
 
 const fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'%' | b'$' | b'.' | b'-' | b'@' | b'!' | 0x80..)
+    byte.is_ascii_alphanumeric() || !byte.is_ascii() || matches!(byte, b'_' | b'%' | b'$' | b'.' | b'-' | b'@' | b'!')
 }
 
 /// The names and numbers of a line, without the punctuation between them.
 pub fn words(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let start = at + bytes[at..].iter().position(|&byte| is_word_byte(byte))?;
-        at = start + bytes[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
-        Some((start..at, &text[start..at]))
+        let start = end + bytes[end..].iter().position(|&byte| is_word_byte(byte))?;
+        end = start + bytes[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        Some((start..end, &text[start..end]))
     })
 }
 
 /// As [`words`], without heap addresses.
 pub(super) fn stable_words(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
-    words(text).filter(move |(range, word)| {
-        !(word.starts_with("0x") && (text[..range.start].ends_with('<') || text[..range.start].ends_with("; ")))
-    })
+    words(text).filter(move |(range, word)| !is_heap_address(&text[..range.start], word))
+}
+
+/// `<0x55d0…>` is unnumbered metadata, and `; 0x55d0…` comes from `-print-mi-addrs`.
+fn is_heap_address(text_before: &str, word: &str) -> bool {
+    word.starts_with("0x") && (text_before.ends_with('<') || text_before.ends_with("; "))
 }
 
 fn is_flag(word: &str) -> bool {
     matches!(word, "killed" | "dead" | "undef" | "renamable" | "internal" | "early-clobber")
 }
 
+/// The `3` of `%bb.3` or `bb.3.exit`.
+pub(super) fn block_number(word: &str) -> Option<&str> {
+    word.trim_start_matches('%').strip_prefix("bb.")?.split('.').next()
+}
+
+/// The `5` and `sub1` of `%5.sub1`. Without an index, the second is empty.
+pub(super) fn register_and_index(word: &str) -> Option<(&str, &str)> {
+    let name = word.strip_prefix('%')?;
+    Some(name.split_once('.').unwrap_or((name, "")))
+}
+
+/// How two unequal lines differ. `renames` says whether the second word is the first under a new number.
 pub(super) fn classify(old: &str, new: &str, renames: impl Fn(&str, &str) -> bool) -> Change {
-    let (mut before, mut after) =
-        (stable_words(old).map(|word| word.1).peekable(), stable_words(new).map(|word| word.1).peekable());
-    let (mut flags, mut renumbered) = (false, false);
+    let mut old_words = stable_words(old).map(|(_, word)| word).peekable();
+    let mut new_words = stable_words(new).map(|(_, word)| word).peekable();
+    let mut flags_differ = false;
+    let mut numbers_differ = false;
     loop {
-        match (before.peek().copied(), after.peek().copied()) {
-            (None, None) if flags => return Change::Flags,
-            (None, None) => return if renumbered { Change::Renumbered } else { Change::Changed },
-            (Some(a), Some(b)) if a == b || renames(a, b) => {
-                renumbered |= a != b;
-                _ = (before.next(), after.next());
+        match (old_words.peek().copied(), new_words.peek().copied()) {
+            (None, None) => break,
+            (Some(old_word), Some(new_word)) if old_word == new_word || renames(old_word, new_word) => {
+                numbers_differ |= old_word != new_word;
+                old_words.next();
+                new_words.next();
             }
-            (Some(a), _) if is_flag(a) => flags = before.next().is_some(),
-            (_, Some(b)) if is_flag(b) => flags = after.next().is_some(),
+            (Some(old_word), _) if is_flag(old_word) => {
+                flags_differ = true;
+                old_words.next();
+            }
+            (_, Some(new_word)) if is_flag(new_word) => {
+                flags_differ = true;
+                new_words.next();
+            }
             _ => return Change::Changed,
         }
     }
+    if flags_differ {
+        Change::Flags
+    } else if numbers_differ {
+        Change::Renumbered
+    } else {
+        // Only the punctuation differs.
+        Change::Changed
+    }
+}
+
+struct Word<'a> {
+    range: Range<usize>,
+    text: &'a str,
+    /// Tells which operand it belongs to.
+    commas_before: usize,
 }
 
 /// The words of each side that the other lacks.
 pub fn changed_words(old: &str, new: &str) -> [Vec<Mark>; 2] {
-    let (before, after): (Vec<_>, Vec<_>) = (stable_words(old).collect(), stable_words(new).collect());
-    let common = if before.len() * after.len() <= MOST_CELLS {
-        // Among equal words, prefer the one in the same operand.
-        let commas = |text: &str, at: usize| text[..at].bytes().filter(|&byte| byte == b',').count();
-        let score = |a: usize, b: usize| match before[a].1 == after[b].1 {
-            true => 2 + u32::from(commas(old, before[a].0.start) == commas(new, after[b].0.start)),
-            false => 0,
-        };
-        best_alignment(before.len(), after.len(), score)
+    let old_words = placed_words(old);
+    let new_words = placed_words(new);
+    let common = if old_words.len() * new_words.len() <= MOST_CELLS {
+        let score = |old_index: usize, new_index: usize| word_score(&old_words[old_index], &new_words[new_index]);
+        best_alignment(old_words.len(), new_words.len(), score)
     } else {
-        common_subsequence(before.iter().map(|word| word.1), after.iter().map(|word| word.1))
+        common_subsequence(old_words.iter().map(|word| word.text), new_words.iter().map(|word| word.text))
     };
-    let lone = |words: &[(Range<usize>, &str)], kept: Vec<usize>| {
-        let lone = words.iter().enumerate().filter(|(at, _)| kept.binary_search(at).is_err());
-        lone.map(|(_, (range, word))| Mark { range: range.clone(), is_flag: is_flag(word) }).collect()
-    };
-    let (kept_old, kept_new) = common.into_iter().unzip();
-    [lone(&before, kept_old), lone(&after, kept_new)]
+    let (kept_old, kept_new): (Vec<usize>, Vec<usize>) = common.into_iter().unzip();
+    [mark_all_but(old_words, &kept_old), mark_all_but(new_words, &kept_new)]
+}
+
+fn placed_words(line: &str) -> Vec<Word<'_>> {
+    let mut placed = Vec::new();
+    let mut commas_before = 0;
+    let mut counted_up_to = 0;
+    for (range, text) in stable_words(line) {
+        commas_before += line[counted_up_to..range.start].matches(',').count();
+        counted_up_to = range.end;
+        placed.push(Word { range, text, commas_before });
+    }
+    placed
+}
+
+/// Among equal words, prefers the one in the same operand: in `0, 0` against `4, 0`, the first 0 is what changed.
+fn word_score(old: &Word, new: &Word) -> u32 {
+    const EQUAL: u32 = 2;
+    const EQUAL_IN_SAME_OPERAND: u32 = 3;
+    if old.text != new.text {
+        0
+    } else if old.commas_before == new.commas_before {
+        EQUAL_IN_SAME_OPERAND
+    } else {
+        EQUAL
+    }
+}
+
+/// `kept` is sorted.
+fn mark_all_but(words: Vec<Word>, kept: &[usize]) -> Vec<Mark> {
+    let mut marks = Vec::new();
+    for (index, word) in words.into_iter().enumerate() {
+        if kept.binary_search(&index).is_err() {
+            marks.push(Mark { range: word.range, is_flag: is_flag(word.text) });
+        }
+    }
+    marks
 }

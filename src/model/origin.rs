@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Model, Place};
 use crate::diff::{Diff, Numbering, words};
-use crate::mir::SourceFunction;
+use crate::mir::{Function, SourceFunction};
 use crate::target::Reg;
 use crate::trace::{Form, Pass, Stage, Timeline};
 
@@ -15,57 +15,83 @@ pub struct Origin {
     /// From the file to the first stage.
     diff: Arc<Diff>,
     /// llc's name, and the file's, where they differ.
-    renamed: FxHashMap<Reg, Reg>,
+    names_in_file: FxHashMap<Reg, Reg>,
 }
 
 impl Origin {
     /// The line of the file for a line of the first stage.
     pub fn line(&self, input_line: usize) -> Option<usize> {
-        Some(self.source.line_numbers[self.diff.old_of(input_line)?])
+        let source_line = self.diff.old_of(input_line)?;
+        Some(self.source.line_numbers[source_line])
     }
 
     /// The reverse of [`Self::line`].
     pub fn input_line(&self, file_line: usize) -> Option<usize> {
-        self.diff.new_of(self.source.line_numbers.binary_search(&file_line).ok()?)
+        let source_line = self.source.line_numbers.binary_search(&file_line).ok()?;
+        self.diff.new_of(source_line)
     }
 
     /// The file's name for a register of the first stage, if it has another.
     pub fn name_in_file(&self, reg: Reg) -> Option<Reg> {
-        self.renamed.get(&reg).copied()
+        self.names_in_file.get(&reg).copied()
     }
 
     /// Adds the file's names for the registers that a message mentions.
     pub fn explain(&self, message: &str) -> String {
-        let names =
-            words(message).filter_map(|(_, word)| word.strip_prefix('%')?.split('.').next()).map(Reg::virtual_named);
         let mut notes: Vec<String> = Vec::new();
-        for note in names.filter_map(|reg| Some(format!("{reg} is {}", self.name_in_file(reg)?))) {
-            notes.extend((!notes.contains(&note)).then_some(note));
+        for (_, word) in words(message) {
+            let Some(reg) = virtual_register(word) else { continue };
+            let Some(name_in_file) = self.name_in_file(reg) else { continue };
+            let note = format!("{reg} is {name_in_file}");
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
         }
-        if notes.is_empty() { message.into() } else { format!("{message} (in the file, {})", notes.join(" and ")) }
+        if notes.is_empty() {
+            return message.to_owned();
+        }
+        format!("{message} (in the file, {})", notes.join(" and "))
     }
+}
+
+/// The register of `%5` or `%5.sub1`.
+fn virtual_register(word: &str) -> Option<Reg> {
+    let name = word.strip_prefix('%')?.split('.').next()?;
+    Some(Reg::virtual_named(name))
 }
 
 impl Model {
     /// `None` unless the function comes from a `.mir` file.
     pub fn origin(&self, timeline: &Timeline) -> Option<Origin> {
-        let (source, input) = (timeline.source.clone()?, timeline.stages.first()?);
-        let written = Stage::new(Pass::input(), Form::Mir, source.body.clone(), input.hint);
-        let (diff, function) = (self.diff(&written, input, Numbering::Separate), self.function(input)?);
-        let mut renamed = FxHashMap::default();
-        for at in function.instr_indices() {
-            let Some(own) = diff.old_of(function.line_of(at)).and_then(|line| source.body.lines[line].instr()) else {
-                continue;
-            };
-            let both = function.instr(at).regs().zip(own.regs()).map(|(read, own)| (read.reg, own.reg));
-            renamed.extend(both.filter(|(read, own)| read.is_virtual() && own.is_virtual() && read != own));
-        }
-        Some(Origin { source, diff, renamed })
+        let source = timeline.source.clone()?;
+        let input = timeline.stages.first()?;
+        let function = self.function(input)?;
+        let as_written = Stage::new(Pass::input(), Form::Mir, source.body.clone(), input.hint);
+        let diff = self.diff(&as_written, input, Numbering::Separate);
+        let names_in_file = names_in_file(&source, &function, &diff);
+        Some(Origin { source, diff, names_in_file })
     }
 
     /// The line of the user's file that an instruction comes from, if it does.
     pub fn file_line(&self, timeline: &Timeline, place: Place) -> Option<usize> {
         let birth = self.birth(timeline, place);
-        self.origin(timeline).filter(|_| birth.stage == 0)?.line(birth.line)
+        if birth.stage != 0 {
+            return None;
+        }
+        self.origin(timeline)?.line(birth.line)
     }
+}
+
+fn names_in_file(source: &SourceFunction, input: &Function, diff: &Diff) -> FxHashMap<Reg, Reg> {
+    let mut names = FxHashMap::default();
+    for instr in input.instr_indices() {
+        let Some(source_line) = diff.old_of(input.line_of(instr)) else { continue };
+        let Some(source_instr) = source.body.lines[source_line].instr() else { continue };
+        for (read, written) in input.instr(instr).regs().zip(source_instr.regs()) {
+            if read.reg.is_virtual() && written.reg.is_virtual() && read.reg != written.reg {
+                names.insert(read.reg, written.reg);
+            }
+        }
+    }
+    names
 }

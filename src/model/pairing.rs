@@ -1,4 +1,7 @@
 //! Sets two pipelines side by side, though passes were added, dropped or renamed, and finds where they part.
+//!
+//! Both runs are walked together from one pass that they share to the next. That gives a path of points at which the
+//! two should hold the same function, and they part at the first point where they do not.
 
 use rustc_hash::FxHashSet;
 
@@ -6,10 +9,6 @@ use super::Model;
 use crate::diff::{Strictness, common_subsequence};
 use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, Timeline};
-
-/// Passes that go by two names. Others that were renamed pair up by standing between the same neighbours.
-const RENAMED: [(&str, &str); 2] =
-    [("simple-register-coalescing", "register-coalescer"), ("amdgpu-regbankselect", "regbankselect")];
 
 pub struct Pairing {
     /// For each stage of this run, the stage of the other that stands at the same point.
@@ -28,107 +27,203 @@ pub struct Parting {
     pub by_other: bool,
 }
 
-fn names(timeline: &Timeline) -> impl Iterator<Item = &str> {
-    let names = timeline.stages.iter().map(|stage| stage.pass.name.as_str());
-    names.map(|name| RENAMED.iter().find(|pair| pair.0 == name).map_or(name, |pair| pair.1))
+/// A stage of each run.
+#[derive(Clone, Copy)]
+struct Point {
+    this: usize,
+    other: usize,
 }
 
-/// A log has no assembly, and may stop anywhere.
-fn may_be_cut(timeline: &Timeline) -> bool {
-    timeline.source.is_none()
-        && timeline.defined_at.is_none()
-        && timeline.stages.last().is_some_and(|last| last.form != Form::Asm)
-}
-
-/// Only one of the runs may have its IR stages loaded, and a log may start at any pass.
-fn common_start(this: &Timeline, other: &Timeline) -> (usize, usize) {
-    let first_mir = |timeline: &Timeline| timeline.stages.iter().position(|stage| stage.form != Form::Ir).unwrap_or(0);
-    let (a, b) = if this.stages[0].form == other.stages[0].form && !may_be_cut(this) && !may_be_cut(other) {
-        (0, 0)
-    } else {
-        (first_mir(this), first_mir(other))
-    };
-    let found = |timeline: &Timeline, stage: &Stage| {
-        timeline.stages.iter().position(|own| own.pass.name == stage.pass.name).filter(|_| stage.pass.name != "input")
-    };
-    match (
-        found(this, &other.stages[b]).filter(|_| may_be_cut(other)),
-        found(other, &this.stages[a]).filter(|_| may_be_cut(this)),
-    ) {
-        (Some(a), _) => (a, b),
-        (_, Some(b)) => (a, b),
-        _ => (a, b),
-    }
+#[derive(Clone, Copy)]
+struct Waypoint {
+    point: Point,
+    /// Only the other run advanced to get here.
+    by_other: bool,
 }
 
 impl Model {
     pub fn pairing(&self, this: &Timeline, other: &Timeline, strictness: Strictness) -> Pairing {
-        let keys = |timeline: &Timeline| -> Vec<Fingerprint> {
-            timeline.stages.iter().map(|stage| self.canonical_key(stage, strictness)).collect()
-        };
-        let (own, theirs) = (keys(this), keys(other));
         let mut pairing = Pairing { other: Vec::new(), differs: Vec::new(), parting: None };
-        if own.is_empty() || theirs.is_empty() {
+        if this.stages.is_empty() || other.stages.is_empty() {
             return pairing;
         }
-        let mut at = common_start(this, other);
-        let mut path = vec![(at, false)];
-        // Passes that changed nothing in either run would only mislead the pairing.
-        let changing: FxHashSet<&str> = [this, other]
-            .into_iter()
-            .flat_map(|timeline| names(timeline).zip(&timeline.stages))
-            .filter(|(_, stage)| stage.changed)
-            .map(|(name, _)| name)
-            .collect();
-        // Where one run repeats a pass more often, as it may the allocator, only the changes say which run is which.
-        let count = |timeline: &Timeline, name: &str| names(timeline).filter(|own| *own == name).count();
-        let alike: FxHashSet<&str> =
-            changing.into_iter().filter(|name| count(this, name) == count(other, name)).collect();
-        let [ours, others] = [this, other].map(|timeline| {
-            names(timeline)
-                .enumerate()
-                .filter(|&(at, name)| timeline.stages[at].changed || alike.contains(name))
-                .collect::<Vec<_>>()
-        });
-        let shared = common_subsequence(ours.iter().map(|pass| pass.1), others.iter().map(|pass| pass.1));
-        let shared = shared.into_iter().map(|(a, b)| (ours[a].0, others[b].0));
-        let start = at;
-        for to in shared.filter(|to| to.0 > start.0 && to.1 > start.1).chain([(own.len(), theirs.len())]) {
-            // Between two shared passes, each side's own passes advance alone, or together if they do the same.
-            loop {
-                let next = |keys: &[Fingerprint], from: usize, end: usize| {
-                    (from + 1..end).find(|&stage| keys[stage] != keys[from])
-                };
-                let (step, by_other) = match (next(&own, at.0, to.0), next(&theirs, at.1, to.1)) {
-                    (Some(a), Some(b)) => ((a, b), false),
-                    (Some(a), None) if to.0 < own.len() || !may_be_cut(other) => ((a, at.1), false),
-                    (None, Some(b)) if to.0 < own.len() || !may_be_cut(this) => ((at.0, b), true),
-                    _ => break,
-                };
-                at = step;
-                path.push((at, by_other));
-            }
-            if to.0 < own.len() {
-                at = to;
-                path.push((at, false));
+        let runs = Runs { this: self.side(this, strictness), other: self.side(other, strictness) };
+        let path = runs.path();
+        if let Some(&Waypoint { point, by_other }) = path.iter().find(|waypoint| runs.differ_at(waypoint.point)) {
+            pairing.parting = Some(Parting { this: point.this, other: point.other, by_other });
+        }
+
+        let last_stage_reached = path.last().map_or(0, |waypoint| waypoint.point.this);
+        for stage in 0..this.stages.len() {
+            let Some(waypoint) = path.iter().rfind(|waypoint| waypoint.point.this <= stage) else {
+                // The other run starts later.
+                pairing.other.push(0);
+                pairing.differs.push(false);
+                continue;
+            };
+            let point = Point { this: stage, other: waypoint.point.other };
+            let other_has_ended = stage > last_stage_reached && runs.other.may_be_cut();
+            pairing.other.push(point.other);
+            pairing.differs.push(!other_has_ended && runs.differ_at(point));
+        }
+        pairing
+    }
+
+    fn side<'a>(&self, timeline: &'a Timeline, strictness: Strictness) -> Side<'a> {
+        let keys = timeline.stages.iter().map(|stage| self.canonical_key(stage, strictness)).collect();
+        Side { timeline, keys }
+    }
+}
+
+/// One of the two runs. It has at least one stage.
+struct Side<'a> {
+    timeline: &'a Timeline,
+    /// The canonical key of each stage.
+    keys: Vec<Fingerprint>,
+}
+
+impl<'a> Side<'a> {
+    fn stages(&self) -> &'a [Stage] {
+        &self.timeline.stages
+    }
+
+    /// A log has no assembly, and may start and stop anywhere.
+    fn may_be_cut(&self) -> bool {
+        let has_assembly = self.stages().last().is_some_and(|last| last.form == Form::Asm);
+        self.timeline.source.is_none() && self.timeline.defined_at.is_none() && !has_assembly
+    }
+
+    fn first_stage_after_ir(&self) -> usize {
+        self.stages().iter().position(|stage| stage.form != Form::Ir).unwrap_or(0)
+    }
+
+    /// The first stage of this run with the pass of another run's stage.
+    fn first_stage_like(&self, foreign: &Stage) -> Option<usize> {
+        if foreign.pass.name == "input" {
+            return None;
+        }
+        self.stages().iter().position(|stage| stage.pass.name == foreign.pass.name)
+    }
+
+    fn times_run(&self, name: &str) -> usize {
+        self.stages().iter().filter(|stage| common_name(stage) == name).count()
+    }
+
+    /// The stages that changed something or whose pass is among `names`, and the names of their passes.
+    fn landmarks(&self, names: &FxHashSet<&str>) -> (Vec<usize>, Vec<&'a str>) {
+        let mut positions = Vec::new();
+        let mut own_names = Vec::new();
+        for (position, stage) in self.stages().iter().enumerate() {
+            if stage.changed || names.contains(common_name(stage)) {
+                positions.push(position);
+                own_names.push(common_name(stage));
             }
         }
-        // Only `-print-changed` shows the flags that this analysis sets. The other dumps give them to a neighbour.
-        let is_unseen =
-            |stage: &Stage| matches!(stage.pass.name.as_str(), "liveintervals" | "slotindexes" | "(earlier passes)");
-        let differ = |(a, b): (usize, usize)| {
-            own[a] != theirs[b]
-                && (this.stages[a].pass.name == other.stages[b].pass.name
-                    || !is_unseen(&this.stages[a]) && !is_unseen(&other.stages[b]))
-        };
-        pairing.parting =
-            path.iter().find(|step| differ(step.0)).map(|&((this, other), by_other)| Parting { this, other, by_other });
-        let paired =
-            |stage: usize| path.iter().rfind(|step| step.0.0 <= stage).map_or((stage, 0), |step| (stage, step.0.1));
-        pairing.other = (0..own.len()).map(|stage| paired(stage).1).collect();
-        pairing.differs = (0..own.len())
-            .map(|stage| stage >= start.0 && (stage <= at.0 || !may_be_cut(other)) && differ(paired(stage)))
-            .collect();
-        pairing
+        (positions, own_names)
+    }
+
+    /// The first stage after `stage` and before `end` that differs from it by more than renumbering.
+    fn next_change(&self, stage: usize, end: usize) -> Option<usize> {
+        (stage + 1..end).find(|&later| self.keys[later] != self.keys[stage])
+    }
+}
+
+/// One name for the passes that go by two. Others that were renamed pair up by standing between the same neighbours.
+fn common_name(stage: &Stage) -> &str {
+    match stage.pass.name.as_str() {
+        "simple-register-coalescing" => "register-coalescer",
+        "amdgpu-regbankselect" => "regbankselect",
+        name => name,
+    }
+}
+
+/// Only `-print-changed` shows the flags that these analyses set. The other dumps give them to a neighbour.
+fn is_missing_from_some_dumps(stage: &Stage) -> bool {
+    matches!(stage.pass.name.as_str(), "liveintervals" | "slotindexes" | "(earlier passes)")
+}
+
+struct Runs<'a> {
+    this: Side<'a>,
+    other: Side<'a>,
+}
+
+impl Runs<'_> {
+    fn differ_at(&self, point: Point) -> bool {
+        if self.this.keys[point.this] == self.other.keys[point.other] {
+            return false;
+        }
+        let this = &self.this.stages()[point.this];
+        let other = &self.other.stages()[point.other];
+        this.pass.name == other.pass.name || !(is_missing_from_some_dumps(this) || is_missing_from_some_dumps(other))
+    }
+
+    /// Only one of the runs may have its IR stages loaded, and a log may start at any pass.
+    fn start(&self) -> Point {
+        let Self { this, other } = self;
+        if this.stages()[0].form == other.stages()[0].form && !this.may_be_cut() && !other.may_be_cut() {
+            return Point { this: 0, other: 0 };
+        }
+        let first = Point { this: this.first_stage_after_ir(), other: other.first_stage_after_ir() };
+        if other.may_be_cut()
+            && let Some(stage) = this.first_stage_like(&other.stages()[first.other])
+        {
+            return Point { this: stage, ..first };
+        }
+        if this.may_be_cut()
+            && let Some(stage) = other.first_stage_like(&this.stages()[first.this])
+        {
+            return Point { other: stage, ..first };
+        }
+        first
+    }
+
+    /// The points at which both have just run the same pass, in order.
+    fn shared_passes(&self) -> Vec<Point> {
+        // Passes that changed nothing in either run would only mislead the pairing.
+        let all_stages = self.this.stages().iter().chain(self.other.stages());
+        let mut names: FxHashSet<&str> = all_stages.filter(|stage| stage.changed).map(common_name).collect();
+        // Where one run repeats a pass more often, as it may the allocator, only the changes say which run is which.
+        names.retain(|name| self.this.times_run(name) == self.other.times_run(name));
+
+        let (these_stages, these_names) = self.this.landmarks(&names);
+        let (other_stages, other_names) = self.other.landmarks(&names);
+        let shared = common_subsequence(these_names, other_names);
+        shared.into_iter().map(|(this, other)| Point { this: these_stages[this], other: other_stages[other] }).collect()
+    }
+
+    fn path(&self) -> Vec<Waypoint> {
+        let start = self.start();
+        let mut path = vec![Waypoint { point: start, by_other: false }];
+        let mut reached = start;
+        for shared in self.shared_passes() {
+            if shared.this <= start.this || shared.other <= start.other {
+                continue;
+            }
+            self.walk_unshared_passes(&mut path, reached, shared);
+            path.push(Waypoint { point: shared, by_other: false });
+            reached = shared;
+        }
+        let past_the_end = Point { this: self.this.keys.len(), other: self.other.keys.len() };
+        self.walk_unshared_passes(&mut path, reached, past_the_end);
+        path
+    }
+
+    /// Between two shared passes, the runs advance together while both change something, and then one alone.
+    fn walk_unshared_passes(&self, path: &mut Vec<Waypoint>, mut point: Point, end: Point) {
+        // After the end of a log, what the other run goes on to do is no difference.
+        let is_last_stretch = end.this == self.this.keys.len();
+        let this_may_go_alone = !(is_last_stretch && self.other.may_be_cut());
+        let other_may_go_alone = !(is_last_stretch && self.this.may_be_cut());
+        loop {
+            let this_next = self.this.next_change(point.this, end.this);
+            let other_next = self.other.next_change(point.other, end.other);
+            point = match (this_next, other_next) {
+                (Some(this), Some(other)) => Point { this, other },
+                (Some(this), None) if this_may_go_alone => Point { this, ..point },
+                (None, Some(other)) if other_may_go_alone => Point { other, ..point },
+                _ => return,
+            };
+            path.push(Waypoint { point, by_other: this_next.is_none() });
+        }
     }
 }
