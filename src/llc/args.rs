@@ -1,13 +1,52 @@
 //! llc's flags, one word each, so that they can be looked up and replaced by name.
 
 /// Flags whose value is the next word even when that starts with a dash or names a file.
-const VALUED: &str = "o O I x mtriple march mcpu mtune mattr run-pass passes start-before start-after stop-before \
-    stop-after filetype load load-pass-plugin debug-only print-before print-after filter-print-funcs target-abi \
-    basic-block-sections exec-on-ir-change";
-const VALUED_ENDINGS: [&str; 4] = ["-output", "-file", "-filename", "-dir"];
+const VALUED: &[&str] = &[
+    "o",
+    "O",
+    "I",
+    "x",
+    "mtriple",
+    "march",
+    "mcpu",
+    "mtune",
+    "mattr",
+    "run-pass",
+    "passes",
+    "start-before",
+    "start-after",
+    "stop-before",
+    "stop-after",
+    "filetype",
+    "load",
+    "load-pass-plugin",
+    "debug-only",
+    "print-before",
+    "print-after",
+    "filter-print-funcs",
+    "target-abi",
+    "basic-block-sections",
+    "exec-on-ir-change",
+];
+const VALUED_ENDINGS: &[&str] = &["-output", "-file", "-filename", "-dir"];
 /// Flags that never take the next word.
-const SWITCHES: &str = "global-isel fast-isel debug stats simplify-mir print-changed print-after-all print-before-all \
-    verify-machineinstrs verify-coalescing verify-misched verify-regalloc verify-each save-stats time-trace";
+const SWITCHES: &[&str] = &[
+    "global-isel",
+    "fast-isel",
+    "debug",
+    "stats",
+    "simplify-mir",
+    "print-changed",
+    "print-after-all",
+    "print-before-all",
+    "verify-machineinstrs",
+    "verify-coalescing",
+    "verify-misched",
+    "verify-regalloc",
+    "verify-each",
+    "save-stats",
+    "time-trace",
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Args {
@@ -15,54 +54,54 @@ pub struct Args {
 }
 
 impl Args {
+    /// Joins each flag with its value: `-mcpu gfx900` becomes `-mcpu=gfx900`.
     pub fn parse(words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut args = Self::default();
         let mut words = words.into_iter().peekable();
         while let Some(word) = words.next() {
             let word = word.as_ref();
-            let value = match split(word) {
-                Some((name, None)) => words.next_if(|next| takes(name, next.as_ref())),
-                _ => None,
-            };
-            match value {
-                Some(value) => args.push(format!("{word}={}", value.as_ref())),
-                None => args.push(word),
+            if let Some(Flag { name, value: None }) = Flag::parse(word)
+                && let Some(value) = words.next_if(|next| takes_as_value(name, next.as_ref()))
+            {
+                args.push(format!("{word}={}", value.as_ref()));
+            } else {
+                args.push(word);
             }
         }
         args
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.named(name).next().is_some()
+        self.flags_named(name).next().is_some()
     }
 
     /// The value of the last flag of this name, if it has one.
     pub fn value(&self, name: &str) -> Option<&str> {
-        self.named(name).last()?
+        self.flags_named(name).last()?.value
     }
 
     pub fn values(&self, name: &str) -> Vec<&str> {
-        self.named(name).flatten().collect()
+        self.flags_named(name).filter_map(|flag| flag.value).collect()
     }
 
     pub fn remove(&mut self, name: &str) {
-        self.words.retain(|word| split(word).is_none_or(|flag| flag.0 != name));
+        self.words.retain(|word| Flag::parse(word).is_none_or(|flag| flag.name != name));
     }
 
     /// Adds one whole flag, such as `-mcpu=gfx900`.
     pub fn push(&mut self, word: impl AsRef<str>) {
         let word = word.as_ref();
-        self.words.push(match split(word) {
-            Some(("O", Some(level))) if level.len() == 1 => format!("-O{level}"),
-            Some((name, Some(value))) => format!("-{name}={value}"),
-            Some((name, None)) => format!("-{name}"),
+        self.words.push(match Flag::parse(word) {
+            Some(Flag { name: "O", value: Some(level) }) if level.len() == 1 => format!("-O{level}"),
+            Some(Flag { name, value: Some(value) }) => format!("-{name}={value}"),
+            Some(Flag { name, value: None }) => format!("-{name}"),
             None => word.to_owned(),
         });
     }
 
     /// Adds the user's flags, in place of all those of the same name.
     pub fn overlay(&mut self, user: &Args) {
-        self.words.retain(|word| split(word).is_none_or(|(name, _)| !user.has(name)));
+        self.words.retain(|word| Flag::parse(word).is_none_or(|flag| !user.has(flag.name)));
         self.words.extend_from_slice(&user.words);
     }
 
@@ -70,46 +109,65 @@ impl Args {
         &self.words
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
-        self.words.iter().filter_map(|word| split(word)).filter(move |flag| flag.0 == name).map(|flag| flag.1)
+    fn flags_named(&self, name: &str) -> impl Iterator<Item = Flag<'_>> {
+        self.words.iter().filter_map(|word| Flag::parse(word)).filter(move |flag| flag.name == name)
     }
 }
 
-/// The name and value of a flag. `None` for a word that is no flag.
-pub(super) fn split(word: &str) -> Option<(&str, Option<&str>)> {
-    let flag = word.strip_prefix('-')?.trim_start_matches('-');
-    match flag.as_bytes() {
-        [] => None,
-        [b'O', _] | [b'I', _, ..] if flag.as_bytes()[1] != b'=' => Some((&flag[..1], Some(&flag[1..]))),
-        _ => Some(flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))),
-    }
+#[derive(Clone, Copy)]
+pub(super) struct Flag<'a> {
+    /// Without dashes.
+    pub name: &'a str,
+    pub value: Option<&'a str>,
 }
 
-/// Whether `name` is among the space-separated `names`.
-pub(super) fn listed(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
+impl<'a> Flag<'a> {
+    /// `None` for a word that is no flag.
+    pub fn parse(word: &'a str) -> Option<Self> {
+        let text = word.strip_prefix('-')?.trim_start_matches('-');
+        match text.as_bytes() {
+            [] => None,
+            // `-O2` and `-Ifolder` need no `=`.
+            [b'O', second] | [b'I', second, ..] if *second != b'=' => {
+                let (name, value) = text.split_at(1);
+                Some(Self { name, value: Some(value) })
+            }
+            _ => match text.split_once('=') {
+                Some((name, value)) => Some(Self { name, value: Some(value) }),
+                None => Some(Self { name: text, value: None }),
+            },
+        }
+    }
 }
 
 /// llc has thousands of flags but one positional word, its input. So any other bare word is a value.
-fn takes(name: &str, next: &str) -> bool {
-    if listed(VALUED, name) || VALUED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+fn takes_as_value(name: &str, next: &str) -> bool {
+    if VALUED.contains(&name) || VALUED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
         return true;
     }
-    let negative = next.starts_with('-') && next.parse::<f64>().is_ok();
-    let input = next.starts_with(['@', '%']) || [".ll", ".mir", ".bc"].iter().any(|ending| next.ends_with(ending));
-    !listed(SWITCHES, name) && !input && (negative || !next.starts_with('-'))
+    if SWITCHES.contains(&name) || looks_like_input(next) {
+        return false;
+    }
+    let is_flag = next.starts_with('-') && next.parse::<f64>().is_err();
+    !is_flag
+}
+
+fn looks_like_input(word: &str) -> bool {
+    word.starts_with(['@', '%']) || [".ll", ".mir", ".bc"].iter().any(|ending| word.ends_with(ending))
 }
 
 /// A command as it would be typed into a shell.
 pub fn shell_words(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let quote = |word: &str| {
-        if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+,./:%@".contains(c)) {
-            word.to_owned()
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
-    words.into_iter().map(|word| quote(word.as_ref())).collect::<Vec<_>>().join(" ")
+    let quoted: Vec<String> = words.into_iter().map(|word| quote(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
+fn quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_=+,./:%@".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 #[cfg(test)]
@@ -129,7 +187,8 @@ mod tests {
         );
         assert_eq!(args.values("run-pass"), ["a", "b"]);
         assert_eq!([args.value("run-pass"), args.value("O"), args.value("switch")], [Some("b"), Some("2"), None]);
-        assert!(args.has("switch") && !args.has("run"));
+        assert!(args.has("switch"));
+        assert!(!args.has("run"));
     }
 
     #[test]

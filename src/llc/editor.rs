@@ -3,21 +3,33 @@
 use std::path::Path;
 use std::process::Command;
 
-use color_eyre::eyre::{Result, bail, eyre};
+use color_eyre::eyre::{Result, bail};
 
 /// Runs `$VISUAL`, `$EDITOR` or vi in the foreground, at `line` (from 1) of `path`.
 pub fn edit(path: &Path, line: usize) -> Result<()> {
-    let chosen = ["VISUAL", "EDITOR"].iter().filter_map(|name| std::env::var(name).ok()).find(|v| !v.trim().is_empty());
-    let editor = chosen.unwrap_or_else(|| "vi".into());
+    let editor = chosen_editor();
     // An absolute path cannot be taken for a flag or a `+command`.
-    let status = command(&editor, &std::path::absolute(path)?, line.max(1))?.status();
-    match status.map_err(|error| eyre!("cannot start `{editor}`: {error}; set $EDITOR to your editor"))? {
-        status if status.success() => Ok(()),
-        status => bail!("`{editor}` ended with {status}"),
+    let path = std::path::absolute(path)?;
+    match command(&editor, &path, line.max(1))?.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => bail!("`{editor}` ended with {status}"),
+        Err(error) => bail!("cannot start `{editor}`: {error}; set $EDITOR to your editor"),
     }
 }
 
+fn chosen_editor() -> String {
+    for variable in ["VISUAL", "EDITOR"] {
+        if let Ok(editor) = std::env::var(variable)
+            && !editor.trim().is_empty()
+        {
+            return editor;
+        }
+    }
+    "vi".into()
+}
+
 fn command(editor: &str, path: &Path, line: usize) -> Result<Command> {
+    // The path of a program may hold spaces, and is then seldom quoted.
     let words =
         if Path::new(editor).is_file() { vec![editor.into()] } else { shlex::split(editor).unwrap_or_default() };
     let Some((program, args)) = words.split_first() else {

@@ -1,6 +1,5 @@
 //! Runs FileCheck and reads its verdict.
 
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -56,46 +55,65 @@ pub fn file_check(
     let check_name = check_file.to_string_lossy();
     let mut args: Vec<String> =
         command.args.iter().map(|word| lit::substitute(word, &check_file, dir.path())).collect();
-    args.extend(["-dump-input=never".into(), check_name.to_string()]);
+    args.push("-dump-input=never".into());
+    args.push(check_name.to_string());
 
     let job = Job { program: program.into(), args, stdin: Some(stdin), dir: dir.path().into(), timeout: Some(TIMEOUT) };
-    let mut report = Vec::new();
-    match job.run(cancel, |stderr| _ = stderr.take(MAX_REPORT_BYTES).read_to_end(&mut report))?.end {
+    let (finished, report) = job.run_keeping_stderr(cancel, MAX_REPORT_BYTES)?;
+    match finished.end {
         End::Exited(0) => Ok(Verdict::Passed),
         // 2 is a bad pattern, an unused prefix or empty input, each of which fails the test too.
-        End::Exited(1 | 2) => Ok(Verdict::Failed(mismatch(&String::from_utf8_lossy(&report), &check_name))),
+        End::Exited(1 | 2) => Ok(Verdict::Failed(first_mismatch(&report, &check_name))),
         end => bail!("{} {end}, so there is no verdict", program.display()),
     }
 }
 
-fn mismatch(report: &str, check_name: &str) -> Mismatch {
-    let mut found: Option<Mismatch> = None;
-    for line in report.lines() {
-        let error = [check_name, "command line", "Global defines"].into_iter().find_map(|file| {
-            let (number, message) = diagnostic(line, file, "error")?;
-            Some(((file == check_name).then_some(number), message))
-        });
-        match (&mut found, error, diagnostic(line, "<stdin>", "note")) {
-            (Some(_), Some(_), _) => break,
-            (None, Some((check_line, message)), _) => {
-                found = Some(Mismatch { message: printable(message).into(), check_line, ..Mismatch::default() });
-            }
-            (Some(found), _, Some((number, "possible intended match here"))) => found.near_line = Some(number),
-            (Some(found), _, Some((number, _))) => _ = found.input_line.get_or_insert(number),
-            _ => {}
-        }
-    }
-    found.unwrap_or_else(|| {
+/// Reads the first error, and the notes that stand between it and the next:
+///
+/// ```text
+/// /test.mir:2:8: error: CHECK: expected string not found in input
+/// <stdin>:1:6: note: scanning from here
+/// <stdin>:3:1: note: possible intended match here
+/// ```
+fn first_mismatch(report: &str, check_name: &str) -> Mismatch {
+    let mut lines = report.lines();
+    let Some(mut mismatch) = lines.find_map(|line| parse_error(line, check_name)) else {
         let line = report.lines().next().unwrap_or("FileCheck failed and gave no reason");
         let message = line.split_once("error: ").map_or(line, |(_, message)| message);
-        Mismatch { message: printable(message).into(), ..Mismatch::default() }
-    })
+        return Mismatch { message: printable(message).into(), ..Mismatch::default() };
+    };
+    for line in lines {
+        if parse_error(line, check_name).is_some() {
+            break;
+        }
+        let Some((number, message)) = parse_diagnostic(line, "<stdin>", "note") else { continue };
+        if message == "possible intended match here" {
+            mismatch.near_line = Some(number);
+        } else if mismatch.input_line.is_none() {
+            mismatch.input_line = Some(number);
+        }
+    }
+    mismatch
+}
+
+fn parse_error(line: &str, check_name: &str) -> Option<Mismatch> {
+    // FileCheck makes up file names for the patterns that its flags give.
+    for file in [check_name, "command line", "Global defines"] {
+        if let Some((number, message)) = parse_diagnostic(line, file, "error") {
+            let check_line = if file == check_name { Some(number) } else { None };
+            return Some(Mismatch { message: printable(message).into(), check_line, ..Mismatch::default() });
+        }
+    }
+    None
 }
 
 /// The line and message of `FILE:LINE:COLUMN: SEVERITY: MESSAGE`.
-fn diagnostic<'a>(line: &'a str, file: &str, severity: &str) -> Option<(usize, &'a str)> {
-    let (number, rest) = line.strip_prefix(file)?.strip_prefix(':')?.split_once(':')?;
-    Some((number.parse().ok()?, rest.split_once(": ")?.1.strip_prefix(severity)?.strip_prefix(": ")?))
+fn parse_diagnostic<'a>(line: &'a str, file: &str, severity: &str) -> Option<(usize, &'a str)> {
+    let rest = line.strip_prefix(file)?.strip_prefix(':')?;
+    let (number, rest) = rest.split_once(':')?;
+    let (_column, rest) = rest.split_once(": ")?;
+    let message = rest.strip_prefix(severity)?.strip_prefix(": ")?;
+    Some((number.parse().ok()?, message))
 }
 
 #[cfg(test)]
@@ -116,12 +134,28 @@ mod tests {
     }
 
     #[test]
-    fn points_at_the_check_and_the_input() {
-        let lines = |args, checks| failure(args, checks).map(|m| (m.check_line, m.input_line, m.near_line));
-        assert_eq!(lines(&["-check-prefix=A", "-DX=second"], "A: [[X]]"), None);
-        assert_eq!(lines(&[], "CHECK: first\nCHECK: S_MOV_B32 2"), Some((Some(2), Some(1), Some(3))));
-        assert_eq!(lines(&[], "\n\nCHECK-NOT: second"), Some((Some(3), Some(2), None)));
-        assert_eq!(lines(&["-implicit-check-not=second"], "CHECK: first"), Some((None, Some(2), None)));
+    fn passes_on_its_flags() {
+        assert_eq!(failure(&["-check-prefix=A", "-DX=second"], "A: [[X]]"), None);
+    }
+
+    #[test]
+    fn points_at_a_missing_line_and_its_nearest_match() {
+        let mismatch = failure(&[], "CHECK: first\nCHECK: S_MOV_B32 2").unwrap();
+        assert_eq!(mismatch.check_line, Some(2));
+        assert_eq!(mismatch.input_line, Some(1));
+        assert_eq!(mismatch.near_line, Some(3));
+    }
+
+    #[test]
+    fn points_at_an_excluded_line() {
+        let by_check = failure(&[], "\n\nCHECK-NOT: second").unwrap();
+        assert_eq!(by_check.check_line, Some(3));
+        assert_eq!(by_check.input_line, Some(2));
+        assert_eq!(by_check.near_line, None);
+
+        let by_flag = failure(&["-implicit-check-not=second"], "CHECK: first").unwrap();
+        assert_eq!(by_flag.check_line, None);
+        assert_eq!(by_flag.input_line, Some(2));
     }
 
     #[test]

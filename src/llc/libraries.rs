@@ -1,168 +1,116 @@
-//! Finds the LLVM libraries that a program loads, from its ELF or Mach-O headers.
+//! Finds the LLVM libraries that a program loads, where the dynamic loader would look for them.
 //!
 //! In a shared build, changing a pass relinks a library and leaves llc itself untouched.
 
 use std::collections::HashSet;
-use std::env;
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-/// Bounds the work on a damaged file.
-const MAX_ENTRIES: u64 = 4096;
+use super::links::Links;
+
+/// A program or library whose own libraries are still to be found.
+struct Loader {
+    file: PathBuf,
+    /// The search folders of the files that led to it.
+    inherited_folders: Vec<PathBuf>,
+}
 
 /// The LLVM shared libraries that `llc` loads, directly or not. None for a script or a half-written file.
 pub fn shared_libraries(llc: &Path) -> Vec<PathBuf> {
     let Ok(program) = fs::canonicalize(llc) else { return Vec::new() };
-    let variables = ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"].into_iter().filter_map(env::var_os);
-    let preferred: Vec<PathBuf> = variables.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>()).collect();
-    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
-    let usual = ["/usr/local/lib", &multiarch, "/usr/lib64", "/usr/lib", "/lib64", "/lib"].map(PathBuf::from);
+    let first_folders = folders_from_environment();
+    let last_folders = system_folders();
 
-    let mut found = Vec::new();
-    let mut seen = HashSet::new();
-    let mut pending = vec![(program.clone(), Vec::new())];
-    while let Some((file, inherited)) = pending.pop() {
+    let mut libraries = Vec::new();
+    let mut real_paths = HashSet::new();
+    let mut pending = vec![Loader { file: program.clone(), inherited_folders: Vec::new() }];
+    while let Some(Loader { file, inherited_folders }) = pending.pop() {
         let Some(links) = Links::read(&file) else { continue };
-        let expand = |path: &str| {
-            let origins =
-                [("$ORIGIN", &file), ("${ORIGIN}", &file), ("@loader_path", &file), ("@executable_path", &program)];
-            let expanded = origins.iter().find_map(|(token, owner)| {
-                Some(owner.parent()?.join(path.strip_prefix(token)?.trim_start_matches('/')))
-            });
-            expanded.unwrap_or_else(|| path.into())
-        };
-        let folders: Vec<PathBuf> = links.folders.iter().map(|folder| expand(folder)).chain(inherited).collect();
-        for name in links.needed.iter().filter(|name| name.rsplit('/').next().is_some_and(|n| n.contains("LLVM"))) {
-            let name = expand(name.strip_prefix("@rpath/").unwrap_or(name));
-            let mut candidates = preferred.iter().chain(&folders).chain(&usual).map(|folder| folder.join(&name));
-            if let Some(library) = candidates.find(|path| path.is_file())
-                && let Ok(real) = fs::canonicalize(&library)
-                && seen.insert(real.clone())
-            {
-                found.push(library);
-                pending.push((real, folders.clone()));
+        let mut folders: Vec<PathBuf> = links.folders.iter().map(|folder| expand(folder, &file, &program)).collect();
+        folders.extend(inherited_folders);
+        for name in links.needed.iter().filter(|name| is_part_of_llvm(name)) {
+            let name = expand(name.strip_prefix("@rpath/").unwrap_or(name), &file, &program);
+            let all_folders = first_folders.iter().chain(&folders).chain(&last_folders);
+            let Some(library) = all_folders.map(|folder| folder.join(&name)).find(|path| path.is_file()) else {
+                continue;
+            };
+            let Ok(real_path) = fs::canonicalize(&library) else { continue };
+            if real_paths.insert(real_path.clone()) {
+                libraries.push(library);
+                pending.push(Loader { file: real_path, inherited_folders: folders.clone() });
             }
         }
     }
-    found
+    libraries
 }
 
-#[derive(Default)]
-struct Links {
-    needed: Vec<String>,
-    folders: Vec<String>,
+fn is_part_of_llvm(library: &str) -> bool {
+    library.rsplit('/').next().is_some_and(|file_name| file_name.contains("LLVM"))
 }
 
-impl Links {
-    fn read(path: &Path) -> Option<Links> {
-        let mut image = Image { file: File::open(path).ok()?, big_endian: true };
-        match image.number(0, 4)? {
-            0x7f45_4c46 => {
-                image.big_endian = image.number(5, 1)? == 2;
-                image.elf()
-            }
-            0xcffa_edfe => Image { big_endian: false, ..image }.mach_o(0),
-            // The slices of a universal binary load the same libraries, so the first will do.
-            0xcafe_babe => image.number(16, 4).and_then(|start| Image { big_endian: false, ..image }.mach_o(start)),
-            _ => None,
+fn folders_from_environment() -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    for variable in ["LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"] {
+        if let Some(list) = env::var_os(variable) {
+            folders.extend(env::split_paths(&list));
         }
     }
+    folders
 }
 
-/// Reads single fields, since a debug build of llc runs to gigabytes.
-struct Image {
-    file: File,
-    big_endian: bool,
+fn system_folders() -> [PathBuf; 6] {
+    let multiarch = format!("/usr/lib/{}-linux-gnu", env::consts::ARCH);
+    ["/usr/local/lib", &multiarch, "/usr/lib64", "/usr/lib", "/lib64", "/lib"].map(PathBuf::from)
 }
 
-impl Image {
-    /// Values too large for any offset or tag are capped, so that sums of them cannot overflow.
-    fn number(&self, at: u64, size: u64) -> Option<u64> {
-        let bytes = &mut [0; 8][..size as usize];
-        self.file.read_exact_at(bytes, at).ok()?;
-        if !self.big_endian {
-            bytes.reverse();
+/// Fills in the folder that a path such as `$ORIGIN/../lib` starts from. `loader` is the file that holds the path.
+fn expand(path: &str, loader: &Path, program: &Path) -> PathBuf {
+    let tokens = [("$ORIGIN", loader), ("${ORIGIN}", loader), ("@loader_path", loader), ("@executable_path", program)];
+    for (token, file) in tokens {
+        if let Some(rest) = path.strip_prefix(token)
+            && let Some(folder) = file.parent()
+        {
+            return folder.join(rest.trim_start_matches('/'));
         }
-        Some(bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)).min(1 << 56))
     }
-
-    fn string(&self, at: u64) -> Option<String> {
-        let mut bytes = [0; 4096];
-        let count = self.file.read_at(&mut bytes, at).ok()?;
-        String::from_utf8(bytes[..count].split(|&byte| byte == 0).next()?.to_vec()).ok()
-    }
-
-    fn elf(&self) -> Option<Links> {
-        const PT_LOAD: u64 = 1;
-        const PT_DYNAMIC: u64 = 2;
-        const DT_NEEDED: u64 = 1;
-        const DT_STRTAB: u64 = 5;
-        const DT_RPATH: u64 = 15;
-        const DT_RUNPATH: u64 = 29;
-        let word = if self.number(4, 1)? == 2 { 8 } else { 4 };
-        let table = self.number(24 + word, word)?;
-        let (stride, count) = (self.number(30 + 3 * word, 2)?, self.number(32 + 3 * word, 2)?);
-        // Each segment's kind, file offset, address and size.
-        let segment = |index: u64| {
-            let field = |field: u64| self.number(table + index * stride + field * word, word);
-            Some((self.number(table + index * stride, 4)?, field(1)?, field(2)?, field(4)?))
-        };
-        let segments: Vec<_> = (0..count.min(MAX_ENTRIES)).map_while(segment).collect();
-        let dynamic = segments.iter().find(|segment| segment.0 == PT_DYNAMIC)?.1;
-        let entries: Vec<(u64, u64)> = (0..MAX_ENTRIES)
-            .map(|index| dynamic + index * 2 * word)
-            .map_while(|at| self.number(at, word).filter(|&tag| tag != 0).zip(self.number(at + word, word)))
-            .collect();
-        let address = entries.iter().find(|entry| entry.0 == DT_STRTAB)?.1;
-        let strings = segments.iter().find_map(|&(kind, offset, start, size)| {
-            (kind == PT_LOAD && (start..start + size).contains(&address)).then(|| offset + address - start)
-        })?;
-        let mut links = Links::default();
-        for (tag, value) in entries {
-            match tag {
-                DT_NEEDED => links.needed.push(self.string(strings + value)?),
-                DT_RPATH | DT_RUNPATH => {
-                    links.folders.extend(self.string(strings + value)?.split(':').map(String::from))
-                }
-                _ => {}
-            }
-        }
-        Some(links)
-    }
-
-    fn mach_o(&self, start: u64) -> Option<Links> {
-        const LC_LOAD_DYLIB: u64 = 0xc;
-        const LC_LOAD_WEAK_DYLIB: u64 = 0x8000_0018;
-        const LC_RPATH: u64 = 0x8000_001c;
-        const LC_REEXPORT_DYLIB: u64 = 0x8000_001f;
-        let mut links = Links::default();
-        let mut at = start + 32;
-        for _ in 0..self.number(start + 16, 4)?.min(MAX_ENTRIES) {
-            let name = || self.string(at + self.number(at + 8, 4)?);
-            match self.number(at, 4)? {
-                LC_LOAD_DYLIB | LC_LOAD_WEAK_DYLIB | LC_REEXPORT_DYLIB => links.needed.push(name()?),
-                LC_RPATH => links.folders.push(name()?),
-                _ => {}
-            }
-            at += self.number(at + 4, 4)?;
-        }
-        Some(links)
-    }
+    path.into()
 }
 
 #[cfg(test)]
 mod tests {
+    use object::macho::{self, LoadCommandType};
+
     use super::*;
     use crate::llc::testing::{executable, real_llc};
 
-    fn mach_o(commands: &[(u32, &str)]) -> Vec<u8> {
-        let mut bytes = [0xfeed_facf, 0, 0, 0, commands.len() as u32, 0, 0, 0].map(u32::to_le_bytes).concat();
-        for &(kind, name) in commands {
-            bytes.extend([kind, 13 + name.len() as u32, 12].map(u32::to_le_bytes).concat());
-            bytes.extend(name.bytes().chain([0]));
+    /// A 64-bit Mach-O file of load commands, each of which holds a path.
+    fn mach_o(commands: &[(LoadCommandType, &str)]) -> Vec<u8> {
+        const PATH_OFFSET: u32 = 24;
+        let mut table = Vec::new();
+        for &(kind, path) in commands {
+            let size = (PATH_OFFSET + path.len() as u32 + 1).next_multiple_of(8);
+            let mut command = [kind.0, size, PATH_OFFSET, 0, 0, 0].map(u32::to_le_bytes).concat();
+            command.extend(path.bytes());
+            command.resize(size as usize, 0);
+            table.extend(command);
         }
-        bytes
+        let header = [macho::MH_MAGIC_64, 0, 0, 0, commands.len() as u32, table.len() as u32, 0, 0];
+        [header.map(u32::to_le_bytes).concat(), table].concat()
+    }
+
+    /// A universal binary with one slice.
+    fn universal(slice: &[u8]) -> Vec<u8> {
+        const SLICE_OFFSET: u32 = 32;
+        let header = [macho::FAT_MAGIC, 1, 0, 0, SLICE_OFFSET, slice.len() as u32, 0, 0];
+        [&header.map(u32::to_be_bytes).concat(), slice].concat()
+    }
+
+    fn program_on_macos() -> Vec<u8> {
+        mach_o(&[
+            (macho::LC_RPATH, "@loader_path/../lib"),
+            (macho::LC_LOAD_DYLIB, "@rpath/libLLVMA.dylib"),
+            (macho::LC_LOAD_DYLIB, "libz"),
+        ])
     }
 
     #[test]
@@ -174,16 +122,25 @@ mod tests {
     }
 
     #[test]
-    fn follows_rpaths_through_cycles_and_survives_cut_files() {
+    fn follows_rpaths_through_cycles() {
         let root = tempfile::tempdir().unwrap();
-        let program = mach_o(&[(0x8000_001c, "@loader_path/../lib"), (0xc, "@rpath/libLLVMA.dylib"), (0xc, "libz")]);
-        let llc = executable(&root.path().join("bin/llc"), &program);
-        executable(&root.path().join("lib/libLLVMA.dylib"), mach_o(&[(0xc, "@rpath/libLLVMB.dylib")]));
-        executable(&root.path().join("lib/libLLVMB.dylib"), mach_o(&[(0xc, "@rpath/libLLVMA.dylib")]));
-        let found = shared_libraries(&llc);
-        assert_eq!(found.iter().flat_map(|path| path.file_stem()).collect::<Vec<_>>(), ["libLLVMA", "libLLVMB"]);
-        for cut in [&program[..40], &[b"\x7fELF\x02\x01".as_slice(), &[0xff; 99]].concat()] {
-            assert!(shared_libraries(&executable(&llc, cut)).is_empty());
+        let in_root = |path: &str| root.path().join(path);
+        executable(&in_root("lib/libLLVMA.dylib"), mach_o(&[(macho::LC_LOAD_WEAK_DYLIB, "@rpath/libLLVMB.dylib")]));
+        executable(&in_root("lib/libLLVMB.dylib"), mach_o(&[(macho::LC_LOAD_DYLIB, "@rpath/libLLVMA.dylib")]));
+        for program in [program_on_macos(), universal(&program_on_macos())] {
+            let libraries = shared_libraries(&executable(&in_root("bin/llc"), program));
+            let names: Vec<_> = libraries.iter().filter_map(|path| path.file_stem()).collect();
+            assert_eq!(names, ["libLLVMA", "libLLVMB"]);
+        }
+    }
+
+    #[test]
+    fn a_damaged_file_loads_nothing() {
+        let root = tempfile::tempdir().unwrap();
+        let cut_mach_o = program_on_macos()[..40].to_vec();
+        let garbled_elf = [b"\x7fELF\x02\x01\x01".as_slice(), &[0xff; 99]].concat();
+        for content in [cut_mach_o, garbled_elf, Vec::new()] {
+            assert!(shared_libraries(&executable(&root.path().join("llc"), content)).is_empty());
         }
     }
 }

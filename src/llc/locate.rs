@@ -15,22 +15,31 @@ pub const HOW_TO_INSTALL: &str = "Install LLVM (`sudo apt-get install llvm` or `
 /// The llc to use: the one named by the flag, `$LLC` or the config file, else the best one installed.
 pub fn find(flag: Option<&Path>, config: Option<&Path>) -> Result<Option<PathBuf>> {
     let variable = env::var_os("LLC").filter(|value| !value.is_empty()).map(PathBuf::from);
-    let named = [(flag, "--llc"), (variable.as_deref(), "$LLC"), (config, "the config file")];
-    match named.into_iter().find_map(|(path, origin)| Some((path?, origin))) {
-        Some((path, origin)) => named_llc(path, origin, &search_path()).map(Some),
-        None => Ok(best_in(&search_path()).or_else(|| homebrew().into_iter().next())),
+    let folders = search_path();
+    for (named, origin) in [(flag, "--llc"), (variable.as_deref(), "$LLC"), (config, "the config file")] {
+        if let Some(path) = named {
+            return Ok(Some(named_llc(path, origin, &folders)?));
+        }
     }
+    Ok(best_in(&folders).or_else(|| homebrew().into_iter().next()))
 }
 
 /// The distinct llcs of this machine, newest first.
 pub fn installed() -> Vec<PathBuf> {
-    let folders = search_path();
-    let in_folder = |folder: &PathBuf| numbered(folder).into_iter().map(|llc| llc.1).chain([folder.join("llc")]);
-    let mut seen = HashSet::new();
-    let mut all: Vec<PathBuf> = folders.iter().flat_map(in_folder).chain(homebrew()).collect();
-    all.retain(|path| is_executable(path) && seen.insert(fs::canonicalize(path).ok()));
-    all.sort_by_cached_key(|path| Reverse(major_version(path)));
-    all
+    let mut candidates = Vec::new();
+    for folder in search_path() {
+        candidates.extend(numbered_in(&folder).into_iter().map(|llc| llc.path));
+        candidates.push(folder.join("llc"));
+    }
+    candidates.extend(homebrew());
+    distinct_newest_first(candidates)
+}
+
+fn distinct_newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut real_paths = HashSet::new();
+    paths.retain(|path| is_executable(path) && real_paths.insert(fs::canonicalize(path).ok()));
+    paths.sort_by_cached_key(|path| Reverse(major_version(path)));
+    paths
 }
 
 pub(super) fn is_executable(path: &Path) -> bool {
@@ -44,13 +53,14 @@ pub(super) fn search_path() -> Vec<PathBuf> {
 
 fn named_llc(path: &Path, origin: &str, folders: &[PathBuf]) -> Result<PathBuf> {
     let shown = path.display();
-    if !path.as_os_str().as_encoded_bytes().contains(&b'/') {
+    let is_bare_name = !path.as_os_str().as_encoded_bytes().contains(&b'/');
+    if is_bare_name {
         let found = folders.iter().map(|folder| folder.join(path)).find(|path| is_executable(path));
         return found.ok_or_else(|| eyre!("{origin} names `{shown}`, which is not on PATH. {HOW_TO_INSTALL}"));
     }
-    let path = match path.strip_prefix("~").ok().zip(env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => std::path::absolute(path)?,
+    let path = match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(in_home), Some(home)) => home.join(in_home),
+        _ => std::path::absolute(path)?,
     };
     if !path.exists() {
         bail!("{origin} names {shown}, which does not exist; build it or correct the path");
@@ -62,50 +72,89 @@ fn named_llc(path: &Path, origin: &str, folders: &[PathBuf]) -> Result<PathBuf> 
     Ok(path)
 }
 
+/// The first plain `llc`, which may be the user's own build, unless a newer `llc-NN` is beside it.
 fn best_in(folders: &[PathBuf]) -> Option<PathBuf> {
-    let newest =
-        |folders: &[PathBuf]| folders.iter().flat_map(|folder| numbered(folder)).min_by_key(|llc| Reverse(llc.0));
-    let Some(index) = folders.iter().position(|folder| is_executable(&folder.join("llc"))) else {
-        return newest(folders).map(|llc| llc.1);
+    let Some(folder) = folders.iter().find(|folder| is_executable(&folder.join("llc"))) else {
+        let all = folders.iter().flat_map(|folder| numbered_in(folder));
+        return Some(newest(all)?.path);
     };
-    let plain = folders[index].join("llc");
-    let newer = newest(&folders[index..=index]).filter(|llc| major_version(&plain).is_some_and(|own| llc.0 > own));
-    Some(newer.map_or(plain, |llc| llc.1))
+    let plain = folder.join("llc");
+    if let Some(beside) = newest(numbered_in(folder))
+        && let Some(plain_major) = major_version(&plain)
+        && beside.major > plain_major
+    {
+        return Some(beside.path);
+    }
+    Some(plain)
 }
 
-/// Each `llc-NN` in `folder`.
-fn numbered(folder: &Path) -> Vec<(u32, PathBuf)> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries
-        .filter_map(|entry| Some((entry.file_name().to_str()?.strip_prefix("llc-")?.parse().ok()?, entry.path())))
-        .filter(|(_, path)| is_executable(path))
-        .collect()
+/// An `llc-NN`.
+struct NumberedLlc {
+    major: u32,
+    path: PathBuf,
+}
+
+/// Of equals, the first. `max_by_key` would give the last.
+fn newest(llcs: impl IntoIterator<Item = NumberedLlc>) -> Option<NumberedLlc> {
+    llcs.into_iter().min_by_key(|llc| Reverse(llc.major))
+}
+
+fn numbered_in(folder: &Path) -> Vec<NumberedLlc> {
+    let mut found = Vec::new();
+    for (name, path) in entries(folder) {
+        if let Some(suffix) = name.strip_prefix("llc-")
+            && let Ok(major) = suffix.parse()
+            && is_executable(&path)
+        {
+            found.push(NumberedLlc { major, path });
+        }
+    }
+    found
+}
+
+/// The name and path of all that can be read in a folder.
+fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+    let Ok(entries) = fs::read_dir(folder) else { return Vec::new() };
+    entries.flatten().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())).collect()
 }
 
 /// Homebrew keeps LLVM off PATH. Newest first.
 fn homebrew() -> Vec<PathBuf> {
-    let usual = ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"].map(PathBuf::from);
-    let prefixes = env::var_os("HOMEBREW_PREFIX").map(PathBuf::from).into_iter().chain(usual);
-    let mut found: Vec<PathBuf> = prefixes
-        .flat_map(|prefix| fs::read_dir(prefix.join("opt")).into_iter().flatten().flatten())
-        .filter(|keg| keg.file_name().to_string_lossy().split('@').next() == Some("llvm"))
-        .map(|keg| keg.path().join("bin/llc"))
-        .filter(|path| is_executable(path))
-        .collect();
-    found.sort_by_cached_key(|path| Reverse(major_version(path)));
-    found
+    let own_prefix = env::var_os("HOMEBREW_PREFIX").map(PathBuf::from);
+    let usual_prefixes = ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"].map(PathBuf::from);
+    let mut found = Vec::new();
+    for prefix in own_prefix.into_iter().chain(usual_prefixes) {
+        for (name, keg) in entries(&prefix.join("opt")) {
+            if name == "llvm" || name.starts_with("llvm@") {
+                found.push(keg.join("bin/llc"));
+            }
+        }
+    }
+    distinct_newest_first(found)
 }
 
 /// The version that shows in the program's real path, or in the name of its library.
 fn major_version(llc: &Path) -> Option<u32> {
-    let in_path = |path: &Path| {
-        let path = path.to_string_lossy();
-        ["/llc-", "/libLLVM-", "/libLLVM.so.", "/llvm-", "/llvm@", "/llvm/", "/llvm"]
-            .iter()
-            .find_map(|marker| path.rsplit_once(marker)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
-    };
-    let in_library = || shared_libraries(llc).iter().find_map(|library| in_path(library));
-    in_path(&fs::canonicalize(llc).ok()?).or_else(|| in_path(llc)).or_else(in_library)
+    let real = fs::canonicalize(llc).ok()?;
+    if let Some(major) = version_in_path(&real).or_else(|| version_in_path(llc)) {
+        return Some(major);
+    }
+    shared_libraries(llc).iter().find_map(|library| version_in_path(library))
+}
+
+fn version_in_path(path: &Path) -> Option<u32> {
+    /// What stands before the version, the surest first.
+    const MARKERS: [&str; 7] = ["/llc-", "/libLLVM-", "/libLLVM.so.", "/llvm-", "/llvm@", "/llvm/", "/llvm"];
+    let path = path.to_string_lossy();
+    MARKERS.iter().find_map(|marker| {
+        let (_, after_marker) = path.rsplit_once(marker)?;
+        leading_number(after_marker)
+    })
+}
+
+/// The 22 of `22.1.8`.
+pub(super) fn leading_number(text: &str) -> Option<u32> {
+    text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 #[cfg(test)]
@@ -117,19 +166,19 @@ mod tests {
     #[test]
     fn prefers_the_first_llc_unless_a_newer_one_is_beside_it() {
         let root = tempfile::tempdir().unwrap();
-        let at = |path: &str| root.path().join(path);
+        let in_root = |path: &str| root.path().join(path);
         for path in ["llvm-14/bin/llc", "usr/llc-9", "usr/llc-19", "other/llc-22", "build/llc"] {
-            executable(&at(path), "");
+            executable(&in_root(path), "");
         }
-        let best = |folders: [&str; 2]| best_in(&folders.map(at));
+        let best = |folders: [&str; 2]| best_in(&folders.map(in_root));
         assert_eq!(best(["none", "llvm-14"]), None);
-        assert_eq!(best(["usr", "other"]), Some(at("other/llc-22")));
-        assert_eq!(best(["usr", "build"]), Some(at("build/llc")));
-        std::os::unix::fs::symlink(at("llvm-14/bin/llc"), at("usr/llc")).unwrap();
-        assert_eq!(best(["other", "usr"]), Some(at("usr/llc-19")));
-        fs::remove_file(at("usr/llc-19")).unwrap();
-        assert_eq!(best(["other", "usr"]), Some(at("usr/llc")));
-        assert_eq!(named_llc(Path::new("llc-22"), "--llc", &[at("other")]).unwrap(), at("other/llc-22"));
+        assert_eq!(best(["usr", "other"]), Some(in_root("other/llc-22")));
+        assert_eq!(best(["usr", "build"]), Some(in_root("build/llc")));
+        std::os::unix::fs::symlink(in_root("llvm-14/bin/llc"), in_root("usr/llc")).unwrap();
+        assert_eq!(best(["other", "usr"]), Some(in_root("usr/llc-19")));
+        fs::remove_file(in_root("usr/llc-19")).unwrap();
+        assert_eq!(best(["other", "usr"]), Some(in_root("usr/llc")));
+        assert_eq!(named_llc(Path::new("llc-22"), "--llc", &[in_root("other")]).unwrap(), in_root("other/llc-22"));
     }
 
     #[test]
@@ -146,9 +195,25 @@ mod tests {
     }
 
     #[test]
-    fn lists_the_newest_first() {
-        let known = installed().into_iter().filter(|path| major_version(path).is_some());
-        let majors: Vec<u32> = known.map(|path| Llc::probe(&path).unwrap().major).collect();
-        assert!(majors.is_sorted_by(|a, b| a >= b), "{majors:?}");
+    fn lists_each_llc_once_and_the_newest_first() {
+        let root = tempfile::tempdir().unwrap();
+        let in_root = |path: &str| root.path().join(path);
+        for path in ["llc-9", "llc-22", "llvm-14/bin/llc"] {
+            executable(&in_root(path), "");
+        }
+        std::os::unix::fs::symlink(in_root("llc-22"), in_root("llc")).unwrap();
+        let candidates = ["llc-9", "missing/llc", "llvm-14/bin/llc", "llc-22", "llc"].map(in_root);
+        assert_eq!(distinct_newest_first(candidates.into()), ["llc-22", "llvm-14/bin/llc", "llc-9"].map(in_root));
+    }
+
+    #[test]
+    fn the_version_in_a_path_is_the_one_that_llc_prints() {
+        let mut compared = 0;
+        for path in installed() {
+            let Some(major) = major_version(&path) else { continue };
+            assert_eq!(major, Llc::probe(&path).unwrap().major, "{}", path.display());
+            compared += 1;
+        }
+        assert!(compared > 0, "no packaged llc is installed; `make test` installs one");
     }
 }

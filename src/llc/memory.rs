@@ -7,63 +7,99 @@ use std::sync::LazyLock;
 
 use rustix::process::Pid;
 
+const KILOBYTE: u64 = 1024;
+
 /// The resident bytes past which a job is stopped: most of what the machine, or our container, has.
 pub(super) fn limit() -> u64 {
     static TOTAL: LazyLock<Option<u64>> = LazyLock::new(total);
-    TOTAL.map_or(u64::MAX, |total| total / 4 * 3)
+    match *TOTAL {
+        Some(total) => total / 4 * 3,
+        None => u64::MAX,
+    }
 }
 
 fn total() -> Option<u64> {
     if !cfg!(target_os = "linux") {
         return output("/usr/sbin/sysctl", &["-n", "hw.memsize"]).trim().parse().ok();
     }
-    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    [kilobyte_field("/proc/meminfo", "MemTotal:"), cgroup_limit(Path::new("/sys/fs/cgroup"), &groups)]
-        .into_iter()
-        .flatten()
-        .min()
+    let machine = kilobyte_field("/proc/meminfo", "MemTotal:");
+    let memberships = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let container = cgroup_limit(Path::new("/sys/fs/cgroup"), &memberships);
+    machine.into_iter().chain(container).min()
 }
 
-/// The tightest limit on our control group or one above it, in version 1 or 2.
-fn cgroup_limit(root: &Path, groups: &str) -> Option<u64> {
-    let limits = groups.lines().filter_map(|line| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(":/")?;
-        let (mount, file) = match controllers {
-            "" => (root.to_owned(), "memory.max"),
-            _ if controllers.contains("memory") => (root.join("memory"), "memory.limit_in_bytes"),
-            _ => return None,
-        };
-        let read = |group: &Path| fs::read_to_string(mount.join(group).join(file)).ok()?.trim().parse::<u64>().ok();
-        Path::new(group).ancestors().filter_map(read).min()
-    });
-    limits.min()
+/// The tightest limit on our control groups, of which `memberships` has one to a line.
+fn cgroup_limit(root: &Path, memberships: &str) -> Option<u64> {
+    memberships.lines().filter_map(|membership| limit_of_membership(root, membership)).min()
+}
+
+/// The tightest limit on a group or one above it. Version 2 writes `0::/group`, and version 1 `4:memory:/group`.
+fn limit_of_membership(root: &Path, membership: &str) -> Option<u64> {
+    let (_hierarchy, rest) = membership.split_once(':')?;
+    let (controllers, group) = rest.split_once(":/")?;
+    let (mount, file) = if controllers.is_empty() {
+        (root.to_owned(), "memory.max")
+    } else if controllers.contains("memory") {
+        (root.join("memory"), "memory.limit_in_bytes")
+    } else {
+        return None;
+    };
+    let limit_of = |group: &Path| fs::read_to_string(mount.join(group).join(file)).ok()?.trim().parse::<u64>().ok();
+    Path::new(group).ancestors().filter_map(limit_of).min()
 }
 
 /// The resident bytes of a whole group, since a wrapper script's own size says nothing.
 pub(super) fn resident(group: Pid) -> u64 {
-    if !cfg!(target_os = "linux") {
-        let id = group.as_raw_nonzero().to_string();
-        let table = output("/bin/ps", &["-A", "-o", "pgid=", "-o", "rss="]);
-        let rows = table.lines().filter_map(|row| row.trim().split_once(' ')).filter(|row| row.0 == id);
-        return rows.filter_map(|row| row.1.trim().parse::<u64>().ok()).sum::<u64>() << 10;
-    }
-    let members = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| {
-        let id: i32 = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
-        let its_group: i32 = stat.rsplit_once(") ")?.1.split(' ').nth(2)?.parse().ok()?;
-        (its_group == group.as_raw_nonzero().get()).then(|| kilobyte_field(&format!("/proc/{id}/status"), "VmRSS:"))?
-    });
-    members.sum()
+    let group = group.as_raw_nonzero().get();
+    if cfg!(target_os = "linux") { resident_by_proc(group) } else { resident_by_ps(group) }
 }
 
+fn resident_by_proc(group: i32) -> u64 {
+    let Ok(entries) = fs::read_dir("/proc") else { return 0 };
+    let mut bytes = 0;
+    for entry in entries.flatten() {
+        let Ok(process) = entry.file_name().to_string_lossy().parse::<i32>() else { continue };
+        if group_of(process) == Some(group) {
+            bytes += kilobyte_field(&format!("/proc/{process}/status"), "VmRSS:").unwrap_or(0);
+        }
+    }
+    bytes
+}
+
+/// Reads `ID (NAME) STATE PARENT GROUP …`, where the name may hold anything.
+fn group_of(process: i32) -> Option<i32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let (_, after_name) = stat.rsplit_once(") ")?;
+    after_name.split(' ').nth(2)?.parse().ok()
+}
+
+fn resident_by_ps(group: i32) -> u64 {
+    let mut bytes = 0;
+    for row in output("/bin/ps", &["-A", "-o", "pgid=", "-o", "rss="]).lines() {
+        if let Some((its_group, kilobytes)) = row.trim().split_once(' ')
+            && its_group.parse() == Ok(group)
+            && let Ok(kilobytes) = kilobytes.trim().parse::<u64>()
+        {
+            bytes += kilobytes * KILOBYTE;
+        }
+    }
+    bytes
+}
+
+/// The bytes of a line such as `VmRSS:  1024 kB`.
 fn kilobyte_field(file: &str, name: &str) -> Option<u64> {
     let text = fs::read_to_string(file).ok()?;
-    Some(text.split_once(name)?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    let (_, after_name) = text.split_once(name)?;
+    let kilobytes: u64 = after_name.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes * KILOBYTE)
 }
 
+/// Empty if the program cannot run.
 fn output(program: &str, args: &[&str]) -> String {
-    let output = Command::new(program).args(args).stdin(Stdio::null()).output();
-    output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    match Command::new(program).args(args).stdin(Stdio::null()).output() {
+        Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
+        Err(_) => String::new(),
+    }
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! Finds llc, reads RUN lines, and runs llc and FileCheck. No other module starts a process.
 
 mod args;
+mod check_guard;
 mod editor;
 mod file_check;
 mod guard;
 mod libraries;
+mod links;
 mod lit;
 mod locate;
 mod memory;

@@ -1,17 +1,17 @@
 //! Asks an llc what it is.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use color_eyre::eyre::{Result, bail, eyre};
 
-use super::locate::{is_executable, search_path};
+use super::locate::{is_executable, leading_number, search_path};
 use super::process::{Cancel, End, Job};
 use crate::text::printable;
 
 /// A debug build on a cold disk takes seconds to load.
 const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_MESSAGE_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Llc {
@@ -31,30 +31,35 @@ impl Llc {
         const ADVICE: &str = "if it is being built, let that finish, or name another llc with --llc";
         let args = vec!["--version".into()];
         let job = Job { program: path.into(), args, stdin: None, dir: ".".into(), timeout: Some(TIMEOUT) };
-        let mut messages = Vec::new();
-        let finished = job.run(&Cancel::default(), |stderr| _ = stderr.take(4096).read_to_end(&mut messages));
-        let finished = finished.map_err(|error| eyre!("{error}; {ADVICE}"))?;
+        let (finished, messages) = job
+            .run_keeping_stderr(&Cancel::default(), MAX_MESSAGE_BYTES)
+            .map_err(|error| eyre!("{error}; {ADVICE}"))?;
         if finished.end != End::Exited(0) {
-            let messages = String::from_utf8_lossy(&messages);
-            let said = messages.lines().next().map(|line| format!(" ({})", printable(line))).unwrap_or_default();
+            let said = match messages.lines().next() {
+                Some(line) => format!(" ({})", printable(line)),
+                None => String::new(),
+            };
             bail!("`{} --version` {}{said}; {ADVICE}", path.display(), finished.end);
         }
-        Self::from_version_text(path, &printable(&String::from_utf8_lossy(&finished.stdout))).ok_or_else(|| {
-            eyre!("{} is no llc: `--version` lists no LLVM version and targets; {ADVICE}", path.display())
-        })
+        let text = String::from_utf8_lossy(&finished.stdout);
+        let Some(llc) = Self::from_version_text(path, &printable(&text)) else {
+            bail!("{} is no llc: `--version` lists no LLVM version and targets; {ADVICE}", path.display());
+        };
+        Ok(llc)
     }
 
     fn from_version_text(path: &Path, text: &str) -> Option<Llc> {
-        let word_after = |label: &str| text.split_once(label)?.1.lines().next()?.split_whitespace().next();
-        let version = word_after("LLVM version ").or_else(|| word_after(" version "))?;
-        let targets = text.split_once("Registered Targets:")?.1.lines().filter_map(|line| line.split_once(" - "));
+        // A vendor may put its own name in place of LLVM's.
+        let version = word_after(text, "LLVM version ").or_else(|| word_after(text, " version "))?;
+        let (_, target_list) = text.split_once("Registered Targets:")?;
+        let targets = target_list.lines().filter_map(|line| line.split_once(" - "));
         Some(Llc {
             path: path.into(),
             version: version.into(),
-            major: version.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?,
+            major: leading_number(version)?,
             assertions: text.contains("with assertions"),
-            targets: targets.map(|(name, _)| name.trim().into()).collect(),
-            default_triple: word_after("Default target:").unwrap_or_default().into(),
+            targets: targets.map(|(name, _description)| name.trim().into()).collect(),
+            default_triple: word_after(text, "Default target:").unwrap_or_default().into(),
         })
     }
 
@@ -73,6 +78,12 @@ impl Llc {
     }
 }
 
+/// The next word on the line of `label`.
+fn word_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+    let (_, rest) = text.split_once(label)?;
+    rest.lines().next()?.split_whitespace().next()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -81,8 +92,10 @@ mod tests {
     #[test]
     fn reads_the_real_llc() {
         let llc = real_llc();
-        assert!(llc.major >= 14 && llc.version.starts_with(&format!("{}.", llc.major)));
-        assert!(llc.targets.contains(&"amdgcn".into()) && llc.default_triple.contains('-'));
+        assert!(llc.major >= 14);
+        assert!(llc.version.starts_with(&format!("{}.", llc.major)));
+        assert!(llc.targets.contains(&"amdgcn".into()));
+        assert!(llc.default_triple.contains('-'));
     }
 
     #[test]
@@ -90,7 +103,9 @@ mod tests {
         let text =
             "LLVM:\n  LLVM version 23.0.0git\n  DEBUG build with assertions.\n\n  Registered Targets:\n    a - A";
         let llc = Llc::from_version_text(Path::new("llc"), text).unwrap();
-        assert_eq!((llc.major, llc.assertions, llc.targets), (23, true, vec!["a".into()]));
+        assert_eq!(llc.major, 23);
+        assert!(llc.assertions);
+        assert_eq!(llc.targets, ["a"]);
     }
 
     #[test]

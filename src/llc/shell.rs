@@ -1,7 +1,6 @@
 //! Reads the shell syntax of a RUN line. Nothing here runs it.
 
 use std::iter::Peekable;
-use std::mem::take;
 use std::str::Chars;
 
 /// Where a stream goes.
@@ -28,6 +27,19 @@ impl Default for Command {
     }
 }
 
+impl Command {
+    fn send(&mut self, streams: Streams, sink: Sink) {
+        match streams {
+            Streams::Stdout => self.stdout = sink,
+            Streams::Stderr => self.stderr = sink,
+            Streams::Both => {
+                self.stdout = sink.clone();
+                self.stderr = sink;
+            }
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Script {
     /// No pipeline is empty.
@@ -38,27 +50,21 @@ pub(super) struct Script {
 
 pub(super) fn parse(text: &str) -> Script {
     let mut parser = Parser { chars: text.chars().peekable(), script: Script::default() };
-    let mut pipeline = Vec::new();
-    loop {
-        let mut command = parser.command();
-        let piped = match parser.chars.next() {
-            Some(operator) => !parser.eat(operator) && operator == '|',
-            None => false,
-        };
-        if piped && parser.eat('&') {
-            command.stderr = command.stdout.clone();
-        }
-        if !command.words.is_empty() {
-            pipeline.push(command);
-        }
-        let finished = parser.chars.peek().is_none();
-        if (finished || !piped) && !pipeline.is_empty() {
-            parser.script.pipelines.push(take(&mut pipeline));
-        }
-        if finished {
-            return parser.script;
+    while !parser.is_at_end() {
+        let pipeline = parser.pipeline();
+        if !pipeline.is_empty() {
+            parser.script.pipelines.push(pipeline);
         }
     }
+    parser.script
+}
+
+/// What a `>` redirects.
+#[derive(Clone, Copy)]
+enum Streams {
+    Stdout,
+    Stderr,
+    Both,
 }
 
 struct Parser<'a> {
@@ -75,70 +81,126 @@ impl Parser<'_> {
         while self.chars.next_if(|c| c.is_whitespace()).is_some() {}
     }
 
+    fn is_at_end(&mut self) -> bool {
+        self.chars.peek().is_none()
+    }
+
+    /// Reads past the next `;`, `&`, `&&` or `||`.
+    fn pipeline(&mut self) -> Vec<Command> {
+        let mut pipeline = Vec::new();
+        loop {
+            let mut command = self.command();
+            let is_piped = self.operator_is_pipe();
+            // `|&` pipes both streams.
+            if is_piped && self.eat('&') {
+                command.stderr = command.stdout.clone();
+            }
+            if !command.words.is_empty() {
+                pipeline.push(command);
+            }
+            if !is_piped {
+                return pipeline;
+            }
+        }
+    }
+
+    /// Reads the operator after a command, if there is one.
+    fn operator_is_pipe(&mut self) -> bool {
+        let Some(operator) = self.chars.next() else { return false };
+        let is_doubled = self.eat(operator);
+        operator == '|' && !is_doubled
+    }
+
     /// Reads up to the next `|`, `;` or `&`.
     fn command(&mut self) -> Command {
         let mut command = Command::default();
         loop {
             self.skip_space();
-            let mut ahead = self.chars.clone();
-            match (ahead.next(), ahead.next()) {
-                (Some(stream @ ('1' | '2' | '&')), Some('>')) => {
-                    self.chars = ahead;
-                    self.redirect(&mut command, stream);
-                }
-                (Some('>'), _) => {
-                    self.chars.next();
-                    self.redirect(&mut command, '1');
-                }
-                (Some('<'), _) => {
-                    self.chars.next();
-                    command.stdin = Some(self.word());
-                }
-                (Some('('), _) => {
-                    self.chars.next();
-                    self.script.fault = Some("needs a shell for its `(…)`");
-                }
-                (None | Some('|' | ';' | '&'), _) => return command,
-                _ => command.words.push(self.word()),
+            if let Some(streams) = self.redirection_operator() {
+                self.redirect(&mut command, streams);
+            } else if self.eat('<') {
+                command.stdin = Some(self.word());
+            } else if self.eat('(') {
+                self.script.fault = Some("needs a shell for its `(…)`");
+            } else if matches!(self.chars.peek(), None | Some('|' | ';' | '&')) {
+                return command;
+            } else {
+                command.words.push(self.word());
             }
         }
     }
 
-    fn redirect(&mut self, command: &mut Command, stream: char) {
-        self.eat('>');
-        let (both, sink) = match (self.eat('&'), self.word()) {
-            (true, word) if word == "1" => (false, command.stdout.clone()),
-            (true, word) if word == "2" => (false, command.stderr.clone()),
-            (ampersand, path) => (stream == '&' || ampersand, Sink::File(path)),
-        };
-        if both || stream == '1' {
-            command.stdout = sink.clone();
+    /// Reads `>`, `1>`, `2>` or `&>`, if one comes next.
+    fn redirection_operator(&mut self) -> Option<Streams> {
+        if self.eat('>') {
+            return Some(Streams::Stdout);
         }
-        if both || stream == '2' {
-            command.stderr = sink;
+        let mut ahead = self.chars.clone();
+        let streams = match (ahead.next()?, ahead.next()?) {
+            ('1', '>') => Streams::Stdout,
+            ('2', '>') => Streams::Stderr,
+            ('&', '>') => Streams::Both,
+            _ => return None,
+        };
+        self.chars = ahead;
+        Some(streams)
+    }
+
+    fn redirect(&mut self, command: &mut Command, streams: Streams) {
+        // Appending with `>>` leads to the same place.
+        self.eat('>');
+        let has_ampersand = self.eat('&');
+        let word = self.word();
+        match (has_ampersand, word.as_str()) {
+            // `2>&1` and `>&2` join one stream to the other.
+            (true, "1" | "2") => {
+                let sink = if word == "1" { command.stdout.clone() } else { command.stderr.clone() };
+                match streams {
+                    Streams::Stdout => command.stdout = sink,
+                    Streams::Stderr => command.stderr = sink,
+                    // `&>&1` is no valid syntax.
+                    Streams::Both => {}
+                }
+            }
+            // `>& file` is `&> file`.
+            (true, _) => command.send(Streams::Both, Sink::File(word)),
+            (false, _) => command.send(streams, Sink::File(word)),
         }
     }
 
     fn word(&mut self) -> String {
         self.skip_space();
         let mut word = String::new();
-        let mut quote = None;
-        while let Some(c) = self.chars.next_if(|&c| quote.is_some() || !(c.is_whitespace() || "|;&<>".contains(c))) {
-            match (quote, c) {
-                (None, '\'' | '"') => quote = Some(c),
-                (Some(open), _) if open == c => quote = None,
-                (None, '\\') => word.extend(self.chars.next()),
-                (Some('"'), '\\') => word.push(self.chars.next_if(|&next| next == '"' || next == '\\').unwrap_or(c)),
-                (None, '`' | '$') if c == '`' || self.chars.peek() == Some(&'(') => {
-                    self.script.fault = Some("needs a shell to run a command within it");
+        while let Some(c) = self.chars.next_if(|&c| !c.is_whitespace() && !"|;&<>".contains(c)) {
+            match c {
+                '\'' | '"' => self.quoted(c, &mut word),
+                '\\' => word.extend(self.chars.next()),
+                _ => {
+                    if c == '`' || (c == '$' && self.chars.peek() == Some(&'(')) {
+                        self.script.fault = Some("needs a shell to run a command within it");
+                    }
                     word.push(c);
                 }
-                _ => word.push(c),
             }
         }
-        if quote.is_some() {
-            self.script.fault = Some("has a quote that is not closed");
-        }
         word
+    }
+
+    /// Reads past the closing `quote`.
+    fn quoted(&mut self, quote: char, word: &mut String) {
+        while let Some(c) = self.chars.next() {
+            if c == quote {
+                return;
+            }
+            if quote == '"'
+                && c == '\\'
+                && let Some(escaped) = self.chars.next_if(|&next| next == '"' || next == '\\')
+            {
+                word.push(escaped);
+            } else {
+                word.push(c);
+            }
+        }
+        self.script.fault = Some("has a quote that is not closed");
     }
 }

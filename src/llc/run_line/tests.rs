@@ -1,0 +1,112 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+
+/// The first call of llc among `commands`, each line of which becomes a RUN line.
+fn first(commands: &str) -> RunLine {
+    let source: String = commands.lines().map(|line| format!("# RUN: {line}\n")).collect();
+    run_lines(&source).remove(0)
+}
+
+#[test]
+fn every_shape_gives_the_same_flags() {
+    for commands in [
+        "llc -mcpu=a -run-pass b %s -o - | FileCheck %s",
+        "llc < %s --mcpu 'a' \\\n  -run-pass=\"b\" 2>&1|FileCheck %s",
+        "cat %s | %llc_dwarf -mcpu=a -run-pass=b - >%t 2> %t.err",
+        "rm -f %t && env A=B not llc-22 -mcpu=a %s -run-pass=b; echo || true",
+        "%if x %{ llc -mcpu=a %if asserts %{ -stats %} %else %{ -run-pass=b %} %s %}",
+        "llc -load x.so -mcpu=a @flags -run-pass=b %s other.ll -o /etc/x",
+    ] {
+        let run = first(commands);
+        assert_eq!(run.args.words(), ["-mcpu=a", "-run-pass=b"], "{commands}");
+        assert_eq!(run.blocked, None, "{commands}");
+    }
+}
+
+#[test]
+fn reads_comments_as_lit_does() {
+    let source = "; RUN: opt %s\n// RUN: llc \\\n// RUN: %s\n# NORUN: llc %s\n# DEFINE: %{cpu} = a\n\
+        # DEFINE: %{run} = llc -mcpu=%{cpu} %s\n# REDEFINE: %{cpu} = b\n#RUN:%{run}\n# END.\n# RUN: llc %s";
+    let runs = run_lines(source);
+    assert_eq!(runs.iter().map(|run| (run.line, &*run.text)).collect::<Vec<_>>(), [(2, "llc %s"), (8, "%{run}")]);
+    assert_eq!(runs[1].args.value("mcpu"), Some("b"));
+}
+
+#[test]
+fn knows_what_is_expected_and_how_the_test_is_read() {
+    assert_eq!(first("llc %s -o -").expect, Expect::Success);
+    assert_eq!(first("not llc %s -o /dev/null").expect, Expect::Failure);
+    assert_eq!(first("not --crash llc < %s >/dev/null").expect, Expect::Crash);
+    assert!(!first("llc %s -o -").piped_in);
+    assert!(first("not --crash llc < %s >/dev/null").piped_in);
+}
+
+#[test]
+fn says_why_a_line_cannot_run() {
+    for (commands, reason) in [
+        ("sed 's/a|b/c/' %s | not llc", "needs `sed` first"),
+        ("opt %s -o %t.bc\nllc < %t.bc", "needs `opt` first"),
+        ("split-file %s %t\nllc %t/a.ll", "needs `split-file` first"),
+        ("llc %S/Inputs/a.ll", "not this file"),
+        ("llc -version", "no input"),
+        ("llc %s -mcpu='a", "quote"),
+        ("llc %s -mcpu=$(id)", "shell"),
+        ("llc %s -mtriple=%itanium_abi_triple", "lit"),
+        ("llc %s -run-pass=dot-machine-cfg", "dot-machine-cfg"),
+    ] {
+        assert!(first(commands).blocked.unwrap().contains(reason), "{commands}");
+    }
+}
+
+#[test]
+fn follows_the_streams_to_file_check() {
+    for (commands, streams) in [
+        ("llc < %s | FileCheck %s", Some((true, false))),
+        ("llc %s -o - 2>&1| FileCheck %s", Some((true, true))),
+        ("llc < %s |& FileCheck %s", Some((true, true))),
+        ("llc < %s 2>&1 >/dev/null | FileCheck %s", Some((false, true))),
+        ("llc %s -o /dev/null 2>&1 | FileCheck %s", Some((false, true))),
+        ("llc %s -o %t\nFileCheck --input-file=%t %s", Some((true, false))),
+        ("llc %s -o - 2>%t.err\nFileCheck %s < %t.err", Some((false, true))),
+        ("llc < %s &> %t && cat %t | FileCheck %s", Some((true, true))),
+        ("llc %s -o %t\nllc %s -o %t\nFileCheck %s < %t", None),
+        ("llc < %s | sort | FileCheck %s", None),
+        ("llc < %s | not FileCheck %s", None),
+        ("llc < %s | FileCheck %S/other", None),
+    ] {
+        assert_eq!(first(commands).check.map(|check| (check.stdout, check.stderr)), streams, "{commands}");
+    }
+}
+
+#[test]
+fn resolves_paths_once() {
+    let run = first("llc %s -pass-remarks-output=%t.yaml -fs-profile-file=%S/p");
+    let args = run.resolve(Path::new("/a %t/f.mir"), Path::new("/scratch"));
+    assert_eq!(args.words(), ["-pass-remarks-output=/scratch/tmp.yaml", "-fs-profile-file=/a %t/p"]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn mutated_lines_are_neither_lost_nor_unsafe(
+        edits in prop::collection::vec((any::<prop::sample::Index>(), "[-|&;<>'\"\\\\%{}()=@ éOI12]{0,2}"), 0..12),
+        cut in any::<prop::sample::Index>(),
+    ) {
+        let tail = "-O2 -load x -passes='a<b>' %if a %{ -o %t %} %else %{ -I x %} < %s 2>&1 | FileCheck -DA=1 %s";
+        let mut pieces: Vec<String> = tail.chars().map(String::from).collect();
+        for (index, replacement) in edits {
+            *index.get_mut(&mut pieces) = replacement;
+        }
+        for tail in [pieces.concat(), pieces[..cut.index(pieces.len())].concat()] {
+            let runs = run_lines(&format!("# RUN: llc %s\n# RUN: not llc {tail}"));
+            prop_assert_eq!(runs.len(), 2);
+            let args = runs[1].resolve(Path::new("f"), Path::new("t"));
+            prop_assert!(!args.has("o"));
+            prop_assert!(!args.has("load"));
+            prop_assert!(args.words().iter().all(|w| w.starts_with('-')));
+        }
+    }
+}
