@@ -175,10 +175,15 @@ pub struct Other {
 }
 
 fn run_number(text: &str) -> Result<usize, &'static str> {
-    text.parse().ok().filter(|&number| number > 0).ok_or("RUN lines count from 1")
+    match text.parse() {
+        Ok(number) if number > 0 => Ok(number),
+        _ => Err("RUN lines count from 1"),
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("give a number of seconds above 0")
+    match text.parse().map(Duration::try_from_secs_f64) {
+        Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),
+        _ => Err("give a number of seconds above 0"),
+    }
 }

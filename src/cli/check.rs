@@ -10,114 +10,181 @@ use std::thread;
 use color_eyre::eyre::{Result, bail};
 use walkdir::WalkDir;
 
-use super::batch::{Batch, select, tell};
-use super::{Settings, Status};
+use super::batch::Batch;
+use super::loading::load_and_select;
+use super::{Settings, Status, tell};
 use crate::report::{self, Output, Tally};
 use crate::review::Work;
 use crate::view::counted;
 
-struct Checked {
+/// All that is to be printed about a file, kept until it is that file's turn.
+struct CheckedFile {
     report: Vec<u8>,
     notices: Vec<String>,
     tally: Tally,
 }
 
 pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status> {
-    let files = files(paths)?;
-    let (settings, dress, next) = (batch.settings, batch.out.with(io::sink()), AtomicUsize::new(0));
-    let shows_progress = files.len() > 1 && io::stderr().is_terminal();
-    let (mut tally, mut unchecked) = (Tally::default(), 0);
-    thread::scope(|scope| -> Result<()> {
-        let (sender, results) = mpsc::channel();
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(files.len()) {
-            let (sender, files, next, dress) = (sender.clone(), &files, &next, &dress);
-            let turns =
-                std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&at| at < files.len());
-            scope.spawn(move || {
-                turns
-                    .map(|at| (at, check_file(settings, dress.with(Vec::new()), &files[at])))
-                    .try_for_each(|result| sender.send(result).ok())
-            });
-        }
-        drop(sender);
-        let (mut waiting, mut printed) = (BTreeMap::new(), 0);
-        for (done, (at, result)) in (1..).zip(results) {
-            waiting.insert(at, result);
-            progress(shows_progress, "");
-            while let Some(result) = waiting.remove(&printed) {
-                printed += 1;
-                match result {
-                    Ok(checked) => {
-                        batch.out.writer.write_all(&checked.report)?;
-                        batch.out.writer.flush()?;
-                        checked.notices.into_iter().for_each(tell);
-                        tally += checked.tally;
-                    }
-                    Err(error) if files.len() == 1 => return Err(error),
-                    Err(error) => {
-                        tell(format!("error: {error:#}"));
-                        unchecked += 1;
-                    }
-                }
+    let files = files_in(paths)?;
+    let settings = batch.settings;
+    let template = batch.out.with(io::sink());
+    let mut tally = Tally::default();
+    let mut unchecked_files = 0;
+
+    let check = |path: &Path| check_file(settings, template.with(Vec::new()), path);
+    check_in_parallel(&files, check, |result| {
+        match result {
+            Ok(checked) => {
+                print(&mut batch.out.writer, &checked)?;
+                tally += checked.tally;
             }
-            progress(shows_progress && done < files.len(), &format!("checked {done} of {} files", files.len()));
+            Err(error) if files.len() == 1 => return Err(error),
+            Err(error) => {
+                tell(format!("error: {error:#}"));
+                unchecked_files += 1;
+            }
         }
         Ok(())
     })?;
+
     if !batch.out.json {
-        let skipped = if unchecked > 0 {
-            format!("; {} could not be checked", counted(unchecked, "file"))
-        } else {
-            String::new()
-        };
-        writeln!(batch.out.writer, "{tally}{skipped}")?;
+        let mut total = tally.to_string();
+        if unchecked_files > 0 {
+            total += &format!("; {} could not be checked", counted(unchecked_files, "file"));
+        }
+        writeln!(batch.out.writer, "{total}")?;
     }
-    Ok(if unchecked > 0 {
-        Status::CouldNotRun
-    } else {
-        Status::found_if(tally.errors > 0 || strict && tally.warnings > 0)
+    if unchecked_files > 0 {
+        return Ok(Status::CouldNotRun);
+    }
+    Ok(Status::found_if(tally.errors > 0 || (strict && tally.warnings > 0)))
+}
+
+/// Gives `receive` each result as soon as those of all earlier files are in. An error from it ends the work.
+///
+/// These are threads of our own and not rayon's: they mostly wait for llc, and the analyses need the pool meanwhile.
+fn check_in_parallel(
+    files: &[PathBuf],
+    check: impl Fn(&Path) -> Result<CheckedFile> + Sync,
+    mut receive: impl FnMut(Result<CheckedFile>) -> Result<()>,
+) -> Result<()> {
+    let next_to_check = AtomicUsize::new(0);
+    let work = |sender: mpsc::Sender<_>| {
+        loop {
+            let index = next_to_check.fetch_add(1, Ordering::Relaxed);
+            let Some(file) = files.get(index) else { break };
+            if sender.send((index, check(file))).is_err() {
+                break;
+            }
+        }
+    };
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let progress = Progress::new(files.len());
+    thread::scope(|scope| {
+        let (sender, results) = mpsc::channel();
+        for _ in 0..cores.min(files.len()) {
+            let sender = sender.clone();
+            scope.spawn(|| work(sender));
+        }
+        drop(sender);
+
+        let mut waiting = BTreeMap::new();
+        let mut next_to_receive = 0;
+        for (index, result) in results {
+            waiting.insert(index, result);
+            progress.clear();
+            while let Some(result) = waiting.remove(&next_to_receive) {
+                next_to_receive += 1;
+                receive(result)?;
+            }
+            progress.show(next_to_receive + waiting.len());
+        }
+        Ok(())
     })
 }
 
-fn progress(shown: bool, text: &str) {
-    if shown {
-        _ = write!(io::stderr(), "\r\x1b[K{text}");
+/// A line on the terminal that is written over.
+struct Progress {
+    is_shown: bool,
+    total: usize,
+}
+
+impl Progress {
+    const CLEAR_LINE: &str = "\r\x1b[K";
+
+    fn new(total: usize) -> Self {
+        Self { is_shown: total > 1 && io::stderr().is_terminal(), total }
+    }
+
+    fn clear(&self) {
+        if self.is_shown {
+            let _ = write!(io::stderr(), "{}", Self::CLEAR_LINE);
+        }
+    }
+
+    fn show(&self, done: usize) {
+        if self.is_shown && done < self.total {
+            let _ = write!(io::stderr(), "{}checked {done} of {} files", Self::CLEAR_LINE, self.total);
+        }
     }
 }
 
-fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let is_input = |path: &Path| {
-        path.extension()
-            .is_some_and(|extension| ["mir", "ll", "bc"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
-    };
+fn print(writer: &mut impl Write, checked: &CheckedFile) -> io::Result<()> {
+    writer.write_all(&checked.report)?;
+    writer.flush()?;
+    for notice in &checked.notices {
+        tell(notice);
+    }
+    Ok(())
+}
+
+/// The paths, with each folder replaced by the inputs in it.
+fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
-        if !path.is_dir() {
+        if path.is_dir() {
+            files.extend(inputs_in_folder(path)?);
+        } else {
             files.push(path.clone());
-            continue;
-        }
-        let count = files.len();
-        for entry in WalkDir::new(path).sort_by_file_name() {
-            files.extend(Some(entry?.into_path()).filter(|path| is_input(path) && path.is_file()));
-        }
-        if files.len() == count {
-            bail!("the folder {} holds no .mir, .ll or .bc file", path.display());
         }
     }
     Ok(files)
 }
 
-fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Result<Checked> {
-    let (reviewer, request) = (settings.reviewer(), settings.request(path));
+fn inputs_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut inputs = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if has_input_extension(&path) && path.is_file() {
+            inputs.push(path);
+        }
+    }
+    if inputs.is_empty() {
+        bail!("the folder {} holds no .mir, .ll or .bc file", folder.display());
+    }
+    Ok(inputs)
+}
+
+fn has_input_extension(path: &Path) -> bool {
+    let Some(extension) = path.extension() else { return false };
+    ["mir", "ll", "bc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Result<CheckedFile> {
+    // One of its own, so that its cache is freed with the file.
+    let reviewer = settings.reviewer();
+    let request = settings.request(path);
     let name = request.input.name();
-    let (loaded, selection) = select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
+    let (loaded, selection) = load_and_select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
     let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name)?;
+
     let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();
-    let first_failure = loaded.run.all_diagnostics().next().filter(|_| loaded.info.failed && tally.errors == 0);
-    notices.extend(
-        first_failure.map(|diagnostic| {
-            format!("{name}: note: llc failed, so not all passes were checked: {}", diagnostic.message)
-        }),
-    );
-    Ok(Checked { report: out.writer, notices, tally })
+    // With llc's own rules switched off, a run that failed would look clean.
+    if loaded.info.failed
+        && tally.errors == 0
+        && let Some(failure) = loaded.run.all_diagnostics().next()
+    {
+        notices.push(format!("{name}: note: llc failed, so not all passes were checked: {}", failure.message));
+    }
+    Ok(CheckedFile { report: out.writer, notices, tally })
 }

@@ -6,8 +6,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use color_eyre::eyre::{Result, bail, eyre};
+use color_eyre::eyre::{Report, Result, bail, eyre};
 use etcetera::BaseStrategy;
+use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use crate::app::Action;
@@ -30,7 +31,8 @@ struct Named<T>(T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Named<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Self).map_err(serde::de::Error::custom)
+        let name = String::deserialize(deserializer)?;
+        Ok(Self(name.parse().map_err(D::Error::custom)?))
     }
 }
 
@@ -50,40 +52,66 @@ impl<'de> Deserialize<'de> for Keys {
             Names::One(name) => vec![name],
             Names::Many(names) => names,
         };
-        names.iter().map(|name| name.parse()).collect::<Result<_, _>>().map(Self).map_err(serde::de::Error::custom)
+        let mut keys = Vec::new();
+        for name in names {
+            keys.push(name.parse().map_err(D::Error::custom)?);
+        }
+        Ok(Self(keys))
     }
 }
 
 impl Config {
     /// Reads the named file, or else the usual one, which need not exist.
     pub fn read(named: Option<&Path>) -> Result<Self> {
-        let usual = || Some(etcetera::choose_base_strategy().ok()?.config_dir().join("mirdbg/config.toml"));
-        let Some(path) = named.map(PathBuf::from).or_else(usual) else { return Ok(Self::default()) };
-        let text = match std::fs::read(&path) {
-            Ok(bytes) => decode(&bytes).map_err(|_| eyre!("the config file {} is no text file", path.display()))?,
+        let Some(path) = named.map(PathBuf::from).or_else(usual_path) else { return Ok(Self::default()) };
+        let bytes = match std::fs::read(&path) {
+            Ok(bytes) => bytes,
             Err(error) if named.is_none() && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(Self::default());
             }
             Err(error) => bail!("cannot read the config file {}: {error}", path.display()),
         };
-        let mut config: Self = toml::from_str(&text).map_err(|error| {
-            let line = error
-                .span()
-                .map_or(1, |span| text.as_bytes()[..span.start].iter().filter(|&&byte| byte == b'\n').count() + 1);
-            let quoted = text.lines().nth(line - 1).unwrap_or_default();
-            eyre!("{}", printable(&format!("{}, line {line}: {}\n  {quoted}", path.display(), error.message())))
-        })?;
-        let beside = |file: &Path| path.parent().map(|folder| folder.join(file)).filter(|file| file.is_file());
-        config.theme =
-            config.theme.map(|theme| beside(Path::new(&theme)).map_or(theme, |file| file.to_string_lossy().into()));
+        let text = decode(&bytes).map_err(|_| eyre!("the config file {} is no text file", path.display()))?;
+        let mut config: Self = toml::from_str(&text).map_err(|error| error_at_its_line(&path, &text, &error))?;
+        if let Some(theme) = &mut config.theme
+            && let Some(file) = file_beside(&path, theme)
+        {
+            *theme = file.to_string_lossy().into();
+        }
         Ok(config)
     }
 
     pub fn disabled_rules(&self) -> Vec<Rule> {
-        self.rules.iter().filter(|(_, on)| !**on).map(|(rule, _)| rule.0).collect()
+        let mut disabled = Vec::new();
+        for (Named(rule), is_on) in &self.rules {
+            if !is_on {
+                disabled.push(*rule);
+            }
+        }
+        disabled
     }
 
     pub fn keymap(&self) -> Keymap {
-        Keymap::new(&self.keys.iter().map(|(action, keys)| (action.0, keys.0.clone())).collect())
+        let chosen = self.keys.iter().map(|(Named(action), Keys(keys))| (*action, keys.clone()));
+        Keymap::new(&chosen.collect())
     }
+}
+
+fn usual_path() -> Option<PathBuf> {
+    let folders = etcetera::choose_base_strategy().ok()?;
+    Some(folders.config_dir().join("mirdbg/config.toml"))
+}
+
+/// A path in the config file starts from the file's own folder.
+fn file_beside(config: &Path, name: &str) -> Option<PathBuf> {
+    let file = config.parent()?.join(name);
+    if file.is_file() { Some(file) } else { None }
+}
+
+fn error_at_its_line(path: &Path, text: &str, error: &toml::de::Error) -> Report {
+    let offset = error.span().map_or(0, |span| span.start);
+    let lines_before = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    let quoted = text.lines().nth(lines_before).unwrap_or_default();
+    let message = format!("{}, line {}: {}\n  {quoted}", path.display(), lines_before + 1, error.message());
+    eyre!("{}", printable(&message))
 }

@@ -4,18 +4,35 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::diff::write_diff;
+use super::listing::write_diff;
 use super::{Layout, Output, Selection};
 use crate::diff::{Numbering, Strictness};
 use crate::load::{Loaded, RunInfo};
 use crate::model::Model;
-use crate::trace::Timeline;
+use crate::trace::{Stage, Timeline};
+
+const LAYOUT: Layout = Layout { unified: true, context: 2 };
 
 #[derive(Serialize)]
 struct Fields<'a> {
     /// The other run's stage at that point.
     other_pass: Option<String>,
     message: &'a str,
+}
+
+/// The first thing in which one function differs between the runs.
+struct Difference<'a> {
+    /// The function, in the run where the difference shows.
+    timeline: &'a Timeline,
+    stage: usize,
+    message: String,
+    /// Where it is the code that differs.
+    stages: Option<DifferingStages<'a>>,
+}
+
+struct DifferingStages<'a> {
+    this: &'a Stage,
+    other: &'a Stage,
 }
 
 /// Two versions of llc print the same function differently in details.
@@ -32,71 +49,76 @@ pub fn compare(
     [this, other]: [&Loaded; 2],
     all_functions: bool,
 ) -> io::Result<usize> {
-    let mut count = 0;
-    let mut tell =
-        |out: &mut Output<_>, timeline: &Timeline, stage: usize, other_pass: Option<String>, message: &str| {
-            count += 1;
-            if out.json {
-                out.record(Some((timeline, stage)), Fields { other_pass, message })
-            } else {
-                out.heading(timeline, stage, message)
-            }
-        };
-    for (timeline, _) in &selection.functions {
-        let Some(theirs) = other.run.function(&timeline.name) else {
-            tell(out, timeline, 0, None, "only the first run has this function")?;
+    let strictness = strictness(&this.info, &other.info);
+    let mut differences = Vec::new();
+    for selected in &selection.functions {
+        let ours = &*selected.timeline;
+        let Some(theirs) = other.run.function(&ours.name) else {
+            differences.push(lone_function(ours, "only the first run has this function"));
             continue;
         };
-        let messages = |timeline: &'_ Timeline| {
-            timeline.diagnostics.iter().map(|diagnostic| diagnostic.message.clone()).collect::<Vec<_>>()
-        };
-        if let Some(parting) = model.pairing(timeline, theirs, strictness(&this.info, &other.info)).parting {
-            let (own, their) = (&timeline.stages[parting.this], &theirs.stages[parting.other]);
-            match parting.by_other {
-                true => tell(
-                    out,
-                    theirs,
-                    parting.other,
-                    Some(their.label()),
-                    "the runs part here, at a pass that only the other run has (- this run, + the other)",
-                )?,
-                false => tell(
-                    out,
-                    timeline,
-                    parting.this,
-                    Some(their.label()),
-                    "the runs part here (- this run, + the other)",
-                )?,
-            }
-            if !out.json {
-                write_diff(
-                    out,
-                    [own, their],
-                    &model.diff(own, their, Numbering::Separate),
-                    Layout { unified: true, context: 2 },
-                )?;
-            }
-        } else if messages(timeline) != messages(theirs) {
-            let failed = if timeline.diagnostics.is_empty() { theirs } else { timeline };
-            tell(
-                out,
-                failed,
-                failed.diagnostics[0].stage,
-                None,
-                &format!("only one run fails so: {}", failed.diagnostics[0].message),
-            )?;
+        if let Some(difference) = in_code(model, ours, theirs, strictness).or_else(|| in_failures(ours, theirs)) {
+            differences.push(difference);
         }
     }
-    for theirs in other
-        .run
-        .functions
-        .iter()
-        .filter(|theirs| all_functions && !theirs.stages.is_empty() && this.run.function(&theirs.name).is_none())
-    {
-        tell(out, theirs, 0, None, "only the other run has this function")?;
+    if all_functions {
+        for theirs in &other.run.functions {
+            if !theirs.stages.is_empty() && this.run.function(&theirs.name).is_none() {
+                differences.push(lone_function(theirs, "only the other run has this function"));
+            }
+        }
     }
-    if count == 0 && !out.json {
+
+    for difference in &differences {
+        write_difference(out, model, difference)?;
+    }
+    if differences.is_empty() && !out.json {
         out.line("no difference")?;
     }
-    Ok(count)
+    Ok(differences.len())
+}
+
+fn lone_function<'a>(timeline: &'a Timeline, message: &str) -> Difference<'a> {
+    Difference { timeline, stage: 0, message: message.into(), stages: None }
+}
+
+fn in_code<'a>(
+    model: &Model,
+    ours: &'a Timeline,
+    theirs: &'a Timeline,
+    strictness: Strictness,
+) -> Option<Difference<'a>> {
+    let parting = model.pairing(ours, theirs, strictness).parting?;
+    let stages = Some(DifferingStages { this: &ours.stages[parting.this], other: &theirs.stages[parting.other] });
+    if parting.by_other {
+        let message = "the runs part here, at a pass that only the other run has (- this run, + the other)";
+        Some(Difference { timeline: theirs, stage: parting.other, message: message.into(), stages })
+    } else {
+        let message = "the runs part here (- this run, + the other)";
+        Some(Difference { timeline: ours, stage: parting.this, message: message.into(), stages })
+    }
+}
+
+fn in_failures<'a>(ours: &'a Timeline, theirs: &'a Timeline) -> Option<Difference<'a>> {
+    let messages = |timeline: &'a Timeline| timeline.diagnostics.iter().map(|diagnostic| &diagnostic.message);
+    if messages(ours).eq(messages(theirs)) {
+        return None;
+    }
+    let failed = if ours.diagnostics.is_empty() { theirs } else { ours };
+    let failure = failed.diagnostics.first()?;
+    let message = format!("only one run fails so: {}", failure.message);
+    Some(Difference { timeline: failed, stage: failure.stage, message, stages: None })
+}
+
+fn write_difference(out: &mut Output<impl Write>, model: &Model, difference: &Difference) -> io::Result<()> {
+    let Difference { timeline, stage, message, stages } = difference;
+    if out.json {
+        let other_pass = stages.as_ref().map(|stages| stages.other.label());
+        return out.record(timeline, *stage, Fields { other_pass, message });
+    }
+    out.heading(timeline, *stage, message)?;
+    if let Some(DifferingStages { this, other }) = stages {
+        write_diff(out, this, other, &model.diff(this, other, Numbering::Separate), LAYOUT)?;
+    }
+    Ok(())
 }

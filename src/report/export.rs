@@ -2,16 +2,27 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
+
 use super::Output;
 use crate::lit::{Exported, Replay};
 use crate::trace::Timeline;
 
-pub fn exported(out: &mut Output<impl Write>, place: (&Timeline, usize), exported: &Exported) -> io::Result<()> {
-    match out.json {
-        true => out.record(
-            Some(place),
-            serde_json::json!({ "faithful": exported.replay == Replay::Same, "message": exported.message }),
-        ),
-        false => out.line(&exported.message),
+#[derive(Serialize)]
+struct Fields<'a> {
+    faithful: bool,
+    message: &'a str,
+}
+
+pub fn exported(
+    out: &mut Output<impl Write>,
+    timeline: &Timeline,
+    stage: usize,
+    exported: &Exported,
+) -> io::Result<()> {
+    if out.json {
+        out.record(timeline, stage, Fields { faithful: exported.replay == Replay::Same, message: &exported.message })
+    } else {
+        out.line(&exported.message)
     }
 }

@@ -8,11 +8,14 @@ use serde::Serialize;
 use super::output::{BOLD, DIM};
 use super::{Output, Selection};
 use crate::model::{HistoryEvent, HistoryKind, Model, Place};
-use crate::trace::{Form, Timeline};
+use crate::trace::Timeline;
+
+/// Room for `expanded (a guess)`.
+const EVENT_WIDTH: usize = 18;
 
 #[derive(Serialize)]
 struct Fields<'a> {
-    /// Which of the function's matches the step belongs to.
+    /// Which of the function's matches the event belongs to.
     instruction: usize,
     event: HistoryKind,
     text: &'a str,
@@ -23,77 +26,122 @@ struct Fields<'a> {
 /// Gives how many instructions matched.
 pub fn history(out: &mut Output<impl Write>, model: &Model, selection: &Selection, wanted: &str) -> io::Result<usize> {
     let mut count = 0;
-    for (timeline, stages) in selection.stages() {
-        for (number, steps) in histories(model, timeline, &stages, wanted).into_iter().enumerate() {
-            count += 1;
-            write_steps(out, model, timeline, number, &steps)?;
+    for selected in &selection.functions {
+        let timeline = &*selected.timeline;
+        let histories = histories(model, timeline, &selected.named_or_changed_stages(), wanted);
+        count += histories.len();
+        for (instruction, events) in histories.iter().enumerate() {
+            if out.json {
+                write_records(out, timeline, instruction, events)?;
+            } else {
+                write_text(out, model, timeline, events)?;
+            }
         }
     }
     Ok(count)
 }
 
+/// One history for each instruction, however many stages it matches in.
 fn histories(model: &Model, timeline: &Timeline, stages: &[usize], wanted: &str) -> Vec<Vec<HistoryEvent>> {
-    // The user may quote the file, whose register numbers are not llc's.
-    let origin = model.origin(timeline);
-    let in_file = timeline.source.iter().flat_map(|source| source.body.lines.iter().zip(&source.line_numbers));
-    let in_file: Vec<usize> = in_file
-        .filter(|(line, _)| line.text().contains(wanted))
-        .filter_map(|(_, &number)| origin.as_ref()?.input_line(number))
-        .collect();
-    let (mut found, mut told) = (Vec::new(), FxHashSet::default());
+    let mut histories = Vec::new();
+    let mut places_told: FxHashSet<Place> = FxHashSet::default();
     for &stage in stages {
-        let (own, function) = (&timeline.stages[stage], model.function(&timeline.stages[stage]));
-        let is_code = |&line: &usize| {
-            function.as_ref().map_or(own.form != Form::Mir, |function| function.instr_on_line(line).is_some())
-        };
-        let matches =
-            |&line: &usize| own.body.lines[line].text().contains(wanted) || stage == 0 && in_file.contains(&line);
-        for line in (0..own.body.lines.len()).filter(matches).filter(is_code) {
-            let steps = model.history(timeline, Place { stage, line });
-            // Its last step up to this stage stands for the instruction, whichever stage it was found in.
-            let latest = steps.iter().rfind(|step| step.stage <= stage).map(|step| (step.place.stage, step.place.line));
-            if latest.is_none_or(|latest| !told.contains(&latest)) {
-                told.extend(steps.iter().map(|step| (step.place.stage, step.place.line)));
-                found.push(steps);
+        for line in matching_lines(model, timeline, stage, wanted) {
+            let events = model.history(timeline, Place { stage, line });
+            // Its last event up to this stage stands for the instruction, whichever stage it was found in.
+            let latest = events.iter().rfind(|event| event.stage <= stage);
+            if latest.is_some_and(|latest| places_told.contains(&latest.place)) {
+                continue;
             }
+            places_told.extend(events.iter().map(|event| event.place));
+            histories.push(events);
         }
     }
-    found
+    histories
 }
 
-fn write_steps(
+/// In MIR, only instructions match.
+fn matching_lines(model: &Model, timeline: &Timeline, position: usize, wanted: &str) -> Vec<usize> {
+    let stage = &timeline.stages[position];
+    let function = model.function(stage);
+    let matching_in_file =
+        if position == 0 { input_lines_matching_in_file(model, timeline, wanted) } else { Vec::new() };
+    let mut lines = Vec::new();
+    for (index, line) in stage.body.lines.iter().enumerate() {
+        let matches = line.text().contains(wanted) || matching_in_file.contains(&index);
+        if matches && function.as_ref().is_none_or(|function| function.instr_on_line(index).is_some()) {
+            lines.push(index);
+        }
+    }
+    lines
+}
+
+/// The user may quote the file, whose register numbers are not llc's.
+fn input_lines_matching_in_file(model: &Model, timeline: &Timeline, wanted: &str) -> Vec<usize> {
+    let (Some(source), Some(origin)) = (&timeline.source, model.origin(timeline)) else { return Vec::new() };
+    let mut input_lines = Vec::new();
+    for (line, &file_line) in source.body.lines.iter().zip(&source.line_numbers) {
+        if line.text().contains(wanted)
+            && let Some(input_line) = origin.input_line(file_line)
+        {
+            input_lines.push(input_line);
+        }
+    }
+    input_lines
+}
+
+fn write_records(
+    out: &mut Output<impl Write>,
+    timeline: &Timeline,
+    instruction: usize,
+    events: &[HistoryEvent],
+) -> io::Result<()> {
+    for event in events {
+        let fields = Fields {
+            instruction,
+            event: event.what,
+            text: text_at(timeline, event.place),
+            expansion: expansion_texts(timeline, event),
+            guess: event.guessed,
+        };
+        out.record(timeline, event.stage, fields)?;
+    }
+    Ok(())
+}
+
+fn write_text(
     out: &mut Output<impl Write>,
     model: &Model,
     timeline: &Timeline,
-    number: usize,
-    steps: &[HistoryEvent],
+    events: &[HistoryEvent],
 ) -> io::Result<()> {
-    let text = |stage: usize, line: usize| timeline.stages[stage].body.lines[line].text().trim();
-    let width = steps.iter().map(|step| timeline.stages[step.stage].label().len()).max().unwrap_or(0);
-    if !out.json {
-        let line = model
-            .file_line(timeline, steps[0].place)
-            .map(|line| format!("  line {line} of the file"))
-            .unwrap_or_default();
-        out.line(format!("{}{}", out.paint(BOLD, format!("@{}", timeline.display_name())), out.paint(DIM, line)))?;
-    }
-    for step in steps {
-        let (own, expansion): (_, Vec<_>) = (
-            text(step.place.stage, step.place.line),
-            step.expansion.iter().map(|&line| text(step.stage, line)).collect(),
-        );
-        if out.json {
-            out.record(
-                Some((timeline, step.stage)),
-                Fields { instruction: number, event: step.what, text: own, expansion, guess: step.guessed },
-            )?;
-            continue;
+    let function = out.paint(BOLD, format!("@{}", timeline.display_name()));
+    let origin = match model.file_line(timeline, events[0].place) {
+        Some(line) => format!("  line {line} of the file"),
+        None => String::new(),
+    };
+    out.line(format!("{function}{}", out.paint(DIM, origin)))?;
+
+    let pass_of = |event: &HistoryEvent| timeline.stages[event.stage].label();
+    let pass_width = events.iter().map(|event| pass_of(event).len()).max().unwrap_or(0);
+    for event in events {
+        let mut texts = expansion_texts(timeline, event);
+        if texts.is_empty() {
+            texts.push(text_at(timeline, event.place));
         }
-        let mut start = format!("  {:width$}  {:18}", timeline.stages[step.stage].label(), step.describe());
-        for text in if expansion.is_empty() { vec![own] } else { expansion } {
-            out.line(format!("{start}  {text}"))?;
-            start = " ".repeat(start.len());
+        let mut margin = format!("  {:pass_width$}  {:EVENT_WIDTH$}", pass_of(event), event.describe());
+        for text in texts {
+            out.line(format!("{margin}  {text}"))?;
+            margin = " ".repeat(margin.len());
         }
     }
-    if out.json { Ok(()) } else { out.line("") }
+    out.line("")
+}
+
+fn text_at(timeline: &Timeline, place: Place) -> &str {
+    timeline.stages[place.stage].body.lines[place.line].text().trim()
+}
+
+fn expansion_texts<'a>(timeline: &'a Timeline, event: &HistoryEvent) -> Vec<&'a str> {
+    event.expansion.iter().map(|&line| text_at(timeline, Place { stage: event.stage, line })).collect()
 }

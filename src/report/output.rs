@@ -1,7 +1,8 @@
-//! Where a report goes, and in which dress.
+//! Where a report goes, and whether as text, in colour or as JSON.
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
@@ -9,6 +10,9 @@ use serde::Serialize;
 use crate::check::Severity;
 use crate::trace::Timeline;
 use crate::view::glyphs;
+
+/// The `format` field of each record.
+const JSON_FORMAT: u32 = 1;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -42,39 +46,71 @@ impl<W: Write> Output<W> {
         Output { writer, json: self.json, color: self.color, unicode: self.unicode }
     }
 
-    pub(super) fn record(&mut self, place: Option<(&Timeline, usize)>, own: impl Serialize) -> io::Result<()> {
-        let stage = place.map(|(timeline, stage)| &timeline.stages[stage]);
-        let record = Record {
-            format: 1,
-            function: place.map(|place| place.0.name.as_str()),
-            stage: place.map_or(0, |place| place.1),
-            pass: stage.map_or("input", |stage| &stage.pass.name),
-            occurrence: stage.map_or(1, |stage| stage.occurrence),
+    /// A line of JSON about a stage.
+    pub(super) fn record(&mut self, timeline: &Timeline, stage: usize, own: impl Serialize) -> io::Result<()> {
+        self.write_record(Record {
+            format: JSON_FORMAT,
+            function: Some(&timeline.name),
+            stage,
+            pass: &timeline.stages[stage].pass.name,
+            occurrence: timeline.stages[stage].occurrence,
             own,
-        };
+        })
+    }
+
+    /// A line of JSON about no one function.
+    pub(super) fn record_of_file(&mut self, own: impl Serialize) -> io::Result<()> {
+        self.write_record(Record { format: JSON_FORMAT, function: None, stage: 0, pass: "input", occurrence: 1, own })
+    }
+
+    fn write_record(&mut self, record: Record<impl Serialize>) -> io::Result<()> {
         serde_json::to_writer(&mut self.writer, &record)?;
         writeln!(self.writer)
     }
 
     pub(super) fn line(&mut self, text: impl AsRef<str>) -> io::Result<()> {
-        match text.as_ref().trim_end() {
-            text if self.unicode => writeln!(self.writer, "{text}"),
-            text => writeln!(self.writer, "{}", text.chars().map(glyphs::ascii).collect::<String>()),
+        let text = text.as_ref().trim_end();
+        if self.unicode {
+            return writeln!(self.writer, "{text}");
         }
+        let ascii: String = text.chars().map(glyphs::ascii).collect();
+        writeln!(self.writer, "{ascii}")
+    }
+
+    pub(super) fn painted_line(&mut self, style: Style, text: impl Display) -> io::Result<()> {
+        self.line(self.paint(style, text))
     }
 
     pub(super) fn paint(&self, style: Style, text: impl Display) -> String {
         if self.color { format!("{style}{text}{style:#}") } else { text.to_string() }
     }
 
-    pub(super) fn heading(&mut self, timeline: &Timeline, stage: usize, rest: impl Display) -> io::Result<()> {
-        self.line(format!(
-            "{}  {rest}",
-            self.paint(BOLD, format!("@{}  {}", timeline.display_name(), timeline.stages[stage].label()))
-        ))
+    /// Paints some parts of `text`, which are given from left to right.
+    pub(super) fn paint_ranges(
+        &self,
+        style: Style,
+        text: &str,
+        ranges: impl DoubleEndedIterator<Item = Range<usize>>,
+    ) -> String {
+        let mut painted = text.to_owned();
+        // From the right, so that what is inserted moves no range that is still to come.
+        for range in ranges.rev() {
+            painted.replace_range(range.clone(), &self.paint(style, &text[range]));
+        }
+        painted
+    }
+
+    /// `@function  pass  remark`
+    pub(super) fn heading(&mut self, timeline: &Timeline, stage: usize, remark: impl Display) -> io::Result<()> {
+        let place = format!("@{}  {}", timeline.display_name(), timeline.stages[stage].label());
+        self.line(format!("{}  {remark}", self.paint(BOLD, place)))
     }
 }
 
 pub fn severity_style(severity: Severity) -> Style {
-    [CYAN, YELLOW, RED][severity as usize].bold()
+    match severity {
+        Severity::Note => CYAN.bold(),
+        Severity::Warning => YELLOW.bold(),
+        Severity::Error => RED.bold(),
+    }
 }

@@ -9,7 +9,14 @@ use super::{Output, Selection};
 use crate::analysis::Pressure;
 use crate::diff::Summary;
 use crate::model::Model;
-use crate::trace::{Form, Timeline};
+use crate::trace::{Diagnostic, Form, Timeline};
+
+/// A list this short is the few passes that a test names, and each is of interest.
+const MOST_STAGES_LISTED_WHOLE: usize = 4;
+const LEAST_PASS_WIDTH: usize = 16;
+const CHANGE_WIDTH: usize = 24;
+/// Above [`pressure_columns`].
+const PRESSURE_HEADINGS: &str = "  sgpr  vgpr  agpr";
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -26,65 +33,90 @@ pub fn passes(
     selection: &Selection,
     with_unchanged: bool,
 ) -> io::Result<()> {
-    for (timeline, named) in &selection.functions {
-        let stages = named.map_or(0..timeline.stages.len(), |stage| stage..stage + 1);
-        if !out.json {
-            table(out, model, timeline, stages.collect(), with_unchanged || named.is_some())?;
-            continue;
-        }
-        for at in stages {
-            let (stage, digest) = (&timeline.stages[at], model.digest(timeline, at));
-            let fields = Fields {
-                changed: stage.changed,
-                form: stage.form,
-                title: &stage.pass.title,
-                changes: digest.summary,
-                peak: digest.peak,
-            };
-            out.record(Some((timeline, at)), fields)?;
+    for selected in &selection.functions {
+        let timeline = &*selected.timeline;
+        let stages: Vec<usize> = match selected.named_stage {
+            Some(stage) => vec![stage],
+            None => (0..timeline.stages.len()).collect(),
+        };
+        if out.json {
+            for stage in stages {
+                write_record(out, model, timeline, stage)?;
+            }
+        } else {
+            write_table(out, model, timeline, &stages, with_unchanged)?;
         }
     }
     Ok(())
 }
 
-fn table(
+fn write_record(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, position: usize) -> io::Result<()> {
+    let stage = &timeline.stages[position];
+    let digest = model.digest(timeline, position);
+    let fields = Fields {
+        changed: stage.changed,
+        form: stage.form,
+        title: &stage.pass.title,
+        changes: digest.summary,
+        peak: digest.peak,
+    };
+    out.record(timeline, position, fields)
+}
+
+fn write_table(
     out: &mut Output<impl Write>,
     model: &Model,
     timeline: &Timeline,
-    stages: Vec<usize>,
+    stages: &[usize],
     with_unchanged: bool,
 ) -> io::Result<()> {
-    let diagnostics = |at: usize| timeline.diagnostics.iter().filter(move |diagnostic| diagnostic.stage == at);
-    // A short list is the few passes that a test names, and each is of interest.
-    let is_listed = |at: usize| {
-        with_unchanged || stages.len() <= 4 || timeline.stages[at].changed || diagnostics(at).next().is_some()
-    };
-    let width = stages
-        .iter()
-        .filter(|&&at| is_listed(at))
-        .map(|&at| timeline.stages[at].label().len())
-        .max()
-        .unwrap_or(0)
-        .max(16);
-    out.line(out.paint(BOLD, format!("@{}", timeline.display_name())))?;
-    let has_pressure = stages.iter().any(|&at| model.digest(timeline, at).peak.is_some());
-    out.line(out.paint(
-        DIM,
-        format!("stage  {:width$}  {:24}{}", "pass", "change", if has_pressure { "  sgpr  vgpr  agpr" } else { "" }),
-    ))?;
-    for group in stages.chunk_by(|&a, &b| !is_listed(a) && !is_listed(b)) {
-        let (at, stage) = (group[0], &timeline.stages[group[0]]);
-        if !is_listed(at) {
-            out.line(out.paint(DIM, format!("       · {} unchanged", group.len())))?;
-            continue;
+    let lists_all = with_unchanged || stages.len() <= MOST_STAGES_LISTED_WHOLE;
+    let is_listed =
+        |stage: usize| lists_all || timeline.stages[stage].changed || diagnostics_at(timeline, stage).next().is_some();
+    let mut pass_width = LEAST_PASS_WIDTH;
+    for &stage in stages {
+        if is_listed(stage) {
+            pass_width = pass_width.max(timeline.stages[stage].label().len());
         }
-        let digest = model.digest(timeline, at);
-        let change = if stage.changed { digest.summary.unwrap_or_default().to_string() } else { "unchanged".into() };
-        let peak = digest.peak.map(|peak| format!("{:6}{:6}{:6}", peak.sgpr, peak.vgpr, peak.agpr)).unwrap_or_default();
-        out.line(format!("{at:5}  {:width$}  {change:24}{peak}", stage.label()))?;
-        for diagnostic in diagnostics(at) {
-            out.line(out.paint(RED, format!("       ✗ llc: {}", diagnostic.message)))?;
+    }
+    let has_pressure = stages.iter().any(|&stage| model.digest(timeline, stage).peak.is_some());
+    let pressure_headings = if has_pressure { PRESSURE_HEADINGS } else { "" };
+
+    out.painted_line(BOLD, format!("@{}", timeline.display_name()))?;
+    out.painted_line(DIM, format!("stage  {:pass_width$}  {:CHANGE_WIDTH$}{pressure_headings}", "pass", "change"))?;
+    // Each group is one listed stage, or a run of those that are not.
+    for group in stages.chunk_by(|&stage, &next| !is_listed(stage) && !is_listed(next)) {
+        if is_listed(group[0]) {
+            write_row(out, model, timeline, group[0], pass_width)?;
+        } else {
+            out.painted_line(DIM, format!("       · {} unchanged", group.len()))?;
         }
     }
     out.line("")
+}
+
+fn write_row(
+    out: &mut Output<impl Write>,
+    model: &Model,
+    timeline: &Timeline,
+    position: usize,
+    pass_width: usize,
+) -> io::Result<()> {
+    let stage = &timeline.stages[position];
+    let digest = model.digest(timeline, position);
+    let change = if stage.changed { digest.summary.unwrap_or_default().to_string() } else { "unchanged".into() };
+    let pressure = digest.peak.map(pressure_columns).unwrap_or_default();
+    out.line(format!("{position:5}  {:pass_width$}  {change:CHANGE_WIDTH$}{pressure}", stage.label()))?;
+    for diagnostic in diagnostics_at(timeline, position) {
+        out.painted_line(RED, format!("       ✗ llc: {}", diagnostic.message))?;
+    }
+    Ok(())
+}
+
+fn pressure_columns(peak: Pressure) -> String {
+    format!("{:6}{:6}{:6}", peak.sgpr, peak.vgpr, peak.agpr)
+}
+
+fn diagnostics_at(timeline: &Timeline, stage: usize) -> impl Iterator<Item = &Diagnostic> {
+    timeline.diagnostics.iter().filter(move |diagnostic| diagnostic.stage == stage)
 }

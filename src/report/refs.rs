@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::output::{DIM, YELLOW};
 use super::{Output, Selection};
 use crate::model::{Model, Query};
+use crate::trace::Timeline;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -18,29 +19,39 @@ struct Fields<'a> {
 /// Gives how many instructions it found.
 pub fn refs(out: &mut Output<impl Write>, model: &Model, selection: &Selection, query: &Query) -> io::Result<usize> {
     let mut count = 0;
-    for (timeline, named) in &selection.functions {
-        let at = named.unwrap_or(timeline.stages.len() - 1);
-        let references = query.references(&timeline.stages[at], model.function(&timeline.stages[at]).as_deref());
-        count += references.len();
-        if !out.json && !references.is_empty() {
-            out.heading(timeline, at, "")?;
-        }
-        for reference in references {
-            let (text, role) = (timeline.stages[at].body.lines[reference.line].text(), reference.hits.role());
-            if out.json {
-                out.record(Some((timeline, at)), Fields { block: reference.block, text: text.trim(), role })?;
-                continue;
-            }
-            let mut marked = text.to_owned();
-            reference
-                .hits
-                .ranges
-                .iter()
-                .rev()
-                .for_each(|range| marked.replace_range(range.clone(), &out.paint(YELLOW.bold(), &text[range.clone()])));
-            let block = reference.block.map(|number| format!("bb.{number}")).unwrap_or_default();
-            out.line(format!("  {} {role:4}  {}", out.paint(DIM, format!("{block:6}")), marked.trim()))?;
-        }
+    for selected in &selection.functions {
+        let stage = selected.named_stage.unwrap_or(selected.timeline.stages.len() - 1);
+        count += refs_in_stage(out, model, &selected.timeline, stage, query)?;
     }
     Ok(count)
+}
+
+fn refs_in_stage(
+    out: &mut Output<impl Write>,
+    model: &Model,
+    timeline: &Timeline,
+    position: usize,
+    query: &Query,
+) -> io::Result<usize> {
+    let stage = &timeline.stages[position];
+    let references = query.references(stage, model.function(stage).as_deref());
+    if !out.json && !references.is_empty() {
+        out.heading(timeline, position, "")?;
+    }
+    for reference in &references {
+        let text = stage.body.lines[reference.line].text();
+        let role = reference.hits.role();
+        if out.json {
+            out.record(timeline, position, Fields { block: reference.block, text: text.trim(), role })?;
+            continue;
+        }
+        let block = match reference.block {
+            Some(number) => format!("bb.{number}"),
+            None => String::new(),
+        };
+        let block = out.paint(DIM, format!("{block:6}"));
+        let marked = out.paint_ranges(YELLOW.bold(), text, reference.hits.ranges.iter().cloned());
+        out.line(format!("  {block} {role:4}  {}", marked.trim()))?;
+    }
+    Ok(references.len())
 }

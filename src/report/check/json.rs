@@ -1,0 +1,68 @@
+//! A finding as a JSON record.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::FindingInFile;
+use crate::check::Severity;
+use crate::report::Output;
+
+#[derive(Serialize)]
+struct Fields<'a> {
+    file: &'a str,
+    rule: &'static str,
+    severity: Severity,
+    source: &'static str,
+    block: Option<u32>,
+    text: Option<String>,
+    message: &'a str,
+    /// In the file.
+    line: Option<usize>,
+    related: Vec<Related<'a>>,
+    /// The pass after which it no longer shows.
+    gone_after: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    block: Option<u32>,
+    text: &'a str,
+    role: &'static str,
+}
+
+pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
+    let finding = found.finding;
+    let fault = &finding.fault;
+    let mut related = Vec::new();
+    for &(line, role) in &fault.related {
+        if let Some(text) = found.text_of(line) {
+            related.push(Related { block: block_number(found, line), text, role });
+        }
+    }
+    let fields = Fields {
+        file: found.file,
+        rule: fault.rule.name(),
+        severity: fault.severity,
+        source: fault.rule.source(),
+        block: fault.line.and_then(|line| block_number(found, line)),
+        text: found.faulty_text().map(String::from).or_else(|| found.text_in_file()),
+        message: &fault.message,
+        line: finding.file_line,
+        related,
+        gone_after: gone_after(found),
+    };
+    match found.timeline {
+        Some(timeline) => out.record(timeline, finding.stage, fields),
+        None => out.record_of_file(fields),
+    }
+}
+
+fn block_number(found: &FindingInFile, line: usize) -> Option<u32> {
+    let function = found.model.function(&found.timeline?.stages[found.finding.stage])?;
+    Some(function.block(function.block_on_line(line)?).number)
+}
+
+fn gone_after(found: &FindingInFile) -> Option<String> {
+    Some(found.timeline?.stages[found.finding.gone_at?].label())
+}

@@ -1,0 +1,61 @@
+//! A finding as text, with a first line that editors can jump from.
+
+use std::io::{self, Write};
+
+use super::{FindingInFile, excerpt};
+use crate::check::Rule;
+use crate::report::Output;
+use crate::report::output::{BOLD, DIM, severity_style};
+
+pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
+    let finding = found.finding;
+    write_headline(out, found)?;
+    if let Some(timeline) = found.timeline {
+        out.line(format!("  in @{}. {}", timeline.display_name(), finding.course(timeline)))?;
+        if let Some(analysed) = found.model.analysed(&timeline.stages[finding.stage]) {
+            excerpt::write(out, &analysed, &finding.fault)?;
+        }
+    }
+    write_line_of_file(out, found)?;
+    for line in &finding.detail {
+        out.painted_line(DIM, format!("  llc: {line}"))?;
+    }
+    out.line("")
+}
+
+/// `a.mir:8: error: the message [the-rule]`
+fn write_headline(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
+    let fault = &found.finding.fault;
+    let place = match found.finding.file_line.or_else(|| first_line_of_function(found)) {
+        Some(line) => format!("{}:{line}:", found.file),
+        None => format!("{}:", found.file),
+    };
+    let place = out.paint(BOLD, place);
+    let severity = out.paint(severity_style(fault.severity), format!("{}:", fault.severity.name()));
+    let message = out.paint(BOLD, &fault.message);
+    out.line(format!("{place} {severity} {message} [{}]", fault.rule.name()))
+}
+
+fn first_line_of_function(found: &FindingInFile) -> Option<usize> {
+    let timeline = found.timeline?;
+    match &timeline.source {
+        Some(source) => Some(source.first_line),
+        None => timeline.defined_at,
+    }
+}
+
+/// llc renumbers what it reads, so a fault of the input is quoted as the user wrote it too.
+fn write_line_of_file(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
+    let finding = found.finding;
+    // llc's own message quotes the line.
+    if finding.stage != 0 || finding.fault.rule == Rule::LlcError {
+        return Ok(());
+    }
+    if let Some(number) = finding.file_line
+        && let Some(text) = found.text_in_file()
+        && found.faulty_text() != Some(&text)
+    {
+        out.painted_line(DIM, format!("  line {number} of the file: {text}"))?;
+    }
+    Ok(())
+}
