@@ -6,16 +6,18 @@ use std::fmt::Write;
 use fastrand::Rng;
 
 const TUPLE: &str = "<8 x i32>";
+const LANES: u8 = 8;
 const DEEPEST: usize = 4;
 
+/// Each statement takes the tuple, and gives the name of its next value.
 struct Writer {
     rng: Rng,
     text: String,
-    names: usize,
+    names_used: usize,
     statements_left: usize,
     /// 0 gives a single block.
     deepest: usize,
-    block: String,
+    current_block: String,
 }
 
 pub fn module(seed: u64, functions: usize, statements: usize) -> String {
@@ -27,19 +29,16 @@ pub fn straight_line(seed: u64, statements: usize) -> String {
 }
 
 fn generate(seed: u64, functions: usize, statements: usize, deepest: usize) -> String {
-    let text = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n".to_owned();
-    let mut writer =
-        Writer { rng: Rng::with_seed(seed), text, names: 0, statements_left: 0, deepest, block: String::new() };
+    let mut writer = Writer {
+        rng: Rng::with_seed(seed),
+        text: "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n".to_owned(),
+        names_used: 0,
+        statements_left: 0,
+        deepest,
+        current_block: String::new(),
+    };
     for number in 0..functions {
-        writer.line(format!("define void @kernel{number}() {{"));
-        writer.statements_left = statements;
-        let entry = writer.name();
-        writer.enter(&entry);
-        let mut tuple = writer.opaque(TUPLE, 'v');
-        while writer.statements_left > 0 {
-            tuple = writer.statement(tuple, 0);
-        }
-        writer.line(format!("call void asm sideeffect \"; take $0\", \"v\"({TUPLE} {tuple})\nret void\n}}"));
+        writer.function(number, statements);
     }
     writer.text
 }
@@ -49,81 +48,130 @@ impl Writer {
         writeln!(self.text, "{text}").unwrap();
     }
 
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%n{}", self.names)
+    fn new_name(&mut self) -> String {
+        self.names_used += 1;
+        format!("%n{}", self.names_used)
     }
 
-    fn enter(&mut self, label: &str) {
-        self.block = label.into();
-        self.line(format!("{}:", &label[1..]));
+    fn enter_block(&mut self, label: &str) {
+        self.current_block = label.into();
+        self.line(format!("{}:", label.trim_start_matches('%')));
     }
 
     fn value(&mut self, expression: String) -> String {
-        let name = self.name();
+        let name = self.new_name();
         self.line(format!("{name} = {expression}"));
         name
     }
 
-    fn opaque(&mut self, kind: &str, bank: char) -> String {
-        self.value(format!("call {kind} asm sideeffect \"; give $0\", \"={bank}\"()"))
+    /// A value that llc knows nothing about, in a scalar (`s`) or vector (`v`) register.
+    fn opaque(&mut self, ty: &str, bank: char) -> String {
+        self.value(format!("call {ty} asm sideeffect \"; give $0\", \"={bank}\"()"))
+    }
+
+    fn function(&mut self, number: usize, statements: usize) {
+        self.line(format!("define void @kernel{number}() {{"));
+        self.statements_left = statements;
+        let entry = self.new_name();
+        self.enter_block(&entry);
+        let mut tuple = self.opaque(TUPLE, 'v');
+        while self.statements_left > 0 {
+            tuple = self.statement(&tuple, 0);
+        }
+        self.line(format!("call void asm sideeffect \"; take $0\", \"v\"({TUPLE} {tuple})\nret void\n}}"));
     }
 
     /// Three in four differ between threads.
     fn condition(&mut self) -> String {
-        let (bank, limit) = (if self.rng.u8(..4) == 0 { 's' } else { 'v' }, self.rng.u8(1..64));
+        let bank = if self.rng.u8(..4) == 0 { 's' } else { 'v' };
+        let limit = self.rng.u8(1..64);
         let number = self.opaque("i32", bank);
         self.value(format!("icmp ugt i32 {number}, {limit}"))
     }
 
-    fn sequence(&mut self, tuple: String, depth: usize) -> String {
+    fn sequence(&mut self, tuple: &str, depth: usize) -> String {
         // An effect keeps a short arm from becoming a select.
         self.line("call void asm sideeffect \"; arm\", \"\"()".into());
-        (0..self.rng.u8(1..4)).fold(tuple, |tuple, _| self.statement(tuple, depth))
+        let mut tuple = tuple.to_owned();
+        for _ in 0..self.rng.u8(1..4) {
+            tuple = self.statement(&tuple, depth);
+        }
+        tuple
     }
 
-    fn statement(&mut self, tuple: String, depth: usize) -> String {
+    fn statement(&mut self, tuple: &str, depth: usize) -> String {
         self.statements_left = self.statements_left.saturating_sub(1);
+        let may_nest = depth < self.deepest && self.statements_left > 0;
         match self.rng.u8(..10) {
-            kind @ 0..4 if depth < self.deepest && self.statements_left > 0 => self.branch(tuple, depth + 1, kind < 2),
-            4 | 5 if depth < self.deepest && self.statements_left > 0 => self.repeat(tuple, depth + 1),
-            _ => {
-                let [a, b, to] = [(); 3].map(|()| self.rng.u8(..8));
-                let [a, b] = [a, b].map(|lane| self.value(format!("extractelement {TUPLE} {tuple}, i32 {lane}")));
-                let (opcode, salt) = (["add", "mul", "sub"][self.rng.usize(..3)], self.rng.u8(1..60));
-                let mixed = self.value(format!("xor i32 {a}, {salt}"));
-                let result = self.value(format!("{opcode} i32 {mixed}, {b}"));
-                self.value(format!("insertelement {TUPLE} {tuple}, i32 {result}, i32 {to}"))
-            }
+            0 | 1 if may_nest => self.if_else(tuple, depth + 1),
+            2 | 3 if may_nest => self.if_alone(tuple, depth + 1),
+            4 | 5 if may_nest => self.do_while(tuple, depth + 1),
+            _ => self.arithmetic(tuple),
         }
     }
 
-    fn branch(&mut self, tuple: String, depth: usize, has_else: bool) -> String {
-        let (condition, [then, otherwise, join]) = (self.condition(), [(); 3].map(|()| self.name()));
-        self.line(format!("br i1 {condition}, label {then}, label {}", if has_else { &otherwise } else { &join }));
-        let mut incoming = if has_else { Vec::new() } else { vec![format!("[{tuple}, {}]", self.block)] };
-        for arm in [then, otherwise].iter().take(1 + usize::from(has_else)) {
-            self.enter(arm);
-            let result = self.sequence(tuple.clone(), depth);
-            incoming.push(format!("[{result}, {}]", self.block));
-            self.line(format!("br label {join}"));
-        }
-        self.enter(&join);
-        self.value(format!("phi {TUPLE} {}", incoming.join(", ")))
+    /// Computes one lane from two.
+    fn arithmetic(&mut self, tuple: &str) -> String {
+        let left_lane = self.rng.u8(..LANES);
+        let right_lane = self.rng.u8(..LANES);
+        let result_lane = self.rng.u8(..LANES);
+        let opcode = ["add", "mul", "sub"][self.rng.usize(..3)];
+        let salt = self.rng.u8(1..60);
+        let left = self.value(format!("extractelement {TUPLE} {tuple}, i32 {left_lane}"));
+        let right = self.value(format!("extractelement {TUPLE} {tuple}, i32 {right_lane}"));
+        let salted = self.value(format!("xor i32 {left}, {salt}"));
+        let result = self.value(format!("{opcode} i32 {salted}, {right}"));
+        self.value(format!("insertelement {TUPLE} {tuple}, i32 {result}, i32 {result_lane}"))
     }
 
-    fn repeat(&mut self, tuple: String, depth: usize) -> String {
-        let (before, [head, latch, exit, next]) = (self.block.clone(), [(); 4].map(|()| self.name()));
+    fn if_else(&mut self, tuple: &str, depth: usize) -> String {
+        let condition = self.condition();
+        let then = self.new_name();
+        let otherwise = self.new_name();
+        let join = self.new_name();
+        self.line(format!("br i1 {condition}, label {then}, label {otherwise}"));
+        let from_then = self.arm(&then, &join, tuple, depth);
+        let from_otherwise = self.arm(&otherwise, &join, tuple, depth);
+        self.enter_block(&join);
+        self.value(format!("phi {TUPLE} {from_then}, {from_otherwise}"))
+    }
+
+    fn if_alone(&mut self, tuple: &str, depth: usize) -> String {
+        let condition = self.condition();
+        let then = self.new_name();
+        let join = self.new_name();
+        self.line(format!("br i1 {condition}, label {then}, label {join}"));
+        let from_above = format!("[{tuple}, {}]", self.current_block);
+        let from_then = self.arm(&then, &join, tuple, depth);
+        self.enter_block(&join);
+        self.value(format!("phi {TUPLE} {from_above}, {from_then}"))
+    }
+
+    /// Gives the arm's entry in the phi at `join`.
+    fn arm(&mut self, label: &str, join: &str, tuple: &str, depth: usize) -> String {
+        self.enter_block(label);
+        let result = self.sequence(tuple, depth);
+        self.line(format!("br label {join}"));
+        format!("[{result}, {}]", self.current_block)
+    }
+
+    fn do_while(&mut self, tuple: &str, depth: usize) -> String {
+        let above = self.current_block.clone();
+        let head = self.new_name();
+        let latch = self.new_name();
+        let exit = self.new_name();
+        let next = self.new_name();
         self.line(format!("br label {head}"));
-        self.enter(&head);
-        let carried = self.value(format!("phi {TUPLE} [{tuple}, {before}], [{next}, {latch}]"));
-        let result = self.sequence(carried, depth);
+        self.enter_block(&head);
+        let carried = self.value(format!("phi {TUPLE} [{tuple}, {above}], [{next}, {latch}]"));
+        let result = self.sequence(&carried, depth);
         self.line(format!("br label {latch}"));
-        self.enter(&latch);
+        self.enter_block(&latch);
+        // The phi needed a name for the result before it was known.
         self.line(format!("{next} = bitcast {TUPLE} {result} to {TUPLE}"));
         let condition = self.condition();
         self.line(format!("br i1 {condition}, label {head}, label {exit}"));
-        self.enter(&exit);
+        self.enter_block(&exit);
         next
     }
 }

@@ -1,265 +1,196 @@
 //! `make bench [FILE=…]`: the release binary against llc, measured in the same run. `docs/performance.md` explains.
 
-#[expect(dead_code, reason = "only the tests resize the terminal")]
+mod measure;
+#[expect(dead_code, reason = "some of it serves only the tests")]
 #[path = "../support/mod.rs"]
 mod support;
 
 use std::fs::File;
 use std::io::Write;
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
+use measure::{Bench, Reference, median, peak_megabytes, percentile, print_row, print_time};
 use support::pty::Pty;
 use support::{LLC, MIRDBG, environment, kernel};
 
-const SIZE: (u16, u16) = (200, 50);
+const SCREEN_SIZE: (u16, u16) = (200, 50);
 /// About 34,000 instructions at the most, and 90 MB of dumps.
-const LARGE: usize = 4400;
-
-#[derive(Clone, Copy)]
-struct Cost {
-    seconds: f64,
-    megabytes: f64,
-}
-
-fn median(runs: usize, measure: impl FnMut() -> f64) -> f64 {
-    percentile(std::iter::repeat_with(measure).take(runs).collect(), 50)
-}
-
-fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) * percent / 100]
-}
-
-/// A process's own peak, without its children. 0 where the system does not tell.
-fn peak_megabytes(id: u32) -> f64 {
-    let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
-    status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()).unwrap_or(0.0)
-        / 1024.0
-}
-
-/// Runs to the end, with standard error going to `log`.
-fn cost(program: &str, args: &[&str], log: &Path) -> Cost {
-    let mut command = Command::new(program);
-    command.args(args).envs(environment()).stdout(Stdio::null()).stderr(File::create(log).unwrap());
-    let (started, mut child) = (Instant::now(), command.spawn().unwrap());
-    let id = child.id();
-    let sampler = std::thread::spawn(move || {
-        let samples = std::iter::repeat_with(|| {
-            std::thread::sleep(Duration::from_millis(10));
-            peak_megabytes(id)
-        });
-        samples.take_while(|&megabytes| megabytes > 0.0).fold(0.0, f64::max)
-    });
-    assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)), "{program} {args:?} failed");
-    Cost { seconds: started.elapsed().as_secs_f64(), megabytes: sampler.join().unwrap() }
-}
-
-fn row(measure: &str, value: String, against: String, ratio: f64, target: f64) {
-    let verdict = if ratio <= target { "met" } else { "MISSED" };
-    println!("| {measure} | {value} | {against} | {ratio:.3} | {target} | {verdict} |");
-}
-
-fn timed(measure: &str, seconds: f64, (name, reference): (&str, f64), target: f64) {
-    let time =
-        |seconds: f64| if seconds < 1.0 { format!("{:.1} ms", 1000.0 * seconds) } else { format!("{seconds:.2} s") };
-    row(measure, time(seconds), format!("{name}, {}", time(reference)), seconds / reference, target);
-}
-
-struct Bench {
-    folder: tempfile::TempDir,
-}
-
-impl Bench {
-    fn write(&self, name: &str, text: &str) -> String {
-        let path = self.folder.path().join(name);
-        std::fs::write(&path, text).unwrap();
-        path.to_string_lossy().into()
-    }
-
-    fn seconds(&self, runs: usize, program: &str, args: &[&str]) -> f64 {
-        median(runs, || self.cost(program, args).seconds)
-    }
-
-    fn cost(&self, program: &str, args: &[&str]) -> Cost {
-        cost(program, args, &self.folder.path().join("messages"))
-    }
-
-    /// llc's arguments for a file, as mirdbg takes them from its first RUN line.
-    fn llc_args(&self, file: &str) -> Vec<String> {
-        let text = std::fs::read_to_string(file).unwrap();
-        let line = text
-            .lines()
-            .find_map(|line| line.split_once("RUN: llc"))
-            .map_or("", |(_, line)| line.split('|').next().unwrap());
-        let flags = line.split_whitespace().filter(|word| word.starts_with('-') && !matches!(*word, "-o" | "-"));
-        flags.chain([file, "-o=/dev/null"]).map(String::from).collect()
-    }
-
-    fn llc_seconds(&self, runs: usize, file: &str, extra: &[&str]) -> f64 {
-        self.seconds(
-            runs,
-            &LLC.path,
-            &self.llc_args(file).iter().map(String::as_str).chain(extra.iter().copied()).collect::<Vec<_>>(),
-        )
-    }
-
-    fn module(&self, file: &str) {
-        let first_frame = median(15, || {
-            let started = Instant::now();
-            let mut pty = Pty::open(SIZE, &[file]);
-            pty.until("code", |screen| screen.contains("define ") || screen.contains("bb.0"));
-            started.elapsed().as_secs_f64()
-        });
-        timed(
-            "Start to first frame",
-            first_frame,
-            ("`llc --version`", self.seconds(15, &LLC.path, &["--version"])),
-            1.5,
-        );
-        // In turns, so that a busy spell of the machine slows all three.
-        let own = |command: &str| self.cost(MIRDBG, &[command, file]).seconds;
-        let turns: Vec<[f64; 3]> =
-            (0..7).map(|_| [self.llc_seconds(1, file, &["-print-changed"]), own("passes"), own("check")]).collect();
-        let [dumping, passes, check] = [0, 1, 2].map(|at| percentile(turns.iter().map(|turn| turn[at]).collect(), 50));
-        timed("`passes`", passes, ("`llc -print-changed`", dumping), 1.2);
-        timed("`check`", check, ("`llc -print-changed`", dumping), 1.5);
-
-        let records = Command::new(MIRDBG)
-            .args(["passes", "--json", "-p", "last", file])
-            .envs(environment())
-            .output()
-            .unwrap()
-            .stdout;
-        let last: serde_json::Value =
-            serde_json::from_str(String::from_utf8_lossy(&records).lines().last().unwrap()).unwrap();
-        let text = std::fs::read_to_string(file).unwrap();
-        let copy = self.write(&format!("saved.{}", file.rsplit('.').next().unwrap()), &text);
-        let args = [&copy, "-f", last["function"].as_str().unwrap(), "-p", "last"];
-        let pass = last["pass"].as_str().unwrap();
-        let shows_all = |screen: &str| screen.lines().any(|line| line.contains(&format!("▸ {pass} ")));
-        let allowance = ("1.5 × plain llc + 50 ms", 1.5 * self.llc_seconds(7, file, &[]) + 0.05);
-        let opening = median(7, || {
-            let started = Instant::now();
-            let mut pty = Pty::open(SIZE, &args);
-            pty.until("the last pass", shows_all);
-            started.elapsed().as_secs_f64()
-        });
-        timed("Start to all passes of the last function", opening, allowance, 1.0);
-        let mut pty = Pty::open(SIZE, &args);
-        let saving = median(7, || {
-            pty.settle();
-            let started = Instant::now();
-            std::fs::write(&copy, &text).unwrap();
-            pty.sees("reloading").until("the new run", |screen| !screen.contains("reloading"));
-            started.elapsed().as_secs_f64()
-        });
-        timed("Save to the same", saving, allowance, 1.0);
-        let before = pty.settle().raw.len();
-        while pty.read(Duration::from_secs(2)) {}
-        row(
-            "Idle for 2 s",
-            format!("{} bytes drawn", pty.raw.len() - before),
-            "nothing".into(),
-            (pty.raw.len() - before) as f64,
-            0.0,
-        );
-    }
-
-    /// The 99th percentile of the time from a key to its frame.
-    fn scrolling(&self, pty: &mut Pty) -> f64 {
-        let key_to_frame = |key: &str| {
-            let started = Instant::now();
-            pty.press(key).read(Duration::from_secs(5));
-            let seconds = started.elapsed().as_secs_f64();
-            while pty.read(Duration::from_millis(4)) {}
-            seconds
-        };
-        percentile(["j", "k"].iter().flat_map(|key| [*key; 80]).cycle().take(960).map(key_to_frame).collect(), 99)
-    }
-
-    fn large(&self) {
-        let [large, tenth] = [LARGE, LARGE / 10]
-            .map(|statements| self.write(&format!("k{statements}.ll"), &kernel::module(7, 1, statements)));
-        let dumping = ("llc's dumping", self.llc_seconds(1, &large, &["-print-changed"]));
-        let log = self.folder.path().join("large.log").to_string_lossy().into_owned();
-        std::fs::rename(self.folder.path().join("messages"), &log).unwrap();
-        timed(
-            &format!("Large: `check` on its log of {} MB", std::fs::metadata(&log).unwrap().len() >> 20),
-            self.seconds(3, MIRDBG, &["check", &log]),
-            dumping,
-            1.0,
-        );
-
-        let mut pty = Pty::open(SIZE, &[&log, "-p", "amdgpu-isel"]);
-        pty.until("the end of the log", |screen| screen.contains("checking") || screen.contains("watching"));
-        let title =
-            |screen: &str| screen.lines().nth(1).unwrap_or_default().rsplit('╭').next().unwrap_or_default().to_owned();
-        let mut step = |keys: &str| {
-            let (before, started) = (title(&pty.text()), Instant::now());
-            pty.press(keys).until("the next pass", |screen| title(screen) != before);
-            started.elapsed().as_secs_f64()
-        };
-        timed("Large: step to a pass not yet seen", median(25, || step("l")), dumping, 0.015);
-        let scrolling =
-            self.scrolling(pty.press("pmachine-scheduler\r").settle().press(&"\x1b[6~".repeat(200)).settle());
-        let small = self.scrolling(
-            Pty::open(SIZE, &[&self.write("small.ll", &kernel::module(7, 1, 14)), "-p", "machine-scheduler"]).settle(),
-        );
-        timed("Large: key to frame, 99th percentile", scrolling, ("100 lines", small), 2.0);
-
-        let [whole, part] = [&large, &tenth].map(|file| self.cost(MIRDBG, &["check", file]));
-        let peak = peak_megabytes(pty.child.process_id().unwrap()).max(whole.megabytes);
-        row("Large: peak memory, UI or `check`", format!("{peak:.0} MB"), "200 MB".into(), peak / 200.0, 1.0);
-        let own = [&large, &tenth].map(|file| {
-            self.llc_seconds(1, file, &["-print-changed"]);
-            std::fs::rename(self.folder.path().join("messages"), format!("{file}.log")).unwrap();
-            self.seconds(3, MIRDBG, &["check", &format!("{file}.log")])
-        });
-        timed("Large: time of `check` on its log", own[0], ("a tenth of it", own[1]), 12.0);
-        row(
-            "Large: memory of `check`",
-            format!("{:.0} MB", whole.megabytes),
-            format!("a tenth of it, {:.0} MB", part.megabytes),
-            whole.megabytes / part.megabytes,
-            12.0,
-        );
-        self.extremes(&log);
-    }
-
-    fn extremes(&self, log: &str) {
-        println!("\n| `check` on | Time | `llc -print-changed` | Memory |\n|---|--:|--:|--:|");
-        for (name, text) in [
-            ("2,000 functions", kernel::module(1, 2000, 3)),
-            ("one block of 20,000 instructions", kernel::straight_line(1, 10_000)),
-        ] {
-            let file = self.write("extreme.ll", &text);
-            let own = self.cost(MIRDBG, &["check", &file]);
-            println!(
-                "| {name} | {:.1} s | {:.1} s | {:.0} MB |",
-                own.seconds,
-                self.llc_seconds(1, &file, &["-print-changed"]),
-                own.megabytes
-            );
-        }
-        let (bytes, huge) = (std::fs::read(log).unwrap(), self.write("huge.log", ""));
-        let mut file = File::create(&huge).unwrap();
-        (0..(1usize << 30).div_ceil(bytes.len())).for_each(|_| file.write_all(&bytes).unwrap());
-        let own = self.cost(MIRDBG, &["check", &huge]);
-        println!("| the large log, repeated to 1 GB | {:.1} s | | {:.0} MB |", own.seconds, own.megabytes);
-    }
-}
+const LARGE_STATEMENTS: usize = 4400;
+const PAGE_DOWN: &str = "\x1b[6~";
 
 fn main() {
-    let bench = Bench { folder: tempfile::tempdir().unwrap() };
-    let file = std::env::args()
-        .skip(1)
-        .find(|arg| !arg.starts_with("--"))
-        .map(|file| std::path::absolute(file).unwrap().to_string_lossy().into_owned());
+    let bench = Bench::new();
+    // `cargo bench` adds a flag of its own.
+    let own_file = std::env::args().skip(1).find(|arg| !arg.starts_with("--"));
     println!("llc {}\n\n| Measure | Median | Against | Ratio | Target | |\n|---|--:|---|--:|--:|---|", LLC.major);
-    bench.module(&file.clone().unwrap_or_else(|| bench.write("module.ll", &kernel::module(1, 76, 4))));
-    if file.is_none() {
-        bench.large();
+    if let Some(file) = own_file {
+        measure_module(&bench, &std::path::absolute(file).unwrap().to_string_lossy());
+    } else {
+        measure_module(&bench, &bench.write("module.ll", &kernel::module(1, 76, 4)));
+        measure_large_function(&bench);
     }
+}
+
+fn measure_module(bench: &Bench, file: &str) {
+    let first_frame =
+        median(15, || seconds_to_open(&[file], |screen| screen.contains("define ") || screen.contains("bb.0")));
+    let version = median(15, || bench.run(&LLC.path, &["--version"]).seconds);
+    print_time("Start to first frame", first_frame, Reference { name: "`llc --version`", seconds: version }, 1.5);
+    measure_subcommands(bench, file);
+    measure_watching(bench, file);
+}
+
+fn seconds_to_open(args: &[&str], is_ready: impl Fn(&str) -> bool) -> f64 {
+    let started = Instant::now();
+    let mut pty = Pty::open(SCREEN_SIZE, args);
+    pty.until("what it opens on", is_ready);
+    started.elapsed().as_secs_f64()
+}
+
+fn measure_subcommands(bench: &Bench, file: &str) {
+    let mut dumping = Vec::new();
+    let mut passes = Vec::new();
+    let mut check = Vec::new();
+    // In turns, so that a busy spell of the machine slows all three.
+    for _ in 0..7 {
+        dumping.push(bench.llc(file, &["-print-changed"]).seconds);
+        passes.push(bench.mirdbg("passes", file).seconds);
+        check.push(bench.mirdbg("check", file).seconds);
+    }
+    let dumping = Reference { name: "`llc -print-changed`", seconds: percentile(dumping, 50) };
+    print_time("`passes`", percentile(passes, 50), dumping, 1.2);
+    print_time("`check`", percentile(check, 50), dumping, 1.5);
+}
+
+/// The record of the last pass of the last function.
+fn last_stage(file: &str) -> serde_json::Value {
+    let output =
+        Command::new(MIRDBG).args(["passes", "--json", "-p", "last", file]).envs(environment()).output().unwrap();
+    serde_json::from_str(String::from_utf8_lossy(&output.stdout).lines().last().unwrap()).unwrap()
+}
+
+/// Opens the UI on a copy of the file, saves that, and leaves it alone.
+fn measure_watching(bench: &Bench, file: &str) {
+    let last_stage = last_stage(file);
+    let text = std::fs::read_to_string(file).unwrap();
+    let extension = file.rsplit('.').next().unwrap();
+    let copy = bench.write(&format!("saved.{extension}"), &text);
+    let args = [&copy, "-f", last_stage["function"].as_str().unwrap(), "-p", "last"];
+    let plain_llc = median(7, || bench.llc(file, &[]).seconds);
+    let allowance = Reference { name: "1.5 × plain llc + 50 ms", seconds: 1.5 * plain_llc + 0.05 };
+
+    let selected_pass = format!("▸ {} ", last_stage["pass"].as_str().unwrap());
+    let opening = median(7, || seconds_to_open(&args, |screen| screen.contains(&selected_pass)));
+    print_time("Start to all passes of the last function", opening, allowance, 1.0);
+
+    let mut pty = Pty::open(SCREEN_SIZE, &args);
+    let saving = median(7, || {
+        pty.settle();
+        let started = Instant::now();
+        std::fs::write(&copy, &text).unwrap();
+        pty.sees("reloading").until("the new run", |screen| !screen.contains("reloading"));
+        started.elapsed().as_secs_f64()
+    });
+    print_time("Save to the same", saving, allowance, 1.0);
+
+    let bytes_before = pty.settle().raw.len();
+    while pty.read(Duration::from_secs(2)) {}
+    let drawn = pty.raw.len() - bytes_before;
+    print_row("Idle for 2 s", &format!("{drawn} bytes drawn"), "nothing", drawn as f64, 0.0);
+}
+
+fn measure_large_function(bench: &Bench) {
+    let large = bench.write("large.ll", &kernel::module(7, 1, LARGE_STATEMENTS));
+    let tenth = bench.write("tenth.ll", &kernel::module(7, 1, LARGE_STATEMENTS / 10));
+    let (large_log, seconds) = bench.record_log(&large);
+    let dumping = Reference { name: "llc's dumping", seconds };
+    let seconds_to_check = |log: &str| median(3, || bench.mirdbg("check", log).seconds);
+    let megabytes = std::fs::metadata(&large_log).unwrap().len() >> 20;
+    print_time(&format!("Large: `check` on its log of {megabytes} MB"), seconds_to_check(&large_log), dumping, 1.0);
+
+    let ui_megabytes = measure_large_ui(bench, &large_log, dumping);
+    let large_megabytes = bench.mirdbg("check", &large).megabytes;
+    let tenth_megabytes = bench.mirdbg("check", &tenth).megabytes;
+    let peak = ui_megabytes.max(large_megabytes);
+    print_row("Large: peak memory, UI or `check`", &format!("{peak:.0} MB"), "200 MB", peak / 200.0, 1.0);
+
+    // Measured again, right beside what it is set against.
+    let (tenth_log, _) = bench.record_log(&tenth);
+    let large_seconds = seconds_to_check(&large_log);
+    let of_a_tenth = Reference { name: "a tenth of it", seconds: seconds_to_check(&tenth_log) };
+    print_time("Large: time of `check` on its log", large_seconds, of_a_tenth, 12.0);
+    print_row(
+        "Large: memory of `check`",
+        &format!("{large_megabytes:.0} MB"),
+        &format!("a tenth of it, {tenth_megabytes:.0} MB"),
+        large_megabytes / tenth_megabytes,
+        12.0,
+    );
+    measure_extremes(bench, &large_log);
+}
+
+/// Steps and scrolls. Gives the peak memory of the UI, in megabytes.
+fn measure_large_ui(bench: &Bench, log: &str, dumping: Reference) -> f64 {
+    let mut pty = Pty::open(SCREEN_SIZE, &[log, "-p", "amdgpu-isel"]);
+    pty.until("the end of the log", |screen| screen.contains("checking") || screen.contains("watching"));
+    let stepping = median(25, || seconds_to_step(&mut pty));
+    print_time("Large: step to a pass not yet seen", stepping, dumping, 0.015);
+
+    pty.press("pmachine-scheduler\r").settle().press(&PAGE_DOWN.repeat(200)).settle();
+    let scrolling = slowest_scrolling(&mut pty);
+    let small = bench.write("small.ll", &kernel::module(7, 1, 14));
+    let seconds = slowest_scrolling(Pty::open(SCREEN_SIZE, &[&small, "-p", "machine-scheduler"]).settle());
+    print_time("Large: key to frame, 99th percentile", scrolling, Reference { name: "100 lines", seconds }, 2.0);
+    peak_megabytes(pty.child.process_id().unwrap()).unwrap_or(0.0)
+}
+
+fn seconds_to_step(pty: &mut Pty) -> f64 {
+    let old_title = right_pane_title(&pty.text()).to_owned();
+    let started = Instant::now();
+    pty.press("l").until("the next pass", |screen| right_pane_title(screen) != old_title);
+    started.elapsed().as_secs_f64()
+}
+
+fn right_pane_title(screen: &str) -> &str {
+    let top_borders = screen.lines().nth(1).unwrap_or_default();
+    top_borders.rsplit('╭').next().unwrap_or_default()
+}
+
+/// The 99th percentile of the time from a key to its frame.
+fn slowest_scrolling(pty: &mut Pty) -> f64 {
+    let mut times = Vec::new();
+    for key in ["j", "k"].repeat(6) {
+        for _ in 0..80 {
+            let started = Instant::now();
+            pty.press(key).read(Duration::from_secs(5));
+            times.push(started.elapsed().as_secs_f64());
+            // The rest of the frame must not pass for the next one.
+            while pty.read(Duration::from_millis(4)) {}
+        }
+    }
+    percentile(times, 99)
+}
+
+fn measure_extremes(bench: &Bench, large_log: &str) {
+    const GIGABYTE: usize = 1 << 30;
+    println!("\n| `check` on | Time | `llc -print-changed` | Memory |\n|---|--:|--:|--:|");
+    for (name, text) in [
+        ("2,000 functions", kernel::module(1, 2000, 3)),
+        ("one block of 20,000 instructions", kernel::straight_line(1, 10_000)),
+    ] {
+        let file = bench.write("extreme.ll", &text);
+        let check = bench.mirdbg("check", &file);
+        let dumping = bench.llc(&file, &["-print-changed"]);
+        println!("| {name} | {:.1} s | {:.1} s | {:.0} MB |", check.seconds, dumping.seconds, check.megabytes);
+    }
+
+    let bytes = std::fs::read(large_log).unwrap();
+    let huge_log = bench.write("huge.log", "");
+    let mut file = File::create(&huge_log).unwrap();
+    for _ in 0..GIGABYTE.div_ceil(bytes.len()) {
+        file.write_all(&bytes).unwrap();
+    }
+    let check = bench.mirdbg("check", &huge_log);
+    println!("| the large log, repeated to 1 GB | {:.1} s | | {:.0} MB |", check.seconds, check.megabytes);
 }
