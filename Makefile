@@ -11,9 +11,9 @@ test:
 
 # Measure on generated input, or on your own: make bench FILE=path/to/test.ll
 bench:
-	@.ci/ensure-llvm.sh test
+	@.ci/ensure-llvm.sh bench
 	cargo bench --locked --bench bench -- $(if $(FILE),"$(FILE)")
 
 picture:
-	@.ci/ensure-llvm.sh test
+	@.ci/ensure-llvm.sh bench
 	cargo bench --locked --bench picture -- docs/screen.svg 150x30 "" samples/spill-above-restore.mir

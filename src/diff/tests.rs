@@ -25,19 +25,24 @@ fn renumbering_is_told_from_replacing() {
 fn the_copy_that_survives_is_found_by_its_registers() {
     let old = "bb.0:\n%0:vgpr_32 = A\n%1:vgpr_32 = B\n%2:vgpr_32 = COPY %0\n%3:vgpr_32 = COPY %1\nUSE %2, %3";
     let new = "bb.0:\n$vgpr0 = A\n$vgpr1 = B\n$vgpr5 = COPY $vgpr1\nUSE $vgpr0, $vgpr5";
-    assert_eq!((diff(old, new).new_of(3), diff(old, new).new_of(4)), (None, Some(3)));
+    let diff = diff(old, new);
+    assert_eq!(diff.new_of(3), None);
+    assert_eq!(diff.new_of(4), Some(3));
 }
 
 #[test]
 fn look_alike_copies_keep_their_subregister_index() {
     let old = "bb.0:\n%1.sub1 = COPY %1.sub0\n%1.sub2 = COPY %1.sub0";
     let new = "bb.0:\nundef %6.sub0 = COPY %7.sub0\n%6.sub1 = COPY %6.sub0\n%6.sub2 = COPY %6.sub0";
-    assert_eq!((diff(old, new).new_of(1), diff(old, new).new_of(2)), (Some(2), Some(3)));
+    let diff = diff(old, new);
+    assert_eq!(diff.new_of(1), Some(2));
+    assert_eq!(diff.new_of(2), Some(3));
 }
 
 #[test]
 fn only_the_words_that_differ_are_marked() {
-    let (old, new) = ("%1 = ADD %0, 0, 0", "%1 = ADD killed %0, 4, 0");
+    let old = "%1 = ADD %0, 0, 0";
+    let new = "%1 = ADD killed %0, 4, 0";
     let [before, after] = changed_words(old, new);
     assert_eq!(before, [Mark { range: 13..14, is_flag: false }]);
     assert_eq!(
@@ -57,21 +62,23 @@ fn the_canonical_key_ignores_numbers_only() {
 }
 
 fn bodies() -> impl Strategy<Value = String> {
-    let line = (0..9usize, 0..4u8, 0..4u8).prop_map(|(kind, a, b)| match kind {
-        0 => format!("bb.{a}:"),
-        1 => format!("successors: %bb.{a}"),
-        2 => format!("S_BRANCH %bb.{a}"),
-        3 => format!("$vgpr{a} = COPY %{b}"),
-        4 => "not ( understood".into(),
-        _ => format!("%{a} = OP{kind} %{b}"),
-    });
+    // Few numbers, so that many lines are equal or alike.
+    let line = prop_oneof![
+        1 => r"bb\.[0-3]:",
+        1 => r"successors: %bb\.[0-3]",
+        1 => r"S_BRANCH %bb\.[0-3]",
+        1 => r"\$vgpr[0-3] = COPY %[0-3]",
+        1 => r"not \( understood",
+        4 => "%[0-3] = OP[A-D] %[0-3]",
+    ];
     prop::collection::vec(line, 0..40).prop_map(|lines| lines.join("\n"))
 }
 
 proptest! {
     #[test]
     fn an_alignment_holds_every_line_exactly_once(old in bodies(), new in bodies()) {
-        let (old, new) = (function(&old), function(&new));
+        let old = function(&old);
+        let new = function(&new);
         let all = [
             Diff::of_functions(&old, &new, Numbering::Shared),
             Diff::of_functions(&old, &new, Numbering::Separate),

@@ -8,133 +8,164 @@ use crate::support::MIRDBG;
 #[test]
 fn passes_lists_every_stage_from_input_to_asm() {
     let records = mirdbg(&["passes", "--json", SPILL]).ends(0).records();
-    assert!(records.iter().enumerate().all(|(at, record)| record["format"] == 1
-        && record["stage"] == at
-        && record["function"] == "ra_spill_above_endcf"));
-    assert_eq!(
-        [&records[0]["pass"], &records[0]["changed"], &records[records.len() - 1]["form"]],
-        [&json!("input"), &json!(true), &json!("asm")]
-    );
-    let greedy: Vec<_> = records
-        .iter()
-        .filter(|record| record["pass"] == "greedy")
-        .map(|record| record["occurrence"].as_u64().unwrap())
-        .collect();
-    assert!(greedy.len() > 1 && greedy.iter().copied().eq(1..=greedy.len() as u64));
-    mirdbg(&["passes", SPILL]).says("unchanged").says("prologepilog");
+    let mut greedy_runs = 0;
+    for (stage, record) in records.iter().enumerate() {
+        assert_eq!(record["format"], 1);
+        assert_eq!(record["stage"], stage);
+        assert_eq!(record["function"], "ra_spill_above_endcf");
+        if record["pass"] == "greedy" {
+            greedy_runs += 1;
+            assert_eq!(record["occurrence"], greedy_runs);
+        }
+    }
+    assert!(greedy_runs > 1);
+    assert_eq!(records[0]["pass"], "input");
+    assert_eq!(records[0]["changed"], true);
+    assert_eq!(records.last().unwrap()["form"], "asm");
+    mirdbg(&["passes", SPILL]).ends(0).says("unchanged").says("prologepilog");
 }
 
 #[test]
 fn show_gives_the_marks_of_an_instruction() {
-    let folder = Folder::new();
-    let body = "liveins: $vgpr0\nundef %0.sub2:vreg_128 = COPY $vgpr0\n$sgpr4_sgpr5 = S_OR_SAVEEXEC_B64 -1, implicit-def $exec, implicit-def $scc, implicit $exec\n\
-                $exec = S_MOV_B64 7\nS_NOP 0, implicit %0.sub2\n$exec = S_MOV_B64 $sgpr4_sgpr5\nS_ENDPGM 0";
-    let records = mirdbg(&["show", "--json", "--no-llc", &folder.write("a.mir", mir("llc -mtriple=amdgcn %s", body))])
-        .ends(0)
-        .records();
-    let rows = instructions(&records[0]);
-    assert_eq!(
-        rows.iter().map(|row| row["exec"]["label"].as_str().unwrap()).collect::<Vec<_>>(),
-        ["entry", "entry", "all", "0x7", "0x7", "entry"]
-    );
-    assert_eq!(
-        (&rows[2]["live"]["%0"], &rows[2]["live"]["$sgpr5"], &rows[3]["exec"]["value"]),
-        (&json!([2]), &json!([0]), &json!(7))
-    );
+    let body = "\
+        liveins: $vgpr0
+        undef %0.sub2:vreg_128 = COPY $vgpr0
+        $sgpr4_sgpr5 = S_OR_SAVEEXEC_B64 -1, implicit-def $exec, implicit-def $scc, implicit $exec
+        $exec = S_MOV_B64 7
+        S_NOP 0, implicit %0.sub2
+        $exec = S_MOV_B64 $sgpr4_sgpr5
+        S_ENDPGM 0";
+    let stage = show_as_written(&mir("llc -mtriple=amdgcn %s", body));
+    let rows = instructions(&stage);
+    let labels: Vec<&str> = rows.iter().map(|row| text_field(&row["exec"], "label")).collect();
+    assert_eq!(labels, ["entry", "entry", "all", "0x7", "0x7", "entry"]);
+    assert_eq!(rows[2]["live"]["%0"], json!([2]));
+    assert_eq!(rows[2]["live"]["$sgpr5"], json!([0]));
     assert_eq!(rows[2]["pressure"], json!({"sgpr": 2, "vgpr": 1, "agpr": 0}));
+    assert_eq!(rows[3]["exec"]["value"], 7);
 }
 
 #[test]
 fn spills_of_sgprs_run_under_the_constant_just_written() {
     for run in ["1", "2"] {
-        let records =
-            mirdbg(&["show", "--json", "--run", run, "-p", "prologepilog", "samples/sgpr-spill.mir"]).ends(0).records();
-        let (rows, mut constant, mut spills) = (instructions(&records[0]), None, 0);
+        let args = ["show", "--json", "--run", run, "-p", "prologepilog", "samples/sgpr-spill.mir"];
+        let stage = mirdbg(&args).ends(0).records().remove(0);
+        let rows = instructions(&stage);
+        let mut constant: Option<u64> = None;
+        let mut spills = 0;
         for row in &rows {
-            let text = row["text"].as_str().unwrap();
+            let text = text_field(row, "text");
             if text.contains("BUFFER_") {
-                assert_eq!(row["exec"]["value"].as_u64(), Some(constant.unwrap()), "{text}");
+                assert_eq!(row["exec"]["value"], constant.unwrap(), "{text}");
                 spills += 1;
             }
-            constant = if text.starts_with("$exec") {
-                text.rsplit(' ').find_map(|word| word.trim_end_matches(',').parse().ok())
-            } else {
-                constant
-            };
+            if text.starts_with("$exec") {
+                constant = text.rsplit(' ').find_map(|word| word.trim_end_matches(',').parse().ok());
+            }
         }
-        assert!(spills >= 8 && rows[rows.len() - 1]["exec"]["kind"] == "entry");
+        assert!(spills >= 8, "{spills}");
+        assert_eq!(rows.last().unwrap()["exec"]["kind"], "entry");
     }
 }
 
 #[test]
 fn an_instruction_keeps_its_id() {
-    let stages = mirdbg(&["show", "--json", SPILL]).records();
-    let ids = stages.iter().filter(|stage| stage["form"] == "mir").map(|stage| {
-        instructions(stage).iter().find(|row| row["text"].as_str().unwrap().contains("1234")).unwrap()["id"].clone()
-    });
-    let ids: Vec<_> = ids.collect();
-    assert!(ids.len() > 5 && ids.iter().all(|id| *id == ids[0]));
+    let stages = mirdbg(&["show", "--json", SPILL]).ends(0).records();
+    let mut ids = Vec::new();
+    for stage in stages.iter().filter(|stage| stage["form"] == "mir") {
+        let rows = instructions(stage);
+        let followed = rows.iter().find(|row| text_field(row, "text").contains("1234")).unwrap();
+        let id = followed["id"].as_u64().unwrap();
+        assert_eq!(rows.iter().filter(|row| row["id"] == id).count(), 1, "after {}", stage["pass"]);
+        ids.push(id);
+    }
+    assert!(ids.len() > 5, "{ids:?}");
+    assert!(ids.iter().all(|&id| id == ids[0]), "{ids:?}");
 }
 
 #[test]
 fn diff_is_what_a_pipe_gets() {
     let diff = mirdbg(&["diff", SPILL]).ends(0).says("│+ SI_SPILL_V32_SAVE");
-    assert_eq!(mirdbg(&[SPILL]).out, diff.out);
+    assert_eq!(mirdbg(&[SPILL]).ends(0).out, diff.out);
     assert!(!diff.out.contains('\x1b'));
-    mirdbg(&["diff", "--unified", "-p", "prologepilog", SPILL]).says("\n- SI_SPILL_V32_SAVE").says("\n+ BUFFER_STORE");
-    mirdbg(&["diff", "--color", "always", SPILL]).says("\x1b[32m");
+    let unified = mirdbg(&["diff", "--unified", "-p", "prologepilog", SPILL]).ends(0);
+    unified.says("\n- SI_SPILL_V32_SAVE").says("\n+ BUFFER_STORE");
+    mirdbg(&["diff", "--color", "always", SPILL]).ends(0).says("\x1b[32m");
 }
 
 #[test]
 fn refs_know_aliases() {
     let folder = Folder::new();
-    let body = "$sgpr12_sgpr13 = A $exec_lo\n$sgpr13 = B $sgpr13\n%3.sub1:sgpr_512 = C\nD %3.sub10\nE %3.sub0_sub1\n%4:sreg_64 = REG_SEQUENCE %9, %subreg.sub1\nF %3, $sgpr1";
+    let body = "\
+        $sgpr12_sgpr13 = A $exec_lo
+        $sgpr13 = B $sgpr13
+        %3.sub1:sgpr_512 = C
+        D %3.sub10
+        E %3.sub0_sub1
+        %4:sreg_64 = REG_SEQUENCE %9, %subreg.sub1
+        F %3, $sgpr1";
     let file = folder.write("a.mir", mir("llc -mtriple=amdgcn %s", body));
-    let roles = |register: &str| mirdbg(&["refs", register, "--json", "--no-llc", &file]).column("role");
-    assert_eq!([roles("s13"), roles("$sgpr13")], [["def", "both"]; 2]);
+    let roles = |register: &str| mirdbg(&["refs", register, "--json", "--no-llc", &file]).ends(0).column("role");
+    assert_eq!(roles("s13"), ["def", "both"]);
+    assert_eq!(roles("$sgpr13"), ["def", "both"]);
     assert_eq!(roles("exec"), ["use"]);
     assert_eq!(roles("sub1"), ["def", "use", "def"]);
     assert_eq!(roles("%3.sub1"), ["def", "use", "use"]);
-    mirdbg(&["refs", "s130", "--no-llc", &file]).ends(1);
+    mirdbg(&["refs", "s130", "--no-llc", &file]).ends(1).says("no instruction names");
     mirdbg(&["refs", "s[", "--no-llc", &file]).ends(2).says("is no register");
-    let in_assembly = mirdbg(&["refs", "s5", "--json", SPILL]).ends(0);
-    assert!(
-        in_assembly.column("text").iter().all(|text| text.contains("s[4:5]"))
-            && in_assembly.column("role") == ["def", "use"]
-    );
+}
+
+#[test]
+fn refs_look_inside_the_tuples_of_assembly() {
+    let refs = mirdbg(&["refs", "s5", "--json", SPILL]).ends(0);
+    assert_eq!(refs.column("role"), ["def", "use"]);
+    for text in refs.column("text") {
+        assert!(text.contains("s[4:5]"), "{text}");
+    }
 }
 
 #[test]
 fn history_follows_an_instruction_and_its_expansion() {
-    let history = mirdbg(&["history", "--json", "samples/nested-branches.mir", "--match", "SI_ELSE"]).ends(0);
-    let steps: Vec<_> = history.column("pass").into_iter().zip(history.column("event")).collect();
-    assert_eq!(steps[0], ("input".into(), "input".into()));
-    assert!(steps.iter().any(|(pass, event)| pass == "si-lower-control-flow" && event != "deleted"), "{steps:?}");
+    let events = mirdbg(&["history", "--json", "samples/nested-branches.mir", "--match", "SI_ELSE"]).ends(0).records();
+    assert_eq!(events[0]["pass"], "input");
+    assert_eq!(events[0]["event"], "input");
+    let lowering = events.iter().find(|event| event["pass"] == "si-lower-control-flow").unwrap();
+    assert_eq!(lowering["event"], "expanded");
+    assert!(lowering["expansion"].to_string().contains("S_OR_SAVEEXEC_B64"), "{lowering}");
+
     mirdbg(&["history", SPILL, "--match", "%5:sreg_32 = S_MOV_B32"]).ends(0).says("of the file").says("s_movk_i32");
-    mirdbg(&["history", SPILL, "--match", "NO_SUCH"]).ends(1);
+    mirdbg(&["history", SPILL, "--match", "NO_SUCH"]).ends(1).says("no instruction holds");
 }
 
 #[test]
 fn compare_names_the_first_pass_that_differs() {
     mirdbg(&["compare", SPILL]).ends(0).says("no difference");
-    assert_eq!(
-        mirdbg(&["compare", "--json", SPILL, "--other-args", "-stress-regalloc=40"]).ends(1).column("pass").len(),
-        1
-    );
-    assert_eq!(
-        mirdbg(&["compare", "--json", SPILL, "--other-args=-enable-post-misched=0"]).ends(1).column("pass"),
-        ["postmisched"]
-    );
+    let parting = |flags: &str| mirdbg(&["compare", "--json", SPILL, "--other-args", flags]).ends(1).column("pass");
+    assert_eq!(parting("-stress-regalloc=40"), ["greedy"]);
+    assert_eq!(parting("-enable-post-misched=0"), ["postmisched"]);
+}
+
+#[test]
+fn compare_takes_renumbering_for_no_difference() {
     let folder = Folder::new();
-    let renumbered = folder.write("b.mir", read(SPILL).replace("%0", "%77").replace("bb.3", "bb.9"));
-    mirdbg(&["compare", SPILL, "--other-file", &renumbered]).ends(0);
-    for dumps in ["-print-changed", "-print-after-all"] {
-        let sample = "samples/divergent-loop.mir";
-        let log = llc(&["-x=mir", "-start-before=machine-sink", dumps], &read(sample)).err;
+    let renumbered = read(SPILL).replace("%0", "%77").replace("bb.2", "bb.9");
+    assert!(renumbered.contains("%77") && renumbered.contains("bb.9"));
+    mirdbg(&["compare", SPILL, "--other-file", &folder.write("b.mir", renumbered)]).ends(0).says("no difference");
+}
+
+#[test]
+fn compare_finds_a_log_equal_to_its_own_run() {
+    let folder = Folder::new();
+    let sample = "samples/divergent-loop.mir";
+    for dump_flag in ["-print-changed", "-print-after-all"] {
+        let log = llc(&["-x=mir", "-start-before=machine-sink", dump_flag], &read(sample)).err;
         for log in [folder.write("whole.log", &log), folder.write("cut.log", &log[..log.len() / 2])] {
-            mirdbg(&["compare", sample, "--other-file", &log]).ends(0);
-            mirdbg(&["compare", &log, "--other-file", sample]).ends(0);
+            mirdbg(&["compare", sample, "--other-file", &log]).ends(0).says("no difference");
+            mirdbg(&["compare", &log, "--other-file", sample]).ends(0).says("no difference");
         }
+        // A log must not pass for equal to anything at all.
+        let tampered = folder.write("tampered.log", log.replace("S_ANDN2_B64", "S_NAND_B64"));
+        mirdbg(&["compare", sample, "--other-file", &tampered]).ends(1).says("si-lower-control-flow");
     }
 }
 
@@ -146,11 +177,12 @@ fn export_writes_a_test_that_passes_and_overwrites_nothing() {
         ["export", "samples/indirect-insert.ll", "-f", "uniform_index", "-p", "instruction-select", "-o", &test];
     mirdbg(&export).ends(0).says("same result");
     mirdbg(&["runs", &test]).ends(0).says("FileCheck passes");
-    assert_eq!(mirdbg(&["passes", "--json", "-p", "input", &test]).column("function"), ["uniform_index"]);
+    assert_eq!(mirdbg(&["passes", "--json", "-p", "input", &test]).ends(0).column("function"), ["uniform_index"]);
     folder.write("t.mir", "mine");
     mirdbg(&export).ends(2).says("--force");
     assert_eq!(std::fs::read_to_string(&test).unwrap(), "mine");
     mirdbg(&[&export[..], &["--force"]].concat()).ends(0);
+    assert_ne!(std::fs::read_to_string(&test).unwrap(), "mine");
     mirdbg(&["export", &test, "-p", "instruction-select", "-o", &test, "--force"]).ends(2).says("never writes");
 }
 
@@ -181,7 +213,7 @@ fn a_closed_pipe_is_no_error() {
 fn config_mistakes_are_reported_by_line() {
     let folder = Folder::new();
     let with = |config: &str| mirdbg(&["check", SPILL, "--config", &folder.write("c.toml", config)]);
-    with("[rules]\ninactive-threads = false\n").ends(0);
+    with("[rules]\ninactive-threads = false\n").ends(0).says("1 function checked: 0 errors");
     with("\n\nthme = 'dark'\n").ends(2).says("line 3").says("thme");
     with("[rules]\nno-such = false\n").ends(2).says("line 2");
     with("[keys]\nquit = 'x'\nhelp = 'ctrl-banana'\n").ends(2).says("line 3").says("is no key");

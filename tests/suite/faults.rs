@@ -1,34 +1,94 @@
 //! `mirdbg check` on files whose faults are known.
+//!
+//! A `.good.mir` file in `tests/faults` must get no finding. A `.bad.mir` file lists its errors and warnings in order:
+//!
+//! ```text
+//! # FINDING: SEVERITY RULE at PASS on PART OF THE INSTRUCTION
+//! ```
+
+use serde_json::Value;
 
 use crate::harness::*;
 use crate::support::{LLC, kernel};
 
+/// The versions of llc that are known to have each bug that a `.bad.mir` file shows.
+const VERSIONS_WITH_THE_BUGS: [u32; 2] = [19, 22];
+
+struct Expected<'a> {
+    /// `SEVERITY RULE at PASS`
+    headline: &'a str,
+    /// `None` for a finding that names no instruction.
+    instruction: Option<&'a str>,
+}
+
+fn expected_findings(file_text: &str) -> Vec<Expected<'_>> {
+    let mut expected = Vec::new();
+    for line in file_text.lines() {
+        let Some(finding) = line.strip_prefix("# FINDING: ") else { continue };
+        expected.push(match finding.split_once(" on ") {
+            Some((headline, instruction)) => Expected { headline, instruction: Some(instruction) },
+            None => Expected { headline: finding, instruction: None },
+        });
+    }
+    expected
+}
+
+fn headline(finding: &Value) -> String {
+    format!("{} {} at {}", text_field(finding, "severity"), text_field(finding, "rule"), text_field(finding, "pass"))
+}
+
+fn check_bad_file(file: &str) {
+    let text = read(file);
+    let expected = expected_findings(&text);
+    assert!(!expected.is_empty(), "{file} has no FINDING line");
+    let ran = mirdbg(&["check", "--json", file]);
+
+    let needs_a_bug_of_llc = !expected[0].headline.ends_with(" at input");
+    if needs_a_bug_of_llc && !VERSIONS_WITH_THE_BUGS.contains(&LLC.major) && ran.status == 0 && ran.out.is_empty() {
+        not_tested(&format!("{file} gets no finding with llc {}, which may not have its bug", LLC.major));
+        return;
+    }
+
+    let mut findings = ran.records();
+    findings.retain(|finding| finding["severity"] != "note");
+    let headlines: Vec<String> = findings.iter().map(headline).collect();
+    let expected_headlines: Vec<&str> = expected.iter().map(|expected| expected.headline).collect();
+    assert_eq!(headlines, expected_headlines, "{file}\n{}", ran.err);
+    for (finding, expected) in findings.iter().zip(&expected) {
+        if let Some(instruction) = expected.instruction {
+            assert!(text_field(finding, "text").contains(instruction), "{file}: {finding}");
+        }
+    }
+    let has_error = findings.iter().any(|finding| finding["severity"] == "error");
+    assert_eq!(ran.status, i32::from(has_error), "{file}\n{}", ran.err);
+}
+
+fn check_good_file(file: &str) {
+    // The total shows that a function was checked, which no JSON at all would not.
+    let ran = mirdbg(&["check", "--strict", file]);
+    assert_eq!(ran.out, "1 function checked: 0 errors, 0 warnings, 0 notes\n", "{file}\n{}", ran.err);
+    assert_eq!(ran.status, 0, "{file}\n{}", ran.err);
+}
+
 #[test]
-fn each_fault_is_found_at_the_pass_that_made_it() {
+fn each_fault_is_found_by_its_rule_at_the_pass_that_made_it() {
     for file in files_in("tests/faults") {
-        let guilty = read(&file).lines().find_map(|line| line.strip_prefix("# FIRST-BAD-PASS: ").map(String::from));
-        let records = mirdbg(&["check", "--json", &file]).records();
-        let first =
-            records.iter().find(|record| record["severity"] != "note").map(|record| record["pass"].as_str().unwrap());
-        let expected = file.ends_with(".bad.mir").then(|| guilty.as_deref().unwrap_or("input"));
-        // The files describe llc 22. Another version may lack the bug, and must then get no finding at all.
-        assert!(first == expected || LLC.major != 22 && guilty.is_some() && first.is_none(), "{file}: {first:?}");
+        if file.ends_with(".good.mir") {
+            check_good_file(&file);
+        } else {
+            check_bad_file(&file);
+        }
     }
 }
 
 #[test]
 fn the_spill_bug_is_one_finding_on_the_spill() {
-    let records = mirdbg(&["check", "--json", SPILL]).ends(1).records();
-    let [finding] = &records[..] else { panic!("{records:?}") };
-    assert_eq!(
-        ["pass", "rule", "severity", "source"].map(|field| finding[field].as_str().unwrap()),
-        ["greedy", "inactive-threads", "error", "mirdbg"]
-    );
-    assert!(
-        finding["block"] == 2
-            && finding["text"].as_str().unwrap().starts_with("SI_SPILL_V32_SAVE")
-            && finding["file"] == SPILL
-    );
+    let finding = mirdbg(&["check", "--json", SPILL]).ends(1).only_record();
+    assert_eq!(headline(&finding), "error inactive-threads at greedy");
+    assert_eq!(finding["source"], "mirdbg");
+    assert_eq!(finding["file"], SPILL);
+    assert_eq!(finding["block"], 2);
+    assert!(text_field(&finding, "text").starts_with("SI_SPILL_V32_SAVE"), "{finding}");
 }
 
 #[test]
@@ -40,34 +100,44 @@ fn a_fault_of_the_input_cites_the_files_own_line_and_register() {
 }
 
 #[test]
-fn llcs_verdicts_stand_at_their_pass_and_instruction() {
-    let verifier =
-        mirdbg(&["check", "--json", "--rule", "llc-verifier", "tests/faults/stale-kill.bad.mir"]).ends(1).records();
-    assert!(
-        verifier[0]["source"] == "llc"
-            && verifier[0]["stage"] == 0
-            && verifier[0]["text"].as_str().unwrap().starts_with("V_CMPX")
-    );
-    assert_eq!(
-        mirdbg(&["check", "--json", "tests/faults/out-of-registers.bad.mir"]).ends(1).column("pass")[0],
-        "greedy"
-    );
+fn the_verifiers_verdict_stands_on_its_instruction() {
+    let file = "tests/faults/stale-kill.bad.mir";
+    let finding = mirdbg(&["check", "--json", "--rule", "llc-verifier", file]).ends(1).only_record();
+    assert_eq!(finding["source"], "llc");
+    assert_eq!(finding["stage"], 0);
+    assert!(text_field(&finding, "text").starts_with("V_CMPX"), "{finding}");
+}
+
+#[test]
+fn a_crash_stands_at_the_pass_that_was_running() {
     let folder = Folder::new();
-    let unselectable = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s\ndeclare i32 @llvm.r600.read.tgid.x()\ndefine i32 @f() {\n%a = call i32 @llvm.r600.read.tgid.x()\nret i32 %a\n}\n";
-    let crash = mirdbg(&["check", "--json", &folder.write("a.ll", unselectable)]).ends(1).says("Cannot select");
-    assert_eq!([crash.column("rule"), crash.column("pass")], [["llc-crash"], ["amdgpu-isel"]]);
+    let unselectable = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s
+declare i32 @llvm.r600.read.tgid.x()
+define i32 @f() {
+  %a = call i32 @llvm.r600.read.tgid.x()
+  ret i32 %a
+}
+";
+    let ran = mirdbg(&["check", "--json", &folder.write("a.ll", unselectable)]).ends(1).says("Cannot select");
+    assert_eq!(headline(&ran.only_record()), "error llc-crash at amdgpu-isel");
 }
 
 #[test]
 fn the_status_follows_the_rules_that_are_on() {
     let warned = "tests/faults/temporal-divergence.bad.mir";
-    mirdbg(&["check", warned]).ends(0).says("warning");
+    mirdbg(&["check", warned]).ends(0).says("0 errors, 1 warning,");
     mirdbg(&["check", "--strict", warned]).ends(1);
     mirdbg(&["check", "--no-rule", "inactive-threads", SPILL]).ends(0);
     mirdbg(&["check", "--rule", "inactive-threads", "tests/faults/out-of-registers.bad.mir"]).ends(0);
     mirdbg(&["check", SPILL, "no-such.mir"]).ends(2).says("inactive-threads").says("no-such.mir");
-    let files = mirdbg(&["check", "--json", "tests/faults"]).ends(1).column("file");
-    assert!(files.len() > 15 && files.is_sorted());
+}
+
+#[test]
+fn a_folder_is_reported_in_order() {
+    let mut files = mirdbg(&["check", "--json", "tests/faults"]).ends(1).column("file");
+    files.dedup();
+    assert!(files.len() > 10, "{files:?}");
+    assert!(files.is_sorted(), "{files:?}");
 }
 
 #[test]
@@ -78,8 +148,12 @@ fn correct_code_gets_no_error() {
         let file = folder.write("k.ll", kernel::module(seed, 3, 16));
         mirdbg(&[&["check", &file, "--"], *mode].concat()).ends(0).says("3 functions checked: 0 errors");
     }
-    mirdbg(&["check", "--strict", &folder.write("k.ll", kernel::straight_line(1, 200))]).ends(0);
-    for sample in files_in("samples").into_iter().filter(|sample| sample != SPILL) {
-        mirdbg(&["check", "--strict", &sample]).ends(0);
+    let straight_line = folder.write("k.ll", kernel::straight_line(1, 200));
+    mirdbg(&["check", "--strict", &straight_line]).ends(0).says("1 function checked");
+    for sample in files_in("samples") {
+        if sample != SPILL {
+            let ran = mirdbg(&["check", "--strict", &sample]).ends(0);
+            assert!(!ran.out.starts_with("0 functions"), "{sample}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Runs mirdbg and llc through pipes, on files in a temporary folder.
 
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -12,6 +13,7 @@ pub const SPILL: &str = "samples/spill-above-restore.mir";
 pub const GFX900: [&str; 2] = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"];
 
 pub struct Ran {
+    /// -1 after a signal.
     pub status: i32,
     pub out: String,
     pub err: String,
@@ -20,6 +22,13 @@ pub struct Ran {
 impl Ran {
     pub fn records(&self) -> Vec<Value> {
         self.out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn only_record(&self) -> Value {
+        let mut records = self.records();
+        assert_eq!(records.len(), 1, "{}\n{}", self.out, self.err);
+        records.remove(0)
     }
 
     /// One text field of each record.
@@ -53,39 +62,89 @@ pub fn run(program: &str, args: &[&str], variables: &[(&str, &str)], input: &[u8
     Ran { status: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
 }
 
+/// No test expects a panic or a signal, so each run is checked for those.
+#[track_caller]
 pub fn mirdbg(args: &[&str]) -> Ran {
-    run(MIRDBG, args, &[], b"")
+    let ran = run(MIRDBG, args, &[], b"");
+    assert!(matches!(ran.status, 0..=2), "mirdbg {args:?} ended with {}:\n{}", ran.status, ran.err);
+    ran
 }
 
 /// Gives llc `input` on standard input, for gfx900.
+#[track_caller]
 pub fn llc(args: &[&str], input: &str) -> Ran {
-    run(&LLC.path, &[&GFX900, args, &["-o", "-"]].concat(), &[], input.as_bytes()).ends(0)
+    try_llc(args, input).ends(0)
 }
 
-/// The versions that `$MIRDBG_TEST_LLVM` lists, all of which must be installed; else the one llc of the other tests.
+/// As [`llc`], where it may fail.
+pub fn try_llc(args: &[&str], input: &str) -> Ran {
+    run(&LLC.path, &[&GFX900, args, &["-o", "-"]].concat(), &[], input.as_bytes())
+}
+
+/// At least two versions: those that `$MIRDBG_TEST_LLVM` lists, or else that of the other tests and the oldest other.
 pub fn all_versions() -> Vec<Llc> {
-    let named =
-        |major: &str| Llc::named(&format!("llc-{major}")).unwrap_or_else(|| panic!("llc-{major} is not installed"));
-    std::env::var("MIRDBG_TEST_LLVM")
-        .map_or_else(|_| vec![Llc::named(&LLC.path).unwrap()], |list| list.split_whitespace().map(named).collect())
+    let mut versions = Vec::new();
+    if let Ok(list) = std::env::var("MIRDBG_TEST_LLVM") {
+        for major in list.split_whitespace() {
+            let Some(llc) = Llc::named(&format!("llc-{major}")) else { panic!("llc-{major} is not installed") };
+            versions.push(llc);
+        }
+    } else {
+        let others = Llc::installed().into_iter().filter(|llc| llc.major != LLC.major && llc.has_file_check());
+        versions.extend(others.min_by_key(|llc| llc.major));
+        versions.push(LLC.clone());
+    }
+    assert!(
+        versions.iter().any(|llc| llc.major != versions[0].major),
+        "this compares two versions of llc, each with FileCheck; `make test` installs a second one"
+    );
+    versions
+}
+
+/// Says that this machine's versions of llc leave a claim untested. Where they were chosen on purpose, that is a failure.
+#[track_caller]
+pub fn not_tested(reason: &str) {
+    assert!(std::env::var_os("MIRDBG_TEST_LLVM").is_none(), "{reason}");
+    // The test runner would hide `eprintln!` for a test that passes.
+    let _ = writeln!(std::io::stderr(), "NOT TESTED: {reason}");
 }
 
 pub fn read(path: &str) -> String {
     std::fs::read_to_string(in_project(path)).unwrap()
 }
 
+/// Sorted, and never empty, so that a loop over them tests something.
 pub fn files_in(folder: &str) -> Vec<String> {
-    let mut names: Vec<String> = in_project(folder)
-        .read_dir()
-        .unwrap()
-        .map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display()))
-        .collect();
+    let mut names = Vec::new();
+    for entry in in_project(folder).read_dir().unwrap() {
+        names.push(format!("{folder}/{}", entry.unwrap().file_name().display()));
+    }
+    assert!(!names.is_empty(), "{folder} is empty");
     names.sort();
     names
 }
 
+/// Those of a record of `show --json`.
 pub fn instructions(stage: &Value) -> Vec<&Value> {
-    stage["blocks"].as_array().unwrap().iter().flat_map(|block| block["instructions"].as_array().unwrap()).collect()
+    let mut instructions = Vec::new();
+    for block in stage["blocks"].as_array().unwrap() {
+        instructions.extend(block["instructions"].as_array().unwrap());
+    }
+    instructions
+}
+
+/// A field that must be there, and be text.
+#[track_caller]
+pub fn text_field<'a>(record: &'a Value, field: &str) -> &'a str {
+    let Some(text) = record[field].as_str() else { panic!("no text `{field}` in {record}") };
+    text
+}
+
+/// The one record of `show --json` for a `.mir` text, read without llc.
+#[track_caller]
+pub fn show_as_written(text: &str) -> Value {
+    let folder = Folder::new();
+    mirdbg(&["show", "--json", "--no-llc", &folder.write("a.mir", text)]).ends(0).only_record()
 }
 
 /// A `.mir` file with one function, `f`.
@@ -112,13 +171,12 @@ impl Folder {
 
     /// A wrapper around the real llc, with a line of shell to run before each compilation.
     pub fn wrapper(&self, before: &str) -> String {
-        use std::os::unix::fs::PermissionsExt;
-        let path = self.write(
-            "llc.new",
-            format!("#!/bin/sh\n[ \"$1\" = --version ] && exec {0} \"$1\"\n{before}\nexec {0} \"$@\"\n", LLC.path),
-        );
-        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(0o755)).unwrap();
-        std::fs::rename(path, self.path("llc")).unwrap();
+        let real = &LLC.path;
+        let script = format!("#!/bin/sh\n[ \"$1\" = --version ] && exec {real} \"$1\"\n{before}\nexec {real} \"$@\"\n");
+        // Renamed into place, so that a mirdbg which watches it never sees it half made.
+        let draft = self.write("llc.new", script);
+        std::fs::set_permissions(&draft, std::fs::Permissions::from_mode(0o755)).unwrap();
+        std::fs::rename(draft, self.path("llc")).unwrap();
         self.path("llc")
     }
 }

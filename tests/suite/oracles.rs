@@ -2,115 +2,180 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use crate::harness::*;
 use crate::support::{LLC, kernel};
 
+/// Far fewer than the inputs hold. It shows that the oracle's output was understood.
+const FEWEST_COMPARED: usize = 1000;
+
 /// Functions before register allocation, one to a file, as llc prints them.
 fn inputs() -> Vec<String> {
-    let samples = files_in("samples")
-        .into_iter()
-        .filter(|file| file.ends_with(".mir"))
-        .map(|file| llc(&["-x=mir", "-run-pass=none"], &read(&file)).out);
-    let stops = ["finalize-isel", "twoaddressinstruction", "register-coalescer", "machine-scheduler"];
-    let generated = (0..12).map(|seed| {
-        llc(&[&format!("-stop-after={}", stops[seed % stops.len()])], &kernel::module(seed as u64, 1, 20)).out
-    });
-    samples.chain(generated).collect()
+    let mut inputs = Vec::new();
+    for sample in files_in("samples") {
+        if sample.ends_with(".mir") {
+            inputs.push(llc(&["-x=mir", "-run-pass=none"], &read(&sample)).out);
+        }
+    }
+    let last_passes = ["finalize-isel", "twoaddressinstruction", "register-coalescer", "machine-scheduler"];
+    for (seed, pass) in (0..12).zip(last_passes.iter().cycle()) {
+        inputs.push(llc(&[&format!("-stop-after={pass}")], &kernel::module(seed, 1, 20)).out);
+    }
+    inputs
 }
 
-/// Whether one of the `[16r,48B:0)` segments in `text` covers the point just after the instruction at `slot`.
-fn covers(text: &str, slot: u64) -> bool {
-    let point =
-        |text: &str| (text[..text.len() - 1].parse::<u64>().unwrap(), "Berd".find(&text[text.len() - 1..]).unwrap());
-    let segments = text.split('[').skip(1).map(|segment| segment.split(':').next().unwrap().split_once(',').unwrap());
-    segments.map(|(start, end)| point(start)..point(end)).any(|segment| segment.contains(&(slot, 3)))
+/// LLVM's slot index: an instruction, and a moment within it.
+#[derive(PartialEq, PartialOrd)]
+struct SlotIndex {
+    instruction: u64,
+    moment: Moment,
 }
 
-/// The lanes of one interval that are live, or `None` for all of an interval without subranges.
-fn live_lanes(interval: &str, slot: u64) -> Option<Vec<u64>> {
+#[derive(PartialEq, PartialOrd)]
+enum Moment {
+    Block,
+    EarlyClobber,
+    Register,
+    Dead,
+}
+
+impl SlotIndex {
+    /// Reads `16r`.
+    fn parse(text: &str) -> Self {
+        let (number, letter) = text.split_at(text.len() - 1);
+        let moment = match letter {
+            "B" => Moment::Block,
+            "e" => Moment::EarlyClobber,
+            "r" => Moment::Register,
+            "d" => Moment::Dead,
+            _ => panic!("`{text}` is no slot index"),
+        };
+        Self { instruction: number.parse().unwrap(), moment }
+    }
+}
+
+/// Whether one of the `[16r,48B:0)` segments in `text` covers the point just after an instruction.
+fn covers(text: &str, instruction: u64) -> bool {
+    let just_after = SlotIndex { instruction, moment: Moment::Dead };
+    text.split('[').skip(1).any(|segment| {
+        let (bounds, _value_number) = segment.split_once(':').unwrap();
+        let (start, end) = bounds.split_once(',').unwrap();
+        (SlotIndex::parse(start)..SlotIndex::parse(end)).contains(&just_after)
+    })
+}
+
+/// Whether `lanes` are those of `[16r,48B:0) L000000000000000C [16r,32r:0) …` that are live after an instruction.
+fn agrees_with_interval(lanes: &[u64], interval: &str, instruction: u64) -> bool {
     let subranges: Vec<&str> = interval.split(" L").skip(1).collect();
-    let mask = subranges
-        .iter()
-        .filter(|subrange| covers(subrange, slot))
-        .fold(0, |mask, subrange| mask | u64::from_str_radix(&subrange[..16], 16).unwrap());
-    (!subranges.is_empty() || !covers(interval, slot))
-        .then(|| (0..32).filter(|lane| mask >> (2 * lane) & 3 != 0).collect())
+    if subranges.is_empty() {
+        // LLVM does not tell this register's lanes apart.
+        return covers(interval, instruction) != lanes.is_empty();
+    }
+    let mut live_halves = 0;
+    for subrange in subranges {
+        let (mask, segments) = subrange.split_once(' ').unwrap();
+        if covers(segments, instruction) {
+            live_halves |= u64::from_str_radix(mask, 16).unwrap();
+        }
+    }
+    // LLVM's mask has a bit for each half of a 32-bit lane.
+    let live_lanes: Vec<u64> = (0..32).filter(|lane| (live_halves >> (2 * lane)) & 0b11 != 0).collect();
+    lanes == live_lanes
+}
+
+/// The slot number of each instruction in `16B<tab>  %0 = …` lines. Those inside a bundle have none.
+fn slot_numbers(code: &str) -> Vec<Option<u64>> {
+    let mut numbers = Vec::new();
+    for line in code.lines() {
+        let Some((slot, text)) = line.split_once('\t') else { continue };
+        if text.starts_with("  ") && !text.contains("successors:") && !text.contains("liveins:") {
+            numbers.push(slot.trim_end_matches('B').parse().ok());
+        }
+    }
+    numbers
 }
 
 #[test]
 fn live_lanes_are_those_of_live_intervals() {
-    let (folder, mut compared) = (Folder::new(), 0);
+    let mut compared = 0;
     for input in inputs() {
         let oracle = llc(&["-x=mir", "-passes=print<live-intervals>"], &input);
         let (intervals, code) = oracle.err.split_once("MACHINEINSTRS").unwrap();
-        let intervals: Vec<_> =
-            intervals.lines().filter(|line| line.starts_with('%')).map(|line| line.split_once(' ').unwrap()).collect();
-        let is_instruction = |(_, text): &(&str, &str)| {
-            text.starts_with("  ") && !text.contains("successors:") && !text.contains("liveins:")
-        };
-        let slots: Vec<Option<u64>> = code
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .filter(is_instruction)
-            .map(|(slot, _)| slot.trim_end_matches('B').parse().ok())
-            .collect();
-        let stage = mirdbg(&["show", "--json", "--no-llc", &folder.write("a.mir", &oracle.out)]).records().remove(0);
+        let intervals = intervals.lines().filter(|line| line.starts_with('%'));
+        let intervals: BTreeMap<&str, &str> = intervals.map(|line| line.split_once(' ').unwrap()).collect();
+        let slots = slot_numbers(code);
+        let stage = show_as_written(&oracle.out);
         assert_eq!(instructions(&stage).len(), slots.len());
-        for (row, slot) in instructions(&stage).into_iter().zip(slots).filter_map(|(row, slot)| Some((row, slot?))) {
-            let ours: BTreeMap<String, Vec<u64>> = serde_json::from_value(row["live"].clone()).unwrap();
-            for (register, interval) in &intervals {
-                let own = ours.get(*register).cloned().unwrap_or_default();
-                assert!(
-                    live_lanes(interval, slot).map_or(!own.is_empty(), |lanes| lanes == own),
-                    "{register} {interval} after {}: {own:?}",
-                    row["text"]
-                );
+
+        for (instruction, slot) in instructions(&stage).into_iter().zip(slots) {
+            let Some(slot) = slot else { continue };
+            let mut live: BTreeMap<String, Vec<u64>> = serde_json::from_value(instruction["live"].clone()).unwrap();
+            let text = text_field(instruction, "text");
+            for (&register, interval) in &intervals {
+                let lanes = live.remove(register).unwrap_or_default();
+                assert!(agrees_with_interval(&lanes, interval, slot), "{register} {interval} after {text}: {lanes:?}");
             }
+            let only_physical_are_left = live.keys().all(|register| register.starts_with('$'));
+            assert!(only_physical_are_left, "LLVM has no interval for one of {live:?}, after {text}");
             compared += 1;
         }
     }
-    assert!(compared > 1000, "{compared}");
+    assert!(compared > FEWEST_COMPARED, "{compared}");
+}
+
+#[derive(Debug, PartialEq)]
+struct Pressure {
+    sgprs: usize,
+    vgprs: usize,
+}
+
+impl Pressure {
+    /// Reads the two numbers that start a line.
+    fn parse(line: &str) -> Option<Self> {
+        let mut words = line.split_whitespace();
+        Some(Self { sgprs: words.next()?.parse().ok()?, vgprs: words.next()?.parse().ok()? })
+    }
+
+    /// mirdbg's figures without the physical registers, which LLVM does not count.
+    fn of_virtual_registers(instruction: &Value) -> Self {
+        let count = |bank: &str| {
+            let all = instruction["pressure"][bank].as_u64().unwrap() as usize;
+            let live = instruction["live"].as_object().unwrap();
+            all - live.keys().filter(|name| name.starts_with(&format!("${bank}"))).count()
+        };
+        Self { sgprs: count("sgpr"), vgprs: count("vgpr") }
+    }
+}
+
+/// Each instruction stands behind two numbers, and the line below it has the pressure afterwards.
+fn pressures_after_instructions(report: &str) -> Vec<Pressure> {
+    let mut pressures = Vec::new();
+    for (line, below) in report.lines().zip(report.lines().skip(1)) {
+        if Pressure::parse(line).is_some() && line.split_whitespace().count() > 2 {
+            pressures.push(Pressure::parse(below).unwrap());
+        }
+    }
+    pressures
 }
 
 #[test]
 fn pressure_is_that_of_amdgpu_print_rp() {
-    let (folder, mut compared) = (Folder::new(), 0);
+    let mut compared = 0;
     for input in inputs().into_iter().filter(|input| !input.contains(" PHI ")) {
-        let oracle = run(
-            &LLC.path,
-            &[&GFX900[..], &["-x=mir", "-run-pass=amdgpu-print-rp", "-o", "-"]].concat(),
-            &[],
-            input.as_bytes(),
-        );
-        if oracle.status != 0 {
-            assert!(LLC.major < 22 && oracle.err.contains("not registered"), "{}", oracle.err);
-            return eprintln!("llc {} has no amdgpu-print-rp to compare with", LLC.major);
+        let oracle = try_llc(&["-x=mir", "-run-pass=amdgpu-print-rp"], &input);
+        if LLC.major < 22 && oracle.err.contains("not registered") {
+            not_tested(&format!("llc {} has no amdgpu-print-rp to compare pressure with", LLC.major));
+            return;
         }
-        // Below each instruction stands a line of two numbers: the pressure after it.
-        let lines: Vec<Vec<&str>> = oracle.err.lines().map(|line| line.split_whitespace().collect()).collect();
-        let numbers =
-            |words: &[&str]| Some((words.first()?.parse::<usize>().ok()?, words.get(1)?.parse::<usize>().ok()?));
-        let after: Vec<_> = lines
-            .windows(2)
-            .filter(|pair| pair[0].len() > 2 && numbers(&pair[0]).is_some())
-            .map(|pair| numbers(&pair[1]).unwrap())
-            .collect();
-        let stage = mirdbg(&["show", "--json", "--no-llc", &folder.write("a.mir", &oracle.out)]).records().remove(0);
-        assert_eq!(instructions(&stage).len(), after.len());
-        for (row, expected) in instructions(&stage).into_iter().zip(after) {
-            // LLVM counts virtual registers only.
-            let count = |bank: &str| {
-                row["pressure"][bank].as_u64().unwrap() as usize
-                    - row["live"]
-                        .as_object()
-                        .unwrap()
-                        .keys()
-                        .filter(|name| name.starts_with(&format!("${bank}")))
-                        .count()
-            };
-            assert_eq!((count("sgpr"), count("vgpr")), expected, "after {}", row["text"]);
+        let oracle = oracle.ends(0);
+        let expected = pressures_after_instructions(&oracle.err);
+        let stage = show_as_written(&oracle.out);
+        assert_eq!(instructions(&stage).len(), expected.len());
+        for (instruction, expected) in instructions(&stage).into_iter().zip(expected) {
+            assert_eq!(Pressure::of_virtual_registers(instruction), expected, "after {}", instruction["text"]);
             compared += 1;
         }
     }
-    assert!(compared > 1000, "{compared}");
+    assert!(compared > FEWEST_COMPARED, "{compared}");
 }

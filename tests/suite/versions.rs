@@ -1,19 +1,41 @@
 //! Each LLVM version prints its dumps in its own way.
 
 use crate::harness::*;
+use crate::support::Llc;
+
+/// Each version with each other, both ways round.
+fn pairs_of_versions() -> Vec<(Llc, Llc)> {
+    let versions = all_versions();
+    let mut pairs = Vec::new();
+    for this in &versions {
+        for other in &versions {
+            if this.major != other.major {
+                pairs.push((this.clone(), other.clone()));
+            }
+        }
+    }
+    pairs
+}
+
+fn compare(this: &Llc, other: &Llc, args: &[&str]) -> Ran {
+    mirdbg(&[&["compare", "--llc", &this.path, "--other-llc", &other.path], args].concat())
+}
 
 #[test]
 fn every_sample_runs_to_assembly_with_known_masks() {
     for llc in all_versions() {
         for sample in files_in("samples") {
-            let records = mirdbg(&["show", "--json", "--full", "--llc", &llc.path, &sample]).ends(0).records();
-            assert!(records.len() > 3 && records[records.len() - 1]["pass"] == "asm", "llc {} on {sample}", llc.major);
-            for row in records.iter().filter(|stage| stage["form"] == "mir").flat_map(instructions) {
-                assert!(
-                    !row["opcode"].is_null() && row["exec"]["kind"] != "unknown",
-                    "llc {} on {sample}: {row}",
-                    llc.major
-                );
+            let case = format!("llc {} on {sample}", llc.major);
+            let stages = mirdbg(&["show", "--json", "--full", "--llc", &llc.path, &sample]).ends(0).records();
+            assert_eq!(stages.last().unwrap()["pass"], "asm", "{case}");
+            let mir_stages: Vec<_> = stages.iter().filter(|stage| stage["form"] == "mir").collect();
+            assert!(mir_stages.len() >= 3, "{case}");
+            for stage in mir_stages {
+                assert!(!instructions(stage).is_empty(), "{case}");
+                for instruction in instructions(stage) {
+                    assert!(instruction["opcode"].is_string(), "{case}: {instruction}");
+                    assert_ne!(text_field(&instruction["exec"], "kind"), "unknown", "{case}: {instruction}");
+                }
             }
         }
     }
@@ -22,68 +44,70 @@ fn every_sample_runs_to_assembly_with_known_masks() {
 #[test]
 fn every_version_shows_the_spill_bug_at_greedy() {
     for llc in all_versions() {
-        assert_eq!(
-            mirdbg(&["check", "--json", "--llc", &llc.path, SPILL]).ends(1).column("pass"),
-            ["greedy"],
-            "llc {}",
-            llc.major
-        );
+        let finding = mirdbg(&["check", "--json", "--llc", &llc.path, SPILL]).ends(1).only_record();
+        assert_eq!(finding["rule"], "inactive-threads", "llc {}", llc.major);
+        assert_eq!(finding["pass"], "greedy", "llc {}", llc.major);
+    }
+}
+
+#[test]
+fn every_version_finds_its_file_check() {
+    for llc in all_versions() {
         mirdbg(&["runs", "--llc", &llc.path, "samples/reg-sequence.mir"]).ends(0).says("FileCheck passes");
     }
 }
 
 #[test]
 fn two_versions_part_at_the_pass_that_changed() {
-    let (file, versions) = ("tests/faults/peephole-drops-scc.bad.mir", all_versions());
-    let keeps_the_and = |llc: &str| mirdbg(&["show", "-p", "last", "--llc", llc, file]).out.contains("S_AND_B64");
-    for (this, other) in versions.iter().zip(versions.iter().rev()) {
-        let expected =
-            if keeps_the_and(&this.path) == keeps_the_and(&other.path) { &[][..] } else { &["si-pre-emit-peephole"] };
-        assert_eq!(
-            mirdbg(&["compare", "--json", file, "--llc", &this.path, "--other-llc", &other.path]).column("pass"),
-            expected
-        );
+    let file = "tests/faults/peephole-drops-scc.bad.mir";
+    let keeps_the_and =
+        |llc: &Llc| mirdbg(&["show", "-p", "last", "--llc", &llc.path, file]).ends(0).out.contains("S_AND_B64");
+    let mut partings = 0;
+    for (this, other) in pairs_of_versions() {
+        if keeps_the_and(&this) == keeps_the_and(&other) {
+            compare(&this, &other, &[file]).ends(0).says("no difference");
+        } else {
+            assert_eq!(compare(&this, &other, &["--json", file]).ends(1).column("pass"), ["si-pre-emit-peephole"]);
+            partings += 1;
+        }
+    }
+    if partings == 0 {
+        not_tested("no two versions of llc differ in si-pre-emit-peephole, as 14 and any later one do");
     }
 }
 
 #[test]
-fn versions_that_give_the_same_code_do_not_part_at_an_allocator() {
-    let versions = all_versions();
-    for (this, other) in versions.iter().zip(versions.iter().rev()) {
-        let parting = mirdbg(&[
-            "compare",
-            "--json",
-            "samples/divergent-loop.mir",
-            "--llc",
-            &this.path,
-            "--other-llc",
-            &other.path,
-        ])
-        .column("pass");
-        assert!(
-            parting.iter().all(|pass| !["machine-scheduler", "virtregrewriter", "input"].contains(&pass.as_str())),
-            "{parting:?}"
-        );
+fn two_versions_part_at_a_pass_that_only_one_runs() {
+    let args = ["--json", "samples/reg-sequence.mir", "--other-args=-run-pass=si-load-store-opt"];
+    for (this, other) in pairs_of_versions() {
+        assert_eq!(compare(&this, &other, &args).ends(1).column("pass"), ["dead-mi-elimination"]);
+    }
+}
+
+/// Their pipelines differ in the names of passes, and in how often the register allocator runs.
+#[test]
+fn versions_that_give_the_same_code_do_not_part() {
+    for (this, other) in pairs_of_versions() {
+        compare(&this, &other, &["samples/divergent-loop.mir"]).ends(0).says("no difference");
     }
 }
 
 #[test]
 fn a_refusal_hints_at_an_llc_that_accepts_the_file() {
+    const FIRST_WITH_FAKE_USES: u32 = 20;
     let folder = Folder::new();
-    let file = folder.write(
-        "a.mir",
-        mir("llc -mtriple=amdgcn -run-pass=none %s", "S_ENDPGM 0")
-            .replace("tracksReg", "hasFakeUses: false\ntracksReg"),
-    );
-    let versions = all_versions();
-    for llc in &versions {
-        let ran = mirdbg(&["passes", "--llc", &llc.path, &file]).ends(i32::from(llc.major < 20));
-        assert!(
-            llc.major >= 20
-                || versions.iter().all(|other| other.major < 20)
-                || ran.err.contains("accepts this file: try --llc"),
-            "{}",
-            ran.err
-        );
+    let text = mir("llc -mtriple=amdgcn -run-pass=none %s", "S_ENDPGM 0");
+    let file = folder.write("a.mir", text.replace("tracksReg", "hasFakeUses: false\ntracksReg"));
+    let (accepting, refusing): (Vec<Llc>, Vec<Llc>) =
+        all_versions().into_iter().partition(|llc| llc.major >= FIRST_WITH_FAKE_USES);
+    if accepting.is_empty() || refusing.is_empty() {
+        not_tested(&format!("the hint needs an llc older than {FIRST_WITH_FAKE_USES}, and one that is not"));
+        return;
+    }
+    for llc in accepting {
+        mirdbg(&["passes", "--llc", &llc.path, &file]).ends(0);
+    }
+    for llc in refusing {
+        mirdbg(&["passes", "--llc", &llc.path, &file]).ends(1).says("accepts this file: try --llc");
     }
 }

@@ -13,30 +13,68 @@ pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The oldest llc that the tests run on. They need its `print<live-intervals>`.
+const OLDEST_MAIN_VERSION: u32 = 19;
+/// The oldest llc that mirdbg reads.
+const OLDEST_VERSION: u32 = 14;
+/// Far beyond any release.
+const NEWEST_VERSION: u32 = 39;
+
+#[derive(Clone)]
 pub struct Llc {
     pub path: String,
     pub major: u32,
 }
 
 impl Llc {
+    /// `None` unless it is an llc with the AMDGPU target.
     pub fn named(name: &str) -> Option<Self> {
-        let about = String::from_utf8(Command::new(name).arg("--version").output().ok()?.stdout).ok()?;
-        let major = about.split_once("LLVM version ")?.1.split('.').next()?.parse().ok()?;
-        let on_path = std::env::split_paths(&std::env::var_os("PATH")?)
-            .map(|folder| folder.join(name))
-            .find(|path| path.is_file());
-        Some(Self { path: on_path.map_or(name.into(), |path| path.to_string_lossy().into()), major })
+        let output = Command::new(name).arg("--version").output().ok()?;
+        let about = String::from_utf8(output.stdout).ok()?;
+        if !about.contains("amdgcn") {
+            return None;
+        }
+        let (_, version) = about.split_once("LLVM version ")?;
+        let major = version.split('.').next()?.parse().ok()?;
+        let path = on_path(name).unwrap_or_else(|| name.into());
+        Some(Self { path: path.to_string_lossy().into(), major })
     }
+
+    /// Those on PATH and Homebrew's.
+    pub fn installed() -> Vec<Self> {
+        let versions = OLDEST_VERSION..=NEWEST_VERSION;
+        let mut names: Vec<String> = versions.clone().map(|major| format!("llc-{major}")).collect();
+        names.push("llc".into());
+        for homebrew in ["/opt/homebrew", "/usr/local", "/home/linuxbrew/.linuxbrew"] {
+            names.extend(versions.clone().map(|major| format!("{homebrew}/opt/llvm@{major}/bin/llc")));
+            names.push(format!("{homebrew}/opt/llvm/bin/llc"));
+        }
+        names.iter().filter_map(|name| Self::named(name)).filter(|llc| llc.major >= OLDEST_VERSION).collect()
+    }
+
+    pub fn has_file_check(&self) -> bool {
+        let Ok(llc) = std::fs::canonicalize(&self.path) else { return false };
+        let is_beside =
+            ["FileCheck", "../libexec/llvm/FileCheck"].iter().any(|name| llc.with_file_name(name).is_file());
+        is_beside || on_path(&format!("FileCheck-{}", self.major)).is_some()
+    }
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH")?;
+    std::env::split_paths(&folders).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
 /// `$LLC`, or else the newest that is installed.
 pub static LLC: LazyLock<Llc> = LazyLock::new(|| {
-    let usual = (19..40)
-        .map(|major| format!("llc-{major}"))
-        .chain(["llc", "/opt/homebrew/opt/llvm/bin/llc", "/usr/local/opt/llvm/bin/llc"].map(String::from));
-    let names: Vec<String> = std::env::var("LLC").map_or_else(|_| usual.collect(), |name| vec![name]);
-    let newest = names.iter().filter_map(|name| Llc::named(name)).max_by_key(|llc| llc.major);
-    newest.filter(|llc| llc.major >= 19).expect("this needs llc 19 or later; `make test` installs one")
+    let chosen = match std::env::var("LLC") {
+        Ok(name) => Llc::named(&name),
+        Err(_) => Llc::installed().into_iter().max_by_key(|llc| llc.major),
+    };
+    match chosen {
+        Some(llc) if llc.major >= OLDEST_MAIN_VERSION => llc,
+        _ => panic!("this needs llc {OLDEST_MAIN_VERSION} or later with the AMDGPU target; `make test` installs one"),
+    }
 });
 
 /// The same surroundings on every machine.
