@@ -1,7 +1,10 @@
 //! What a key can do. The names are those of the config file, and the texts those of the help.
+//!
+//! Each action belongs to one panel, which carries it out.
 
 use std::str::FromStr;
 
+/// Declares the enum and its descriptions from one list, so that they cannot drift apart.
 macro_rules! actions {
     ($($group:literal { $($action:ident = $name:literal, $keys:literal, $help:literal;)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,7 +14,9 @@ macro_rules! actions {
 
         impl Action {
             /// In order of declaration.
-            pub const ALL: &[Described] = &[$($(Described { action: Action::$action, group: $group, name: $name, keys: $keys, help: $help },)*)*];
+            pub const ALL: &[Described] = &[$($(
+                Described { action: Action::$action, group: $group, name: $name, keys: $keys, help: $help },
+            )*)*];
         }
     };
 }
@@ -125,12 +130,10 @@ impl FromStr for Action {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.iter().find(|described| described.name == name).map(|described| described.action);
-        found.ok_or_else(|| {
-            format!(
-                "no action is named `{name}`; there are: {}",
-                Self::ALL.iter().map(|described| described.name).collect::<Vec<_>>().join(", ")
-            )
-        })
+        if let Some(described) = Self::ALL.iter().find(|described| described.name == name) {
+            return Ok(described.action);
+        }
+        let names: Vec<&str> = Self::ALL.iter().map(|described| described.name).collect();
+        Err(format!("no action is named `{name}`; there are: {}", names.join(", ")))
     }
 }

@@ -1,232 +1,128 @@
-//! Pinned values, which are followed through the whole pipeline, and their lane chart.
+//! Pinned values, which are followed through the whole pipeline.
 
 use std::sync::Arc;
 
-use super::overlay::{Question, Text};
-use super::scene::Anchor;
-use super::{App, Queue, Side, Tone};
-use crate::analysis::Cell;
-use crate::model::{Holder, Query, Trail};
+use super::{Job, Message, Queue, Side};
+use crate::model::{Anchor, HeldValue, Trail};
 use crate::target::RegRange;
 use crate::trace::Timeline;
-use crate::view::glyphs;
 
 /// The themes have this many colours for pins.
 const MOST_PINS: usize = 4;
 
-pub struct Pin {
-    pub name: String,
-    pub colour: usize,
+struct Pin {
+    name: String,
+    colour: usize,
     anchor: Anchor,
     range: RegRange,
+    /// With the timeline that it leads through.
     trail: Option<(Arc<Timeline>, Trail)>,
 }
 
 impl Pin {
-    /// Where the value is on one side of the scene.
-    pub fn holders(&self, side: &Side) -> Vec<Holder> {
-        let is_same = |timeline: &Timeline, stage: usize| {
-            timeline.stages.get(stage).is_some_and(|stage| stage.key == side.stage().key)
-        };
-        match &self.trail {
-            Some((timeline, trail)) if is_same(timeline, side.at) => trail[side.at].clone(),
-            _ if is_same(&self.anchor.timeline, self.anchor.place.stage) => {
-                vec![Holder { range: self.range, pinned: 0 }]
-            }
-            _ => Vec::new(),
+    fn value_on(&self, side: &Side) -> HeldValue {
+        let mut value = HeldValue::in_register(self.range);
+        if let Some((timeline, trail)) = &self.trail
+            && side.is_stage_of(timeline)
+        {
+            value.holders = trail[side.at].clone();
+        } else if self.anchor.stage().key != side.stage().key {
+            // Until the trail comes, the value is known only where it was pinned.
+            value.holders.clear();
         }
+        value
     }
 
-    /// The state of each pinned lane at a line, in whichever register holds it there.
-    pub fn cells(&self, side: &Side, holders: &[Holder], line: usize) -> Vec<Cell> {
-        let rank = |cell: Cell| {
-            [
-                Cell::Undefined,
-                Cell::Dead,
-                Cell::Live,
-                Cell::LastRead,
-                Cell::Read,
-                Cell::ReadUndefined,
-                Cell::WrittenDead,
-                Cell::Written,
-            ]
-            .iter()
-            .position(|&other| other == cell)
-        };
-        let mut cells = vec![Cell::Undefined; self.range.lane_count().into()];
-        for holder in holders {
-            let own = side.cells(line, holder.range);
-            cells
-                .iter_mut()
-                .skip(holder.pinned.into())
-                .zip(own)
-                .for_each(|(cell, own)| *cell = std::cmp::max_by_key(*cell, own, |&cell| rank(cell)));
-        }
-        cells
-    }
-
-    pub fn lane_count(&self) -> usize {
-        self.range.lane_count().into()
+    fn is_traced_through(&self, timeline: &Arc<Timeline>) -> bool {
+        self.trail.as_ref().is_some_and(|(traced, _)| Arc::ptr_eq(traced, timeline))
     }
 }
 
-impl Side {
-    /// The lane strip of a register at any line. Between instructions it shows what is live there.
-    pub fn cells(&self, line: usize, range: RegRange) -> Vec<Cell> {
-        let Some(stage) = &self.analysed else { return Vec::new() };
-        let function = &*stage.function;
-        let passing = |live: bool| if live { Cell::Live } else { Cell::Undefined };
-        match (function.instr_on_line(line), function.block_on_line(line)) {
-            (Some(at), _) => stage.cells(at, range).into_vec(),
-            (None, Some(block)) => match function.instrs_of(block).take_while(|&at| function.line_of(at) < line).last()
-            {
-                Some(at) => (0..range.lane_count())
-                    .map(|n| range.lane(n))
-                    .map(|(reg, lanes)| passing(stage.liveness().live_after(function, at, reg).overlaps(lanes)))
-                    .collect(),
-                None => stage.live_on_entry(block, range).map(passing).collect(),
-            },
-            (None, None) => Vec::new(),
-        }
-    }
+/// A pin as it stands on one side of the scene.
+pub struct ShownPin {
+    pub name: String,
+    pub colour: usize,
+    /// As it was pinned.
+    pub range: RegRange,
+    pub value: HeldValue,
 }
 
-impl App {
-    pub(super) fn toggle_pin(&mut self) {
-        let Some((range, name)) = self.cursor_range() else {
-            return self.say(Tone::Dim, "the cursor is on no register that mirdbg follows");
+pub struct TracedPins {
+    timeline: Arc<Timeline>,
+    trails: Vec<TracedPin>,
+}
+
+/// Pins come and go while they are traced, so a trail finds its pin by colour and range.
+struct TracedPin {
+    colour: usize,
+    range: RegRange,
+    trail: Trail,
+}
+
+/// The oldest first.
+#[derive(Default)]
+pub struct Pins(Vec<Pin>);
+
+impl Pins {
+    pub fn shown_on(&self, side: &Side) -> Vec<ShownPin> {
+        let show = |pin: &Pin| ShownPin {
+            name: pin.name.clone(),
+            colour: pin.colour,
+            range: pin.range,
+            value: pin.value_on(side),
         };
-        let holds = |pin: &Pin| {
-            self.cursor_side().is_some_and(|side| pin.holders(side).iter().any(|holder| holder.range == range))
-        };
-        match (self.pins.iter().position(holds), self.here()) {
-            (Some(at), _) => _ = self.pins.remove(at),
-            (None, Some(anchor)) => self.pin(anchor, range, name),
-            (None, None) => {}
+        self.0.iter().map(show).collect()
+    }
+
+    /// The oldest gives way when the colours run out.
+    pub(super) fn add(&mut self, name: String, anchor: Anchor, range: RegRange) {
+        if self.0.len() == MOST_PINS {
+            self.0.remove(0);
         }
+        let is_free = |colour: usize| self.0.iter().all(|pin| pin.colour != colour);
+        let colour = (0..MOST_PINS).find(|&colour| is_free(colour)).unwrap_or(0);
+        self.0.push(Pin { name, colour, anchor, range, trail: None });
     }
 
-    pub(super) fn ask_pin(&mut self) {
-        self.ask(Question::Pin, self.cursor_range().map(|found| found.1).unwrap_or_default());
+    /// Removes the pin whose value is in `range` on this side, and says whether there was one.
+    pub(super) fn remove_held_by(&mut self, side: &Side, range: RegRange) -> bool {
+        let Some(position) = self.0.iter().position(|pin| pin.value_on(side).is_held_by(range)) else { return false };
+        self.0.remove(position);
+        true
     }
 
-    pub(super) fn pin_named(&mut self, name: &str) {
-        let found = Query::parse(name).ok().zip(self.cursor_side()).and_then(|(query, side)| {
-            let function = &*side.analysed.as_ref()?.function;
-            let references = query.references(side.stage(), Some(function));
-            let nearest = references.iter().min_by_key(|reference| reference.line.abs_diff(self.cursor.line))?;
-            Some((nearest.line, query.range(function)?))
-        });
-        match found.zip(self.here()) {
-            Some(((line, range), mut anchor)) => {
-                anchor.place.line = line;
-                self.pin(anchor, range, name.into());
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Follows those pins through `timeline` that are new, or were traced through an earlier run.
+    pub(super) fn trace(&self, timeline: &Arc<Timeline>) -> Option<Job> {
+        let mut untraced = Vec::new();
+        for pin in &self.0 {
+            if !pin.is_traced_through(timeline) {
+                let traced = TracedPin { colour: pin.colour, range: pin.range, trail: Trail::new() };
+                untraced.push((pin.anchor.clone(), traced));
             }
-            None => self.say(Tone::Warning, format!("no instruction of this stage names the register `{name}`")),
         }
-    }
-
-    fn pin(&mut self, anchor: Anchor, range: RegRange, name: String) {
-        if self.pins.len() == MOST_PINS {
-            self.pins.remove(0);
+        if untraced.is_empty() {
+            return None;
         }
-        let colour = (0..MOST_PINS).find(|colour| self.pins.iter().all(|pin| pin.colour != *colour)).unwrap_or(0);
-        self.pins.push(Pin { name, colour, anchor, range, trail: None });
-        self.retrace_pins();
+        let timeline = timeline.clone();
+        Some(Job::new(Queue::Query, "pins", move |reviewer, _| {
+            let mut trails = Vec::new();
+            for (anchor, mut traced) in untraced {
+                traced.trail = anchor.trail_in(&reviewer.model, &timeline, traced.range);
+                trails.push(traced);
+            }
+            Message::PinsTraced(TracedPins { timeline, trails })
+        }))
     }
 
-    pub(super) fn retrace_pins(&mut self) {
-        let Some(timeline) = self.timeline().filter(|_| !self.pins.is_empty()).cloned() else { return };
-        let is_stale = |pin: &&Pin| pin.trail.as_ref().is_none_or(|(traced, _)| !Arc::ptr_eq(traced, &timeline));
-        let pins: Vec<_> =
-            self.pins.iter().filter(is_stale).map(|pin| (pin.colour, pin.anchor.clone(), pin.range)).collect();
-        self.work(Queue::Query, "pins", move |reviewer, _| {
-            let trace = |(colour, anchor, range): (usize, Anchor, RegRange)| {
-                let place = anchor.within(&reviewer.model, &timeline, 0);
-                let now = reviewer.model.renamed_range(
-                    &anchor.timeline.stages[anchor.place.stage],
-                    anchor.place.line,
-                    &timeline.stages[place.stage],
-                    place.line,
-                    range,
-                );
-                (colour, range, reviewer.model.trail(&timeline, place, now))
-            };
-            let trails: Vec<_> = pins.into_iter().map(trace).collect();
-            move |app: &mut App| {
-                for (colour, range, trail) in trails {
-                    app.pins
-                        .iter_mut()
-                        .filter(|pin| (pin.colour, pin.range) == (colour, range))
-                        .take(1)
-                        .for_each(|pin| pin.trail = Some((timeline.clone(), trail.clone())));
-                }
+    pub(super) fn receive(&mut self, traced: TracedPins) {
+        for TracedPin { colour, range, trail } in traced.trails {
+            if let Some(pin) = self.0.iter_mut().find(|pin| pin.colour == colour && pin.range == range) {
+                pin.trail = Some((traced.timeline.clone(), trail));
             }
-        });
-    }
-
-    /// Lanes across, and down the instructions that touch them. Without pins, for the register under the cursor.
-    pub(super) fn chart(&mut self) {
-        let Some((side, stage)) = self.cursor_side().and_then(|side| Some((side, side.analysed.as_ref()?))) else {
-            return;
-        };
-        let function = &*stage.function;
-        let whole = self.cursor_register().and_then(|(_, _, reg)| function.strip_range(reg)).zip(self.here());
-        let own = whole.map(|(range, anchor)| Pin { name: range.short_name(), colour: 0, anchor, range, trail: None });
-        let pins: Vec<(&Pin, Vec<Holder>)> = if self.pins.is_empty() { own.as_slice() } else { &self.pins }
-            .iter()
-            .map(|pin| (pin, pin.holders(side)))
-            .collect();
-        let regs = pins.iter().flat_map(|pin| &pin.1).flat_map(|holder| holder.range.parts()).map(|part| part.0);
-        let lines: std::collections::BTreeSet<usize> = regs
-            .flat_map(|reg| stage.liveness().instrs_touching(function, reg))
-            .map(|at| function.line_of(at))
-            .collect();
-        let row = |cell: &dyn Fn(&Pin, &[Holder]) -> String| {
-            pins.iter().fold(Text::default(), |text, (pin, holders)| {
-                text.and(
-                    Tone::Pin(pin.colour),
-                    format!("{:1$}  ", cell(pin, holders), pin.lane_count().max(pin.name.len())),
-                )
-            })
-        };
-        let digits = |digit: fn(usize) -> char| {
-            row(&|pin, _| (usize::from(pin.range.lanes.first_lane())..).take(pin.lane_count()).map(digit).collect())
-        };
-        let tens = digits(|lane| if lane % 10 == 0 && lane > 0 { (b'0' + (lane / 10) as u8) as char } else { ' ' });
-        let heads = [
-            Some(row(&|pin, _| pin.name.clone())),
-            pins.iter().any(|pin| pin.0.lane_count() > 10).then_some(tens),
-            Some(digits(|lane| (b'0' + (lane % 10) as u8) as char)),
-        ];
-        let touches = |&line: &usize| {
-            pins.iter().any(|(pin, holders)| {
-                pin.cells(side, holders, line)
-                    .iter()
-                    .any(|cell| !matches!(cell, Cell::Live | Cell::Dead | Cell::Undefined))
-            })
-        };
-        let lines: Vec<usize> = lines.into_iter().filter(touches).collect();
-        let items: Vec<_> = lines
-            .iter()
-            .map(|&line| {
-                side.item(
-                    self.cursor.pane,
-                    line,
-                    row(&|pin, holders| pin.cells(side, holders, line).into_iter().map(glyphs::cell).collect()),
-                )
-            })
-            .collect();
-        match items.is_empty() {
-            true => {
-                self.say(Tone::Dim, "there is nothing to chart: put the cursor on a register, or pin one with {pin}")
-            }
-            false => self.pick_under(
-                "lane chart",
-                heads.into_iter().flatten().collect(),
-                items,
-                lines.iter().rposition(|&line| line <= self.cursor.line).unwrap_or(0),
-            ),
         }
     }
 }

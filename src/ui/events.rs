@@ -1,294 +1,302 @@
 //! The loop: one channel in from all threads, effects out, and a frame whenever something happened.
 
-use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use color_eyre::eyre::{Result, bail};
+use color_eyre::eyre::{Result, eyre};
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, Event, KeyEventKind};
+use crossterm::event::Event;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-use tui_input::InputRequest;
 
+use super::input::{self, Input, TypeAhead};
 use super::painter::Painter;
 use super::screen::{self, Screen};
 use super::terminal::{self, Terminal};
 use super::theme::{ColorDepth, Theme};
-use super::worker::Worker;
+use super::watches::Watches;
+use super::worker::Workers;
 use super::{Key, Setup};
-use crate::app::{Action, App, Effect, Finish, Overlay, Start, Tone, Typed};
+use crate::app::{App, Effect, Message, Start, Ticket, WhichRun};
 use crate::llc;
 use crate::load::Loading;
+use crate::plan::Request;
 use crate::review::{ReviewThread, Reviewer};
-use crate::watch::Watcher;
+use crate::view::Tone;
 
 /// The terminal is left alone this long, so that a missing file is an error message and not a flash of the screen.
 const PATIENCE: Duration = Duration::from_millis(250);
 /// A slow scene gets a frame that says so only after this long. A quick one replaces the old without a flicker.
 const SCENE_GRACE: Duration = Duration::from_millis(25);
+const ASSUMED_WIDTH: u16 = 80;
 
-enum Message {
-    /// With a line to the reading thread, which waits on it if the key may start an editor.
-    Input(Event, Option<Sender<()>>),
-    Finish(Finish),
-    Changed(Vec<PathBuf>),
+/// Why the loop wakes up.
+enum Wakeup {
+    Input(Input),
+    Message(Message),
+    FilesChanged(Vec<PathBuf>),
     Signal(i32),
 }
 
-struct Loop {
+/// How other threads reach the loop.
+#[derive(Clone)]
+struct Waker(Sender<Wakeup>);
+
+impl Waker {
+    fn wake(&self, wakeup: Wakeup) {
+        // The loop is gone only while the program ends.
+        _ = self.0.send(wakeup);
+    }
+
+    fn tell(&self, message: Message) {
+        self.wake(Wakeup::Message(message));
+    }
+}
+
+struct EventLoop {
     app: App,
-    painter: Painter,
     screen: Screen,
+    painter: Painter,
+    setup: Setup,
     /// Dropping it after a hangup would panic on the failed write.
     terminal: Option<ManuallyDrop<Terminal>>,
-    sender: Sender<Message>,
-    reviewer: Arc<Reviewer>,
+    type_ahead: TypeAhead,
+    waker: Waker,
     review_thread: ReviewThread,
-    workers: [Worker; 3],
+    workers: Workers,
+    /// That of the session's own run comes first.
     loads: Vec<Loading>,
-    watcher: Option<Watcher>,
-    watched: Vec<PathBuf>,
-    setup: Setup,
-    /// Keys that came while the code that they act on was still being prepared.
-    waiting: VecDeque<(Event, Option<Sender<()>>)>,
-    ended: Option<Result<()>>,
+    watches: Watches,
+    ending: Option<Result<()>>,
 }
 
 pub fn run(start: Start, reviewer: Reviewer, setup: Setup) -> Result<()> {
-    let (sender, messages) = mpsc::channel();
-    let (reviewer, theme) = (Arc::new(reviewer), Theme::load(&setup.theme, depth(&setup))?);
-    let reviews = sender.clone();
-    let review_thread = ReviewThread::new(reviewer.clone(), move |done| {
-        _ = reviews.send(Message::Finish(Box::new(|app| app.reviewed(done))))
-    });
-    let (mut signals, signalled) =
-        (signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?, sender.clone());
-    thread::spawn(move || signals.forever().try_for_each(|signal| signalled.send(Message::Signal(signal)).ok()));
-    let mut this = ManuallyDrop::new(Loop {
-        app: App::new(start, screen::is_narrow(crossterm::terminal::size().map_or(80, |size| size.0))),
-        painter: Painter::new(theme, setup.keymap.clone()),
-        screen: Screen::default(),
-        terminal: None,
-        sender,
-        reviewer,
-        review_thread,
-        workers: Default::default(),
-        loads: Vec::new(),
-        watcher: None,
-        watched: Vec::new(),
-        setup,
-        waiting: VecDeque::new(),
-        ended: None,
-    });
-    let result = this.run(&messages);
-    this.loads.clear();
+    let (sender, wakeups) = mpsc::channel();
+    // Freeing millions of lines one by one would only delay the exit.
+    let mut event_loop = ManuallyDrop::new(EventLoop::new(start, reviewer, setup, Waker(sender))?);
+    let result = event_loop.run(&wakeups);
+    event_loop.loads.clear();
     terminal::restore();
     result
 }
 
-fn depth(setup: &Setup) -> ColorDepth {
-    if setup.color { ColorDepth::detect() } else { ColorDepth::None }
+fn load_theme(setup: &Setup) -> Result<Theme> {
+    let depth = if setup.color { ColorDepth::detect() } else { ColorDepth::None };
+    Theme::load(&setup.theme, depth)
 }
 
-impl Loop {
-    fn run(&mut self, messages: &Receiver<Message>) -> Result<()> {
+fn forward_signals(waker: Waker) -> Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+    thread::spawn(move || {
+        for signal in signals.forever() {
+            waker.wake(Wakeup::Signal(signal));
+        }
+    });
+    Ok(())
+}
+
+/// Going round.
+impl EventLoop {
+    fn new(start: Start, reviewer: Reviewer, setup: Setup, waker: Waker) -> Result<Self> {
+        let theme = load_theme(&setup)?;
+        forward_signals(waker.clone())?;
+        let reviewer = Arc::new(reviewer);
+        let for_reviews = waker.clone();
+        let review_thread = ReviewThread::new(reviewer.clone(), move |done| for_reviews.tell(Message::Reviewed(done)));
+        let for_jobs = waker.clone();
+        let workers = Workers::start(&reviewer, move |message| for_jobs.tell(message));
+        let width = crossterm::terminal::size().map_or(ASSUMED_WIDTH, |(width, _)| width);
+        let app = App::new(start, screen::is_narrow(width));
+        Ok(Self {
+            watches: Watches::new(app.session(), theme.path(), &setup.also_watch),
+            app,
+            screen: Screen::new(),
+            painter: Painter::new(theme, setup.keymap.clone()),
+            setup,
+            terminal: None,
+            type_ahead: TypeAhead::default(),
+            waker,
+            review_thread,
+            workers,
+            loads: Vec::new(),
+            ending: None,
+        })
+    }
+
+    fn run(&mut self, wakeups: &Receiver<Wakeup>) -> Result<()> {
         self.carry_out_effects()?;
         self.update_watches();
         self.painter.warm_up();
-        if let Ok(first) = messages.recv_timeout(PATIENCE) {
+        if let Ok(first) = wakeups.recv_timeout(PATIENCE) {
             self.handle(first)?;
         }
-        if self.ended.is_none() {
+        if self.ending.is_none() {
             self.terminal = Some(ManuallyDrop::new(terminal::take()?));
-            self.read_keys();
+            self.start_reading_keys();
         }
         loop {
-            let grace = std::time::Instant::now() + SCENE_GRACE;
-            while self.ended.is_none()
-                && let Some(left) = grace.checked_duration_since(std::time::Instant::now())
-            {
-                let next = if self.app.is_busy() { messages.recv_timeout(left).ok() } else { messages.try_recv().ok() };
-                let Some(message) = next else { break };
-                self.handle(message)?;
-            }
-            if let Some(result) = self.ended.take() {
+            self.catch_up(wakeups)?;
+            if let Some(result) = self.ending.take() {
                 return result;
             }
-            if let Some(terminal) = &mut self.terminal {
-                terminal.draw(|frame| self.screen.draw(frame, &mut self.app, &self.painter))?;
-            }
+            self.show_frame()?;
             self.update_watches();
-            self.handle(messages.recv()?)?;
+            self.handle(wakeups.recv()?)?;
         }
     }
 
-    fn read_keys(&self) {
-        let (sender, keymap) = (self.sender.clone(), self.setup.keymap.clone());
-        thread::spawn(move || {
-            while let Ok(event) = event::read() {
-                // While an editor runs, its keys must not be read here.
-                let may_edit = event.as_key_event().is_some_and(|key| keymap.action(key.into()) == Some(Action::Edit));
-                let (handled, wait) = mpsc::channel();
-                _ = sender.send(Message::Input(event, may_edit.then_some(handled)));
-                _ = may_edit.then(|| wait.recv());
+    /// Handles what has piled up, so that one frame shows it all.
+    fn catch_up(&mut self, wakeups: &Receiver<Wakeup>) -> Result<()> {
+        let deadline = Instant::now() + SCENE_GRACE;
+        while self.ending.is_none() {
+            let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
+            let next = if self.app.is_busy() { wakeups.recv_timeout(left).ok() } else { wakeups.try_recv().ok() };
+            let Some(wakeup) = next else { break };
+            self.handle(wakeup)?;
+        }
+        Ok(())
+    }
+
+    fn show_frame(&mut self) -> Result<()> {
+        let Some(terminal) = &mut self.terminal else { return Ok(()) };
+        terminal.draw(|frame| {
+            self.screen.lay_out(frame.area(), &mut self.app, &self.painter);
+            self.screen.draw(frame.buffer_mut(), &self.app, &self.painter);
+            if let Some(caret) = self.screen.caret() {
+                frame.set_cursor_position(caret);
             }
-            _ = sender.send(Message::Signal(SIGHUP));
+        })?;
+        Ok(())
+    }
+
+    fn start_reading_keys(&self) {
+        let waker = self.waker.clone();
+        let keymap = self.setup.keymap.clone();
+        thread::spawn(move || {
+            input::read(&keymap, |input| waker.wake(Wakeup::Input(input)));
+            waker.wake(Wakeup::Signal(SIGHUP));
         });
     }
 
-    fn handle(&mut self, message: Message) -> Result<()> {
-        match message {
-            Message::Input(Event::Resize(width, _), _) => self.app.resize(screen::is_narrow(width)),
-            Message::Input(Event::Key(key), _) if Key::from(key) == Key::INTERRUPT => self.ended = Some(Ok(())),
-            Message::Input(event, handled) => self.waiting.push_back((event, handled)),
-            Message::Finish(finish) => finish(&mut self.app),
-            Message::Changed(paths) => self.changed(paths),
-            Message::Signal(signal) => {
+    fn update_watches(&mut self) {
+        if !self.app.session().is_watching() {
+            return;
+        }
+        let waker = self.waker.clone();
+        if let Err(error) =
+            self.watches.update(self.app.session(), move |paths| waker.wake(Wakeup::FilesChanged(paths)))
+        {
+            self.app.say(Tone::Warning, format!("{error:#}"));
+            if !self.watches.has_watcher() {
+                self.app.stop_watching();
+            }
+        }
+    }
+}
+
+/// What comes in.
+impl EventLoop {
+    fn handle(&mut self, wakeup: Wakeup) -> Result<()> {
+        match wakeup {
+            Wakeup::Input(input) => self.take_input(input),
+            Wakeup::Message(message) => self.app.receive(message),
+            Wakeup::FilesChanged(paths) => self.files_changed(&paths),
+            Wakeup::Signal(signal) => {
                 terminal::restore();
                 crate::load::shut_down();
                 signal_hook::low_level::emulate_default_handler(signal)?;
             }
         }
         self.carry_out_effects()?;
-        while self.waiting.front().is_some_and(|(event, _)| !self.must_wait(event))
-            && let Some((event, _handled)) = self.waiting.pop_front()
-        {
-            self.input(&event);
+        while let Some(_delivered) = self.type_ahead.deliver_next(&mut self.screen, &mut self.app, &self.setup.keymap) {
             self.carry_out_effects()?;
         }
         Ok(())
     }
 
-    fn must_wait(&self, event: &Event) -> bool {
-        let action = event.as_key_event().and_then(|key| self.setup.keymap.action(key.into()));
-        let is_free = |action: Action| {
-            matches!(action, Action::Quit | Action::Suspend) || !action.needs_scene() && !self.app.awaits_answer
-        };
-        self.app.is_busy() && self.app.overlay.is_none() && !action.is_some_and(is_free)
-    }
-
-    fn input(&mut self, event: &Event) {
-        match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.key((*key).into()),
-            Event::Mouse(mouse) => self.screen.mouse(*mouse, &mut self.app),
-            _ => {}
+    /// A new size and ctrl-c do not wait their turn.
+    fn take_input(&mut self, input: Input) {
+        if let Event::Resize(width, _) = input.event {
+            self.resize(width);
+        } else if input.key() == Some(Key::INTERRUPT) {
+            self.ending = Some(Ok(()));
+        } else {
+            self.type_ahead.push(input);
         }
     }
 
-    fn key(&mut self, key: Key) {
-        const PAGE: isize = 10;
-        let action = self.setup.keymap.action(key);
-        if let Some(keys) = key.as_escaped().filter(|_| action.is_none()) {
-            return keys.into_iter().rev().for_each(|key| self.waiting.push_front((key.into(), None)));
-        }
-        let typed = match (&self.app.overlay, action) {
-            (None, Some(action)) | (_, Some(action @ Action::Suspend)) => return self.app.act(action),
-            (None, None) => None,
-            (Some(overlay), _) if overlay.takes_text() => key.in_field(),
-            (Some(Overlay::Command), Some(Action::Copy)) => Some(Typed::Edit(InputRequest::InsertChar('y'))),
-            (_, Some(Action::Down)) => Some(Typed::Move(1)),
-            (_, Some(Action::Up)) => Some(Typed::Move(-1)),
-            (_, Some(Action::PageDown | Action::HalfDown)) => Some(Typed::Move(PAGE)),
-            (_, Some(Action::PageUp | Action::HalfUp)) => Some(Typed::Move(-PAGE)),
-            (_, Some(Action::Top)) => Some(Typed::Move(isize::MIN)),
-            (_, Some(Action::Bottom)) => Some(Typed::Move(isize::MAX)),
-            (Some(Overlay::FileCheck { .. }), Some(Action::Edit)) => return self.app.act(Action::Edit),
-            (_, Some(Action::Quit | Action::Help | Action::FileCheck | Action::Messages | Action::Command)) => {
-                Some(Typed::Cancel)
-            }
-            _ => key.in_field(),
-        };
-        typed.into_iter().for_each(|typed| self.app.typed(typed));
+    fn resize(&mut self, width: u16) {
+        self.app.switches.is_narrow = screen::is_narrow(width);
+        self.app.refresh();
     }
 
-    fn carry_out_effects(&mut self) -> Result<()> {
-        for effect in self.app.take_effects() {
-            match effect {
-                Effect::Load(generation, requests) => {
-                    self.loads.clear();
-                    for (position, request) in requests.into_iter().enumerate() {
-                        let sender = self.sender.clone();
-                        let tell = move |loaded| {
-                            _ = sender
-                                .send(Message::Finish(Box::new(move |app| app.snapshot(generation, position, loaded))))
-                        };
-                        self.loads.push(Loading::start(request, self.app.start.watch, tell));
-                    }
-                }
-                Effect::Review(run, focus) => self.review_thread.review(run, focus),
-                Effect::Work(queue, name, job) => {
-                    let (reviewer, sender, cancel) = (
-                        self.reviewer.clone(),
-                        self.sender.clone(),
-                        self.loads.first().map(|load| load.cancel().clone()).unwrap_or_default(),
-                    );
-                    self.workers[queue as usize]
-                        .submit(name, move || _ = sender.send(Message::Finish(job(&reviewer, &cancel))));
-                }
-                Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
-                Effect::Edit(path, line) => self.outside(|| llc::edit(&path, line))?,
-                Effect::Suspend => self.outside(|| Ok(signal_hook::low_level::raise(SIGTSTP)?))?,
-                Effect::Quit(error) => self.ended = Some(error.map_or(Ok(()), |error| bail!("{error}"))),
+    fn files_changed(&mut self, paths: &[PathBuf]) {
+        tracing::debug!(?paths, "files changed");
+        let mut needs_reload = false;
+        for path in paths {
+            if Some(path.as_path()) == self.painter.theme.path() {
+                self.reload_theme();
+            } else if !self.loads.iter().any(|load| load.reads_on(path)) {
+                needs_reload = true;
             }
         }
-        Ok(())
-    }
-
-    /// Lends the terminal to something else.
-    fn outside(&mut self, borrower: impl FnOnce() -> Result<()>) -> Result<()> {
-        terminal::restore();
-        let result = borrower();
-        self.terminal = Some(ManuallyDrop::new(terminal::take()?));
-        self.app.resize(screen::is_narrow(crossterm::terminal::size()?.0));
-        result.unwrap_or_else(|error| self.app.say(Tone::Error, format!("{error:#}")));
-        Ok(())
-    }
-
-    fn changed(&mut self, mut paths: Vec<PathBuf>) {
-        let theme = self.painter.theme.path().map(PathBuf::from);
-        if paths.iter().any(|path| Some(path) == theme.as_ref()) {
-            match Theme::load(&self.setup.theme, depth(&self.setup)) {
-                Ok(theme) => self.painter.theme = theme,
-                Err(error) => self.app.say(Tone::Error, format!("{error:#}")),
-            }
-        }
-        paths.retain(|path| Some(path) != theme.as_ref() && !self.loads.iter().any(|load| load.reads_on(path)));
-        if !paths.is_empty() {
+        if needs_reload {
             self.app.files_changed();
         }
     }
 
-    /// The compilers are known only once a load has found them.
-    fn update_watches(&mut self) {
-        let app = &self.app;
-        let inputs = [Some(&app.start.request), app.start.other.as_ref()]
-            .into_iter()
-            .flatten()
-            .filter(|_| self.watched.is_empty())
-            .filter_map(|request| request.input.file());
-        let own = inputs.chain(self.painter.theme.path()).chain(self.setup.also_watch.iter().map(PathBuf::as_path));
-        let compilers = [Some(&app.loaded), app.baseline.loaded.as_ref()]
-            .into_iter()
-            .flatten()
-            .filter_map(|loaded| Some(loaded.info.llc.as_ref()?.path.as_path()));
-        let is_new = |path: &&std::path::Path| app.start.watch && !self.watched.iter().any(|known| known == path);
-        let with_libraries =
-            compilers.filter(is_new).flat_map(|path| llc::shared_libraries(path).into_iter().chain([path.into()]));
-        let new: Vec<PathBuf> = own.filter(is_new).map(PathBuf::from).chain(with_libraries).collect();
-        if new.is_empty() {
-            return;
+    fn reload_theme(&mut self) {
+        match load_theme(&self.setup) {
+            Ok(theme) => self.painter.theme = theme,
+            Err(error) => self.app.say(Tone::Error, format!("{error:#}")),
         }
-        self.watched.extend(new);
-        let sender = self.sender.clone();
-        let watcher =
-            self.watcher.take().map_or_else(|| Watcher::new(move |paths| _ = sender.send(Message::Changed(paths))), Ok);
-        if let Err(error) = watcher.and_then(|watcher| self.watcher.insert(watcher).set_paths(&self.watched)) {
-            self.app.say(Tone::Warning, format!("{error:#}"));
-            self.app.start.watch = self.watcher.is_some();
+    }
+}
+
+/// What goes out.
+impl EventLoop {
+    fn carry_out_effects(&mut self) -> Result<()> {
+        for effect in self.app.take_effects() {
+            match effect {
+                Effect::Load { ticket, requests } => self.start_loads(ticket, requests),
+                Effect::Review { run, first } => self.review_thread.review(run, first),
+                Effect::Work(job) => {
+                    // A reload ends the llc of a job, as it ends its own.
+                    let cancel = self.loads.first().map(|load| load.cancel().clone()).unwrap_or_default();
+                    self.workers.submit(job, cancel);
+                }
+                Effect::Offer(list) => self.screen.offer(list),
+                Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
+                Effect::Edit { path, line } => self.lend_terminal(|| llc::edit(&path, line))?,
+                Effect::Suspend => self.lend_terminal(|| Ok(signal_hook::low_level::raise(SIGTSTP)?))?,
+                Effect::Quit => self.ending = Some(Ok(())),
+                Effect::Fail(error) => self.ending = Some(Err(eyre!("{error}"))),
+            }
         }
+        Ok(())
+    }
+
+    fn start_loads(&mut self, ticket: Ticket, requests: Vec<(WhichRun, Request)>) {
+        self.loads.clear();
+        for (run, request) in requests {
+            let waker = self.waker.clone();
+            let on_snapshot = move |loaded| waker.tell(Message::Snapshot { ticket, run, loaded: Box::new(loaded) });
+            self.loads.push(Loading::start(request, self.app.session().is_watching(), on_snapshot));
+        }
+    }
+
+    fn lend_terminal(&mut self, borrower: impl FnOnce() -> Result<()>) -> Result<()> {
+        terminal::restore();
+        let result = borrower();
+        self.terminal = Some(ManuallyDrop::new(terminal::take()?));
+        let (width, _) = crossterm::terminal::size()?;
+        self.resize(width);
+        if let Err(error) = result {
+            self.app.say(Tone::Error, format!("{error:#}"));
+        }
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ use syntect::easy::ScopeRangeIterator;
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
 
 use super::theme::Theme;
+use crate::trace::Form;
 
 /// The rest of a longer line stays plain, so that one huge constant cannot stall a frame.
 pub const HIGHLIGHTED_BYTES: usize = 2000;
@@ -20,36 +21,34 @@ const CACHED_LINES: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
 
 type Spans = Vec<(Range<usize>, Style)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Mir,
-    Ir,
-    Asm,
-}
-
-impl Language {
-    /// `None` if the embedded grammar is broken. The tests rule that out, and plain text would still serve.
-    fn load(self) -> Option<SyntaxSet> {
-        let source = match self {
-            Language::Mir => include_str!("../../themes/mir.sublime-syntax"),
-            Language::Ir => include_str!("../../themes/llvm-ir.sublime-syntax"),
-            Language::Asm => include_str!("../../themes/asm.sublime-syntax"),
-        };
-        let mut builder = SyntaxSetBuilder::new();
-        builder.add(SyntaxDefinition::load_from_str(source, false, None).ok()?);
-        Some(builder.build())
-    }
+/// `None` if the embedded grammar is broken. The tests rule that out, and plain text would still serve.
+fn load_grammar(form: Form) -> Option<SyntaxSet> {
+    let source = match form {
+        Form::Mir => include_str!("../../themes/mir.sublime-syntax"),
+        Form::Ir => include_str!("../../themes/llvm-ir.sublime-syntax"),
+        Form::Asm => include_str!("../../themes/asm.sublime-syntax"),
+    };
+    let mut builder = SyntaxSetBuilder::new();
+    builder.add(SyntaxDefinition::load_from_str(source, false, None).ok()?);
+    Some(builder.build())
 }
 
 #[derive(Default)]
 pub struct Highlighter {
-    /// Both by `Language as usize`.
-    grammars: [OnceCell<Option<SyntaxSet>>; 3],
-    caches: [RefCell<Option<Model>>; 3],
+    mir: Language,
+    ir: Language,
+    asm: Language,
+}
+
+/// Both are filled on first use, since most sessions see only one language.
+#[derive(Default)]
+struct Language {
+    grammar: OnceCell<Option<SyntaxSet>>,
+    cache: RefCell<Option<StyleCache>>,
 }
 
 /// What is known of one language under one theme.
-struct Model {
+struct StyleCache {
     theme: u64,
     lines: LruCache<Box<str>, Spans>,
     styles: FxHashMap<Vec<Scope>, Style>,
@@ -61,29 +60,42 @@ impl Highlighter {
     }
 
     /// Byte ranges that cover `text` in order, each with a foreground and modifiers.
-    pub fn line(&self, theme: &Theme, language: Language, text: &str) -> Vec<(Range<usize>, Style)> {
-        let mut model = self.caches[language as usize].borrow_mut();
-        model.take_if(|model| model.theme != theme.id());
-        let model = model.get_or_insert_with(|| Model::new(theme));
+    pub fn line(&self, theme: &Theme, form: Form, text: &str) -> Spans {
+        let language = match form {
+            Form::Mir => &self.mir,
+            Form::Ir => &self.ir,
+            Form::Asm => &self.asm,
+        };
+        let grammar = language.grammar.get_or_init(|| load_grammar(form));
+        let mut cache = language.cache.borrow_mut();
+        cache.take_if(|cache| cache.theme != theme.id());
+        let cache = cache.get_or_insert_with(|| StyleCache::new(theme));
 
         let head = &text[..text.floor_char_boundary(HIGHLIGHTED_BYTES)];
-        let mut spans = model.lines.get(head).cloned().unwrap_or_else(|| {
-            let grammar = self.grammars[language as usize].get_or_init(|| language.load()).as_ref();
-            let spans = grammar.and_then(|grammar| model.highlight(theme, grammar, head)).unwrap_or_default();
-            model.lines.put(head.into(), spans.clone());
-            spans
-        });
+        let mut spans = match grammar {
+            Some(grammar) => cache.line(theme, grammar, head),
+            None => Spans::new(),
+        };
         let covered = spans.last().map_or(0, |(range, _)| range.end);
         if covered < text.len() {
-            push(&mut spans, covered..text.len(), model.style(theme, &[]));
+            push(&mut spans, covered..text.len(), cache.style(theme, &[]));
         }
         spans
     }
 }
 
-impl Model {
-    fn new(theme: &Theme) -> Model {
-        Model { theme: theme.id(), lines: LruCache::new(CACHED_LINES), styles: FxHashMap::default() }
+impl StyleCache {
+    fn new(theme: &Theme) -> StyleCache {
+        StyleCache { theme: theme.id(), lines: LruCache::new(CACHED_LINES), styles: FxHashMap::default() }
+    }
+
+    fn line(&mut self, theme: &Theme, grammar: &SyntaxSet, text: &str) -> Spans {
+        if let Some(spans) = self.lines.get(text) {
+            return spans.clone();
+        }
+        let spans = self.highlight(theme, grammar, text).unwrap_or_default();
+        self.lines.put(text.into(), spans.clone());
+        spans
     }
 
     fn highlight(&mut self, theme: &Theme, grammar: &SyntaxSet, text: &str) -> Option<Spans> {
@@ -120,8 +132,8 @@ mod tests {
     use super::*;
 
     /// Each line of `marked` writes a token as `‹kind text›`, where `kind` is the last part of its scope.
-    fn check(language: Language, marked: &[&str]) {
-        let grammar = language.load().expect("the grammar loads");
+    fn check(form: Form, marked: &[&str]) {
+        let grammar = load_grammar(form).expect("the grammar loads");
         for &expected in marked {
             let unmark = |piece: &'_ str| match piece.split_once('›') {
                 Some((token, after)) => format!("{}{after}", token.split_once(' ').unwrap().1),
@@ -147,7 +159,7 @@ mod tests {
     #[test]
     fn mir() {
         check(
-            Language::Mir,
+            Form::Mir,
             &[
                 "‹liveness undef› ‹virtual %5›‹member .sub0›‹type :vreg_64› = ‹vector V_MOV_B32_e32› ‹numeric -1›",
                 "‹exec $exec› = ‹scalar S_OR_B64› ‹exec $exec›, ‹physical $sgpr4_sgpr5›, ‹modifier implicit-def› ‹physical $scc›",
@@ -164,7 +176,7 @@ mod tests {
     #[test]
     fn ir() {
         check(
-            Language::Ir,
+            Form::Ir,
             &[
                 "‹control define ›‹type void› ‹function @\"a b\"›(‹type i32› ‹virtual %x›) ‹line #0› {",
                 "  ‹virtual %y› = ‹opcode add› nsw <‹numeric 2› ‹type x› ‹type i32›> ‹virtual %x›, ‹language poison›",
@@ -177,7 +189,7 @@ mod tests {
     #[test]
     fn asm() {
         check(
-            Language::Asm,
+            Form::Asm,
             &[
                 "\t‹scalar s_or_b64› ‹exec exec›, ‹exec exec›, ‹physical s[4:5]› ‹line ; restore›",
                 "\t‹vector v_dual_mov_b32› ‹physical v0›, ‹numeric 0x10› :: ‹vector v_dual_add_f32› ‹physical v1›",
@@ -194,12 +206,12 @@ mod tests {
     fn spans_cover_any_text() {
         let (highlighter, theme) = (Highlighter::new(), Theme::load("dark", ColorDepth::True).unwrap());
         let long = "%1 …é ".repeat(1000);
-        for language in [Language::Mir, Language::Ir, Language::Asm] {
+        for form in [Form::Mir, Form::Ir, Form::Asm] {
             for text in ["", " ", "\"open", "a\0\r\nb", "%0 = COPY $vgpr0", &long, &long[1..], &long[2..]] {
-                let spans = highlighter.line(&theme, language, text);
+                let spans = highlighter.line(&theme, form, text);
                 assert_eq!(spans.iter().map(|(range, _)| &text[range.clone()]).collect::<String>(), text);
                 assert!(spans.iter().all(|(range, style)| range.start <= HIGHLIGHTED_BYTES && style.bg.is_none()));
-                assert_eq!(spans, highlighter.line(&theme, language, text));
+                assert_eq!(spans, highlighter.line(&theme, form, text));
             }
         }
     }
@@ -208,9 +220,9 @@ mod tests {
     fn a_new_theme_recolours_cached_lines() {
         let [dark, light] = ["dark", "light"].map(|name| Theme::load(name, ColorDepth::True).unwrap());
         let (highlighter, text) = (Highlighter::new(), "%0 = COPY $vgpr0");
-        let before = highlighter.line(&dark, Language::Mir, text);
-        let after = highlighter.line(&light, Language::Mir, text);
+        let before = highlighter.line(&dark, Form::Mir, text);
+        let after = highlighter.line(&light, Form::Mir, text);
         assert_ne!(before, after);
-        assert_eq!(after, Highlighter::new().line(&light, Language::Mir, text));
+        assert_eq!(after, Highlighter::new().line(&light, Form::Mir, text));
     }
 }

@@ -1,28 +1,30 @@
-//! The terminal: drawing with ratatui and syntect, keys, and the loop that carries out the app's effects.
+//! The terminal: panels drawn with ratatui and syntect, keys, and the loop that carries out the app's effects.
 
-mod banner;
-mod code;
-mod color;
 mod events;
 mod gutter;
-mod header;
-mod help;
 mod highlight;
-mod inspector;
+mod hints;
+mod input;
+mod keymap;
 mod keys;
+mod lines;
 mod painter;
-mod pass_list;
-mod popups;
-mod role;
+mod panel;
+mod panels;
 mod screen;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod theme;
+mod watches;
+mod widgets;
 mod worker;
 
 use std::path::PathBuf;
 
 pub use events::run;
-pub use keys::{Key, Keymap};
+pub use keymap::Keymap;
+pub use keys::Key;
 pub use terminal::restore as restore_terminal;
 
 pub struct Setup {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::diff::{Mark, words};
-use crate::mir::{Flags, Instr, Line, OperandKind, Syntax};
-use crate::target::{Reg, RegRange};
+use crate::mir::{Instr, Line, OperandKind, Syntax};
+use crate::model::target_terms;
 
 /// Some text to show, and the part of the exact line that it stands for.
 pub struct Piece<'a> {
@@ -13,87 +13,138 @@ pub struct Piece<'a> {
     pub text: Cow<'a, str>,
 }
 
-type Edit = (Range<usize>, String);
+impl<'a> Piece<'a> {
+    pub fn verbatim(text: &'a str, source: Range<usize>) -> Self {
+        Self { text: text[source.clone()].into(), source }
+    }
 
-/// Nothing that a mark touches is left out.
-pub fn fold<'a>(line: &'a Line, amdgpu: bool, marks: &[Mark]) -> Vec<Piece<'a>> {
+    fn replacing(source: Range<usize>, text: impl Into<Cow<'a, str>>) -> Self {
+        Self { source, text: text.into() }
+    }
+
+    fn omitting(source: Range<usize>) -> Self {
+        Self::replacing(source, "")
+    }
+
+    fn touches(&self, mark: &Mark) -> bool {
+        mark.range.start < self.source.end && self.source.start < mark.range.end
+    }
+}
+
+/// Nothing that a mark touches is left out. With `shortens_registers`, they are written as in assembly.
+pub fn fold<'a>(line: &'a Line, shortens_registers: bool, marks: &[Mark]) -> Vec<Piece<'a>> {
     let text = line.text();
-    let mut edits: Vec<Edit> = Vec::new();
-    match line.syntax() {
-        Syntax::Instr(instr) if !instr.opcode.name.is_empty() => fold_instr(instr, text, &mut edits),
-        Syntax::Successors(_) => {
-            edits.extend(
-                text.match_indices("(0x")
-                    .filter_map(|(at, _)| Some((at..at + text[at..].find(')')? + 1, String::new()))),
-            );
-        }
-        Syntax::LiveIns(_) => {
-            let zeros = |at: usize| at..at + text[at..].bytes().take_while(|&digit| digit == b'0').count();
-            edits.extend(text.match_indices(":0x").map(|(at, _)| (zeros(at + ":0x".len()), String::new())));
-        }
-        _ => {}
-    }
-    let is_marked =
-        |range: &Range<usize>| marks.iter().any(|mark| mark.range.start < range.end && range.start < mark.range.end);
-    edits.retain(|(range, _)| !is_marked(range));
+    let mut edits = match line.syntax() {
+        Syntax::Instr(instr) if !instr.opcode.name.is_empty() => instr_edits(instr, text),
+        Syntax::Successors(_) => branch_weights(text),
+        Syntax::LiveIns(_) => leading_zeros(text),
+        _ => Vec::new(),
+    };
+    edits.retain(|edit| !marks.iter().any(|mark| edit.touches(mark)));
     // The comment only repeats the branch weights.
-    edits.extend(
-        text.find(';')
-            .filter(|_| matches!(line.syntax(), Syntax::Successors(_)))
-            .map(|at| (at..text.len(), String::new())),
-    );
-    let short =
-        |(range, word): (Range<usize>, &str)| Some((range, RegRange::amdgpu(word.strip_prefix('$')?)?.short_name()));
-    edits.extend(words(text).filter(|_| amdgpu).filter_map(short));
-    edits.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
-    let (mut pieces, mut at) = (Vec::new(), 0);
-    for (range, replacement) in edits.into_iter().chain([(text.len()..text.len(), String::new())]) {
-        if range.start >= at {
-            pieces.push(Piece { source: at..range.start, text: text[at..range.start].into() });
-            at = range.end;
-            pieces.push(Piece { source: range, text: replacement.into() });
+    if matches!(line.syntax(), Syntax::Successors(_))
+        && let Some(comment) = text.find(';')
+    {
+        edits.push(Piece::omitting(comment..text.len()));
+    }
+    if shortens_registers {
+        for (range, word) in words(text) {
+            if let Some(name) = target_terms::assembly_name(word) {
+                edits.push(Piece::replacing(range, name));
+            }
         }
     }
+    apply(text, edits)
+}
+
+/// The folded line as plain text, for a list.
+pub fn folded(line: &Line, shortens_registers: bool) -> String {
+    fold(line, shortens_registers, &[]).iter().map(|piece| &*piece.text).collect()
+}
+
+/// Of edits that overlap, the one that starts first holds, and of those the longest.
+fn apply<'a>(text: &'a str, mut edits: Vec<Piece<'a>>) -> Vec<Piece<'a>> {
+    edits.sort_by_key(|edit| (edit.source.start, std::cmp::Reverse(edit.source.end)));
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    for edit in edits {
+        if edit.source.start >= done {
+            pieces.push(Piece::verbatim(text, done..edit.source.start));
+            done = edit.source.end;
+            pieces.push(edit);
+        }
+    }
+    pieces.push(Piece::verbatim(text, done..text.len()));
     pieces.retain(|piece| !piece.text.is_empty());
     pieces
 }
 
-/// The folded line as plain text, for a list.
-pub fn folded(line: &Line, amdgpu: bool) -> String {
-    fold(line, amdgpu, &[]).iter().map(|piece| &*piece.text).collect()
+/// `successors: %bb.1(0x40000000)` becomes `successors: %bb.1`.
+fn branch_weights(text: &str) -> Vec<Piece<'_>> {
+    let mut edits = Vec::new();
+    for (start, _) in text.match_indices("(0x") {
+        if let Some(close) = text[start..].find(')') {
+            edits.push(Piece::omitting(start..start + close + 1));
+        }
+    }
+    edits
 }
 
-fn fold_instr(instr: &Instr, text: &str, edits: &mut Vec<Edit>) {
-    let mut drop = |range: Range<usize>| edits.push((range, String::new()));
-    let mut end = instr.opcode_span.end as usize;
-    for operand in &instr.operands {
-        let range = operand.span.range();
-        let is_routine = operand.reg().is_some_and(|reg| {
-            let state = reg.reg.is_exec() || matches!(reg.name.of(text), "$mode" | "$flat_scr");
-            reg.is_implicit() && (state || reg.reg == Reg::SCC && reg.flags.has(Flags::DEAD))
-        });
-        if is_routine || operand.is_annotation(text) {
-            drop(end..range.end);
-        } else if let Some(reg) = operand.reg().filter(|reg| !reg.is_def()) {
-            drop(reg.name.end as usize..range.end);
-        }
-        end = end.max(range.end);
+/// The lane mask `:0x000000000000000F` becomes `:0xF`.
+fn leading_zeros(text: &str) -> Vec<Piece<'_>> {
+    let mut edits = Vec::new();
+    for (start, prefix) in text.match_indices(":0x") {
+        let digits = start + prefix.len();
+        let zeros = text[digits..].bytes().take_while(|&digit| digit == b'0').count();
+        edits.push(Piece::omitting(digits..digits + zeros));
     }
-    words(text)
-        .filter(|word| matches!(word.1, "renamable" | "nofpexcept"))
-        .for_each(|(range, _)| drop(range.start..(range.end + 1).min(text.len())));
-    let tail = end..text.trim_end_matches(['{', ' ']).len().max(end);
-    let names_slot = instr.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Slot(_)));
-    edits.push((
-        tail,
-        instr
-            .memory_slot
-            .filter(|_| !names_slot)
-            .map(|(slot, lane)| format!(" :: {slot}+{}", 4 * u32::from(lane)).trim_end_matches("+0").into())
-            .unwrap_or_default(),
-    ));
-    let masks = instr.operands.iter().filter(|operand| operand.span.of(text).starts_with("<regmask"));
-    edits.extend(masks.map(|operand| (operand.span.range(), "<regmask>".into())));
+    edits
+}
+
+fn instr_edits<'a>(instr: &Instr, text: &'a str) -> Vec<Piece<'a>> {
+    let mut edits = Vec::new();
+    let mut operands_end = instr.opcode_span.range().end;
+    for operand in &instr.operands {
+        let end = operand.span.range().end;
+        let is_routine = operand.reg().is_some_and(|register| target_terms::is_routine(register, text));
+        if is_routine || operand.is_annotation(text) {
+            // The comma before it goes too.
+            edits.push(Piece::omitting(operands_end..end));
+        } else if let Some(register) = operand.reg()
+            && !register.is_def()
+        {
+            // The def of `%1:vreg_64` has told its class already.
+            edits.push(Piece::omitting(register.name.range().end..end));
+        }
+        operands_end = operands_end.max(end);
+    }
+    for (range, word) in words(text) {
+        if matches!(word, "renamable" | "nofpexcept") {
+            let with_space = (range.end + 1).min(text.len());
+            edits.push(Piece::omitting(range.start..with_space));
+        }
+    }
+    let before_bundle_brace = text.trim_end_matches(['{', ' ']).len();
+    edits.push(Piece::replacing(operands_end..before_bundle_brace.max(operands_end), memory_summary(instr)));
+    for operand in &instr.operands {
+        if operand.span.of(text).starts_with("<regmask") {
+            edits.push(Piece::replacing(operand.span.range(), "<regmask>"));
+        }
+    }
+    edits
+}
+
+/// Once frame indices are gone, only `:: (store (s32) into %stack.0 + 4)` tells the slot. It becomes `:: %stack.0+4`.
+fn memory_summary(instr: &Instr) -> String {
+    const LANE_BYTES: u32 = 4;
+    if instr.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Slot(_))) {
+        return String::new();
+    }
+    match instr.memory_slot {
+        None => String::new(),
+        Some((slot, 0)) => format!(" :: {slot}"),
+        Some((slot, lane)) => format!(" :: {slot}+{}", LANE_BYTES * u32::from(lane)),
+    }
 }
 
 #[cfg(test)]

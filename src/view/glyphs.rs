@@ -52,16 +52,20 @@ pub fn severity(severity: Severity) -> char {
 pub fn level(value: u32, most: u32) -> char {
     const LEAST_SCALE: u32 = 14;
     let bars = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'];
-    bars[(7 * value.min(most)).div_ceil(most.max(LEAST_SCALE)) as usize]
+    let tallest = bars.len() as u32 - 1;
+    let height = (tallest * value.min(most)).div_ceil(most.max(LEAST_SCALE));
+    bars[height as usize]
 }
 
 /// Whether the locale promises UTF-8. One that is not set at all, as in a container, gets the benefit of the doubt.
 pub fn locale_has_unicode() -> bool {
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|value| !value.is_empty());
-    locale.is_none_or(|locale| locale.to_ascii_lowercase().replace('-', "").contains("utf8"))
+    for name in ["LC_ALL", "LC_CTYPE", "LANG"] {
+        let locale = std::env::var(name).unwrap_or_default();
+        if !locale.is_empty() {
+            return locale.to_ascii_lowercase().replace('-', "").contains("utf8");
+        }
+    }
+    true
 }
 
 pub fn ascii(glyph: char) -> char {
@@ -86,8 +90,12 @@ pub fn ascii(glyph: char) -> char {
         ("◇○✓↑", 'o'),
     ];
     if glyph.is_ascii() {
-        glyph
-    } else {
-        STAND_INS.iter().find(|(glyphs, _)| glyphs.contains(glyph)).map_or('?', |stand_in| stand_in.1)
+        return glyph;
     }
+    for (glyphs, stand_in) in STAND_INS {
+        if glyphs.contains(glyph) {
+            return stand_in;
+        }
+    }
+    '?'
 }

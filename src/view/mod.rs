@@ -1,13 +1,14 @@
-//! How facts are written, the same in the subcommands and on the screen: folded lines, glyphs and gutters.
+//! How facts are written, without a terminal: folded lines, rows, glyphs, gutters and toned text.
 
 mod fold;
 pub mod glyphs;
 mod gutter;
+mod rails;
+mod rows;
+mod text;
 
 pub use fold::{Piece, fold, folded};
-pub use gutter::ExecGutter;
-
-/// `1 error`, `2 errors`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+pub use gutter::{ExecExtent, ExecGutter};
+pub use rails::BranchRail;
+pub use rows::{Pane, RowIdx, Rows};
+pub use text::{Text, Tone, brief_lanes, counted, shorten};

@@ -1,0 +1,121 @@
+//! The latest review of each function. Reviews lag behind the run, so each is checked against it before use.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::check::{Fault, Finding, Severity};
+use crate::diff::Summary;
+use crate::model::Place;
+use crate::review::Review;
+use crate::trace::{Run, Timeline};
+
+/// A finding with the function that it is in.
+#[derive(Clone, Copy)]
+pub struct RunFinding<'a> {
+    /// Among the functions of the run.
+    pub function_position: usize,
+    pub timeline: &'a Timeline,
+    pub finding: &'a Finding,
+}
+
+impl RunFinding<'_> {
+    /// Where it first appears.
+    pub fn place(&self) -> Place {
+        Place { stage: self.finding.stage, line: self.finding.fault.line.unwrap_or(0) }
+    }
+}
+
+/// A finding as it stands in one stage.
+#[derive(Clone, Copy)]
+pub struct Sighting<'a> {
+    pub finding: &'a Finding,
+    pub fault: &'a Fault,
+}
+
+#[derive(Default)]
+pub struct Reviews {
+    by_function: FxHashMap<String, Arc<Review>>,
+}
+
+impl Reviews {
+    pub(super) fn insert(&mut self, reviews: Vec<Arc<Review>>) {
+        for review in reviews {
+            self.by_function.insert(review.timeline.name.clone(), review);
+        }
+    }
+
+    pub(super) fn keep_only(&mut self, run: &Run) {
+        self.by_function.retain(|name, _| run.function(name).is_some());
+    }
+
+    /// The review of a timeline, or of an earlier snapshot of it. One of an earlier run would give wrong marks.
+    pub fn of(&self, timeline: &Timeline) -> Option<&Review> {
+        let review = self.by_function.get(&timeline.name)?;
+        if holds_for(review, timeline) { Some(review) } else { None }
+    }
+
+    /// Whether this very snapshot is checked to its end.
+    pub fn covers(&self, timeline: &Arc<Timeline>) -> bool {
+        self.by_function.get(&timeline.name).is_some_and(|review| review.covers(timeline))
+    }
+
+    /// In the order of the functions.
+    pub(super) fn findings<'a>(&'a self, run: &'a Run) -> Vec<RunFinding<'a>> {
+        let mut all = Vec::new();
+        for (function_position, timeline) in run.functions.iter().enumerate() {
+            for finding in self.findings_in(timeline) {
+                all.push(RunFinding { function_position, timeline, finding });
+            }
+        }
+        all
+    }
+
+    /// The size of a stage's change. It is empty until the review has got that far.
+    pub fn summary_at(&self, timeline: &Timeline, stage: usize) -> Summary {
+        let digest = self.of(timeline).and_then(|review| review.digests.get(stage));
+        digest.and_then(|digest| digest.summary).unwrap_or_default()
+    }
+
+    pub fn gravest_in(&self, timeline: &Timeline) -> Option<Severity> {
+        self.findings_in(timeline).iter().map(|finding| finding.fault.severity).max()
+    }
+
+    /// Of the findings that first appear at a stage.
+    pub fn gravest_at(&self, timeline: &Timeline, stage: usize) -> Option<Severity> {
+        let new_here = self.findings_in(timeline).iter().filter(|finding| finding.stage == stage);
+        new_here.map(|finding| finding.fault.severity).max()
+    }
+
+    /// The findings that show at a stage.
+    pub fn sightings_at(&self, timeline: &Timeline, stage: usize) -> Vec<Sighting<'_>> {
+        // Only the stages that changed something are checked.
+        let checked_stage = timeline.last_change(stage);
+        let mut sightings = Vec::new();
+        for finding in self.findings_in(timeline) {
+            for (seen_at, fault) in &finding.sightings {
+                if *seen_at == checked_stage && finding.stage <= stage {
+                    sightings.push(Sighting { finding, fault });
+                }
+            }
+        }
+        sightings
+    }
+
+    fn findings_in(&self, timeline: &Timeline) -> &[Finding] {
+        match self.by_function.get(&timeline.name) {
+            // Most functions have none, and every frame asks for all of them.
+            Some(review) if !review.findings.is_empty() && holds_for(review, timeline) => &review.findings,
+            _ => &[],
+        }
+    }
+}
+
+fn holds_for(review: &Review, timeline: &Timeline) -> bool {
+    if std::ptr::eq(&*review.timeline, timeline) {
+        return true;
+    }
+    let reviewed = &review.timeline.stages[..review.digests.len()];
+    let Some(own) = timeline.stages.get(..reviewed.len()) else { return false };
+    own.iter().zip(reviewed).all(|(own, reviewed)| own.key == reviewed.key)
+}

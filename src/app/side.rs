@@ -1,0 +1,98 @@
+//! One stage of a scene.
+
+use std::sync::Arc;
+
+use crate::analysis::Analysed;
+use crate::mir::{Function, InstrIdx, Line};
+use crate::model::{Model, RegisterOperand, branches, selectable_registers};
+use crate::trace::{Stage, Timeline};
+use crate::view::{BranchRail, ExecExtent, Pane, RowIdx, Rows};
+
+/// A stage of some run.
+#[derive(Clone)]
+pub struct StageRef {
+    pub timeline: Arc<Timeline>,
+    pub at: usize,
+}
+
+impl StageRef {
+    pub fn new(timeline: &Arc<Timeline>, at: usize) -> Self {
+        Self { timeline: timeline.clone(), at }
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.timeline.stages[self.at]
+    }
+}
+
+/// By content, so that a later snapshot of the same run needs no new scene.
+impl PartialEq for StageRef {
+    fn eq(&self, other: &Self) -> bool {
+        self.at == other.at && self.stage().key == other.stage().key && self.timeline.name == other.timeline.name
+    }
+}
+
+pub struct Side {
+    pub timeline: Arc<Timeline>,
+    pub at: usize,
+    /// `None` unless the stage is MIR.
+    pub analysed: Option<Arc<Analysed>>,
+    pub exec_extent: ExecExtent,
+    pub branch_rails: Vec<BranchRail>,
+    row_of_line: Vec<RowIdx>,
+}
+
+impl Side {
+    /// Runs the analyses that drawing reads, so that the UI thread finds them done.
+    pub(super) fn analyse(model: &Model, source: &StageRef) -> Self {
+        let analysed = model.analysed(source.stage());
+        let mut exec_extent = ExecExtent::default();
+        if let Some(stage) = &analysed {
+            stage.pressures();
+            exec_extent = ExecExtent::of(stage);
+        }
+        let StageRef { timeline, at } = source.clone();
+        Self { timeline, at, analysed, exec_extent, branch_rails: Vec::new(), row_of_line: Vec::new() }
+    }
+
+    pub(super) fn place_in(&mut self, rows: &Rows, pane: Pane) {
+        self.row_of_line = rows.by_line(pane, self.stage().body.lines.len());
+        if let Some(function) = self.function() {
+            self.branch_rails = BranchRail::lay_out(&branches(function), &self.row_of_line);
+        }
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.timeline.stages[self.at]
+    }
+
+    /// Whether `timeline`, which may be a later snapshot or another run, has this same stage in the same place.
+    pub fn is_stage_of(&self, timeline: &Timeline) -> bool {
+        timeline.stages.get(self.at).is_some_and(|stage| stage.key == self.stage().key)
+    }
+
+    pub fn function(&self) -> Option<&Function> {
+        Some(&self.analysed.as_ref()?.function)
+    }
+
+    pub fn line(&self, line: usize) -> Option<&Line> {
+        self.stage().body.lines.get(line)
+    }
+
+    pub fn row_of(&self, line: usize) -> Option<RowIdx> {
+        self.row_of_line.get(line).copied()
+    }
+
+    pub fn instr(&self, line: usize) -> Option<(&Analysed, InstrIdx)> {
+        let stage = self.analysed.as_deref()?;
+        Some((stage, stage.function.instr_on_line(line)?))
+    }
+
+    /// The operands of a line that the cursor can stand on.
+    pub fn registers(&self, line: usize) -> Vec<RegisterOperand<'_>> {
+        match self.instr(line) {
+            Some((stage, at)) => selectable_registers(&stage.function, at),
+            None => Vec::new(),
+        }
+    }
+}

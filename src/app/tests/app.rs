@@ -1,0 +1,156 @@
+use crate::app::testing::{Driver, start};
+use crate::app::{Action, Effect, Left, List, Remark};
+use crate::model::{Place, Search};
+use crate::view::Tone;
+
+#[test]
+fn it_opens_on_the_finding() {
+    let driver = Driver::opened_at(None);
+    assert_eq!(driver.shown_pass(), "greedy#3");
+    assert!(driver.cursor_text().contains("SI_SPILL_V32_SAVE"));
+}
+
+#[test]
+fn a_key_ends_the_opening_unless_it_is_for_help() {
+    for (action, opens_on_finding) in [(Action::Help, true), (Action::Down, false)] {
+        let mut driver = Driver::new(start(None));
+        let snapshot = driver.work();
+        driver.deliver(snapshot);
+        driver.app.begin(action);
+        driver.settle();
+        assert_eq!(driver.shown_pass() == "greedy#3", opens_on_finding, "{action:?}");
+    }
+}
+
+#[test]
+fn a_pass_that_no_function_has_is_an_error() {
+    let driver = Driver::opened_at(Some("nope"));
+    assert!(matches!(&driver.unhandled[0], Effect::Fail(error) if error.starts_with("no pass is named `nope`")));
+}
+
+#[test]
+fn a_scene_that_was_overtaken_is_dropped() {
+    let mut driver = Driver::opened_at(Some("greedy#3"));
+    driver.app.touch();
+    driver.app.go_to_stage(0);
+    let overtaken = driver.work();
+    driver.app.go_to_stage(driver.stage_named("prologepilog"));
+    let latest = driver.work();
+
+    driver.deliver(overtaken);
+    assert_eq!(driver.shown_pass(), "greedy#3");
+    assert!(driver.app.is_busy());
+    driver.deliver(latest);
+    assert_eq!(driver.shown_pass(), "prologepilog");
+    assert!(!driver.app.is_busy());
+}
+
+#[test]
+fn a_snapshot_of_an_earlier_load_is_dropped() {
+    let mut driver = Driver::new(start(None));
+    let earlier = driver.work();
+    driver.app.files_changed();
+    driver.deliver(earlier);
+    assert!(driver.app.session().run().functions.is_empty());
+    driver.settle();
+    assert_eq!(driver.app.session().run().functions.len(), 1);
+}
+
+#[test]
+fn the_detail_of_an_earlier_cursor_is_dropped() {
+    let mut driver = Driver::opened_at(Some("virtregrewriter#3"));
+    driver.app.touch();
+    assert!(driver.app.detail().earlier_name.is_some());
+    driver.app.move_cursor(|viewport| viewport.move_by(0));
+    let earlier = driver.work();
+    assert_eq!(earlier.len(), 1);
+    driver.app.move_cursor(|viewport| viewport.move_by(isize::MIN));
+    driver.deliver(earlier);
+    assert_eq!(driver.app.detail().earlier_name, None);
+}
+
+#[test]
+fn stepping_back_and_on_returns_to_an_instruction_that_was_not_there() {
+    let mut driver = Driver::opened_at(None);
+    driver.app.touch();
+    let spill = driver.cursor_text().to_owned();
+    driver.app.go_to_stage(0);
+    driver.settle();
+    assert!(!driver.cursor_text().contains("SI_SPILL"));
+    driver.app.go_to_stage(driver.stage_named("greedy#3"));
+    driver.settle();
+    assert_eq!(driver.cursor_text(), spill);
+}
+
+#[test]
+fn back_undoes_a_jump_to_another_pass() {
+    let mut driver = Driver::opened_at(None);
+    driver.app.touch();
+    let function = driver.app.position().function().to_owned();
+    driver.app.jump(&function, Place { stage: driver.stage_named("prologepilog"), line: 1 });
+    driver.settle();
+    assert_eq!(driver.shown_pass(), "prologepilog");
+    driver.app.jump_back();
+    driver.settle();
+    assert_eq!(driver.shown_pass(), "greedy#3");
+    assert!(driver.cursor_text().contains("SI_SPILL_V32_SAVE"));
+}
+
+#[test]
+fn an_equal_reload_keeps_the_place_and_pairs_with_the_build_before() {
+    let mut driver = Driver::opened_at(Some("prologepilog"));
+    driver.app.move_cursor(|viewport| viewport.move_by(3));
+    let cursor = driver.app.viewport().cursor();
+    driver.app.files_changed();
+    driver.settle();
+    assert_eq!(driver.shown_pass(), "prologepilog");
+    assert_eq!(driver.app.viewport().cursor(), cursor);
+    assert_eq!(driver.app.remark, Some(Remark::new(Tone::Dim, "reloaded")));
+    assert_eq!(driver.app.pairing().unwrap().parting, None);
+}
+
+#[test]
+fn a_comparison_puts_the_other_run_on_the_left() {
+    let mut comparison = start(None);
+    comparison.other = Some(comparison.request.clone());
+    let mut driver = Driver::new(comparison);
+    driver.settle();
+    assert_eq!(driver.app.position().left(), Left::Baseline);
+    assert!(driver.app.viewport().scene().unwrap().left_is_foreign);
+    assert_eq!(driver.app.remark, Some(Remark::new(Tone::Good, "no difference between the two runs")));
+}
+
+#[test]
+fn the_app_is_busy_until_a_list_is_offered() {
+    let mut driver = Driver::opened_at(None);
+    driver.app.work_out_list(|_| List::new("mine", Vec::new()));
+    assert!(driver.app.is_busy());
+    driver.settle();
+    assert!(!driver.app.is_busy());
+    assert!(matches!(&driver.unhandled[..], [Effect::Offer(list)] if list.title == "mine"));
+}
+
+#[test]
+fn a_fifth_pin_takes_the_place_and_colour_of_the_first_and_pins_go_last() {
+    let mut driver = Driver::opened_at(None);
+    let pins = |driver: &Driver| {
+        let shown = driver.app.pins().shown_on(driver.app.viewport().cursor_side().unwrap());
+        shown.into_iter().map(|pin| format!("{}{}", pin.name, pin.colour)).collect::<Vec<_>>()
+    };
+    let viewport = driver.app.viewport();
+    let function = viewport.cursor_side().unwrap().function().unwrap();
+    let range = function.range(viewport.cursor_register().unwrap().register).unwrap();
+    for name in ["a", "b", "c", "d", "e"] {
+        driver.app.pin(name.into(), driver.app.cursor_anchor().unwrap(), range);
+    }
+    assert_eq!(pins(&driver), ["b1", "c2", "d3", "e0"]);
+
+    driver.app.search = Some(Search::new("exec"));
+    driver.app.dismiss();
+    assert!(driver.app.search.is_none());
+    assert_eq!(pins(&driver).len(), 4);
+    for _notices_then_pins in 0..2 {
+        driver.app.dismiss();
+    }
+    assert!(pins(&driver).is_empty());
+}

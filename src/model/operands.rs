@@ -1,0 +1,46 @@
+//! The registers of an instruction that are worth asking about.
+
+use super::target_terms;
+use crate::mir::{Function, InstrIdx, Operand, RegOperand};
+use crate::target::RegRange;
+
+#[derive(Clone, Copy)]
+pub struct RegisterOperand<'a> {
+    /// Among all the operands of its instruction.
+    pub position: usize,
+    pub operand: &'a Operand,
+    pub register: &'a RegOperand,
+    line_text: &'a str,
+}
+
+impl<'a> RegisterOperand<'a> {
+    /// As it is written: `%5.sub1` or `$sgpr4_sgpr5`.
+    pub fn name(&self) -> &'a str {
+        self.register.name.of(self.line_text)
+    }
+
+    /// What follows the name, such as `vreg_64`.
+    pub fn class(&self) -> &'a str {
+        let rest = self.register.name.range().end..self.operand.span.range().end;
+        self.line_text[rest].trim_start_matches(':')
+    }
+
+    /// What the user would call `range`, which is this operand's: `%5.sub1` or `s[4:5]`.
+    pub fn name_for(&self, range: RegRange) -> String {
+        if range.reg.is_unit() { range.short_name() } else { self.name().into() }
+    }
+}
+
+/// Those that the cursor can stand on. Operands that nearly every instruction has would only be in its way.
+pub fn selectable_registers(function: &Function, at: InstrIdx) -> Vec<RegisterOperand<'_>> {
+    let line_text = function.text(at);
+    let mut registers = Vec::new();
+    for (position, operand) in function.instr(at).operands.iter().enumerate() {
+        if let Some(register) = operand.reg()
+            && !target_terms::is_ubiquitous(register, line_text)
+        {
+            registers.push(RegisterOperand { position, operand, register, line_text });
+        }
+    }
+    registers
+}

@@ -1,0 +1,86 @@
+//! Where a register is written and read.
+
+use crate::app::{Action, App, Direction, List, Viewport};
+use crate::model::Query;
+use crate::target::RegRange;
+use crate::ui::panel::{Next, Response};
+use crate::ui::widgets::listing::{go_or_pick, line_item};
+use crate::ui::widgets::{Picker, Prompt};
+use crate::view::{Text, Tone};
+
+pub const NO_REGISTER: &str = "the cursor is on no register that mirdbg follows";
+
+pub fn act(action: Action, app: &mut App) -> Response {
+    match action {
+        Action::Defs => follow_value(app, Direction::Backward),
+        Action::NextUse => follow_value(app, Direction::Forward),
+        Action::Refs => Response::open(Prompt::suggesting("defs and uses of: ", suggestion(app.viewport()), list_refs)),
+        _ => Response::NotMine,
+    }
+}
+
+/// The lanes that the operand under the cursor names, and what the user would call them.
+pub fn cursor_range(viewport: &Viewport) -> Option<(RegRange, String)> {
+    let operand = viewport.cursor_register()?;
+    let range = viewport.cursor_side()?.function()?.range(operand.register)?;
+    Some((range, operand.name_for(range)))
+}
+
+/// Back to the defs that reach the cursor, or on to the next uses.
+fn follow_value(app: &mut App, direction: Direction) -> Response {
+    let (Some((range, name)), Some((stage, at))) = (cursor_range(app.viewport()), app.viewport().cursor_instr()) else {
+        app.say(Tone::Dim, NO_REGISTER);
+        return Response::Done;
+    };
+    let instrs = match direction {
+        Direction::Backward => stage.reaching_defs(at, range),
+        Direction::Forward => stage.next_uses(at, range),
+    };
+    let lines: Vec<usize> = instrs.into_iter().map(|at| stage.function.line_of(at)).collect();
+    match direction {
+        Direction::Backward => {
+            let if_none = format!("nothing in this function writes {name} before here");
+            go_or_pick(app, &format!("defs of {name} that reach here"), &lines, &if_none)
+        }
+        Direction::Forward => {
+            go_or_pick(app, &format!("next uses of {name}"), &lines, &format!("nothing reads {name} after here"))
+        }
+    }
+}
+
+/// A register that is not followed can still be found by its name.
+fn suggestion(viewport: &Viewport) -> String {
+    match (cursor_range(viewport), viewport.cursor_register()) {
+        (Some((_, name)), _) => name,
+        (None, Some(operand)) => operand.name().into(),
+        (None, None) => String::new(),
+    }
+}
+
+fn list_refs(name: &str, app: &mut App) -> Next {
+    if name.is_empty() {
+        return Next::Close;
+    }
+    let query = match Query::parse(name) {
+        Ok(query) => query,
+        Err(error) => {
+            app.say(Tone::Warning, error.to_string());
+            return Next::Close;
+        }
+    };
+    let Some(side) = app.viewport().cursor_side() else { return Next::Close };
+    let references = query.references(side.stage(), side.function());
+    if references.is_empty() {
+        app.say(Tone::Dim, format!("no instruction names `{name}` at this stage"));
+        return Next::Close;
+    }
+    let cursor = app.viewport().cursor();
+    let mut items = Vec::new();
+    for reference in &references {
+        let role = Text::new(Tone::Note, format!("{:5}", reference.hits.role()));
+        items.push(line_item(side, cursor.pane, reference.line, role));
+    }
+    let selected = references.iter().position(|reference| reference.line >= cursor.line).unwrap_or(0);
+    let list = List::new(format!("defs and uses of {name}"), items).starting_on(selected);
+    Next::Replace(Box::new(Picker::new(list)))
+}

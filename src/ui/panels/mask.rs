@@ -1,0 +1,59 @@
+//! The exec mask under the cursor: what formed it, and where it is saved and restored.
+
+use crate::analysis::exec::Kind;
+use crate::app::{Action, App, List, SceneLine};
+use crate::model::mask_steps;
+use crate::ui::panel::Response;
+use crate::ui::widgets::Picker;
+use crate::ui::widgets::listing::line_item;
+use crate::view::{Text, Tone};
+
+pub fn act(action: Action, app: &mut App) -> Response {
+    match action {
+        Action::Partner => go_to_partner(app),
+        Action::Explain => return explain(app),
+        _ => return Response::NotMine,
+    }
+    Response::Done
+}
+
+fn go_to_partner(app: &mut App) {
+    let is_in_mir = app.viewport().cursor_side().is_some_and(|side| side.analysed.is_some());
+    if let Some(partner) = partner_line(app) {
+        app.jump_in_scene(partner);
+    } else if is_in_mir {
+        app.say(Tone::Dim, "no save or restore of exec goes with this line");
+    }
+}
+
+fn partner_line(app: &App) -> Option<SceneLine> {
+    let (stage, at) = app.viewport().cursor_instr()?;
+    let partner = stage.exec()?.partner(at)?;
+    Some(SceneLine { line: stage.function.line_of(partner), ..app.viewport().cursor() })
+}
+
+fn explain(app: &mut App) -> Response {
+    let viewport = app.viewport();
+    let (Some(side), Some((stage, at))) = (viewport.cursor_side(), viewport.cursor_instr()) else {
+        return Response::Done;
+    };
+    let Some(exec) = stage.exec() else {
+        app.say(Tone::Dim, "this target has no exec mask");
+        return Response::Done;
+    };
+    let mark = exec.before(at);
+    if mark.kind == Kind::Entry {
+        app.say(Tone::Dim, "exec is provably the mask that the function was entered with");
+        return Response::Done;
+    }
+    let mut items = Vec::new();
+    for step in mask_steps(stage, exec, at) {
+        let part = Text::new(Tone::Note, format!("{:10}", step.part));
+        items.push(line_item(side, viewport.cursor().pane, stage.function.line_of(step.at), part));
+    }
+    if items.is_empty() {
+        app.say(Tone::Dim, "exec differs between the paths to here, and no one instruction formed it");
+        return Response::Done;
+    }
+    Response::open(Picker::new(List::new(format!("what formed {}", exec.label(stage, mark)), items)))
+}

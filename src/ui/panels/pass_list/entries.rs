@@ -1,0 +1,70 @@
+//! Which passes are listed, and how each is written.
+
+use ratatui::text::Line;
+
+use crate::app::{App, Left};
+use crate::trace::Timeline;
+use crate::ui::painter::Painter;
+use crate::ui::theme::Role;
+use crate::view::{glyphs, shorten};
+
+/// The few passes that a test names are all of interest, changed or not.
+const MOST_LISTED_IN_FULL: usize = 4;
+
+pub enum Entry {
+    Stage(usize),
+    Unchanged { first: usize, count: usize },
+    GoOn,
+}
+
+/// Whether a stage always has a row of its own, and is stepped to.
+pub fn is_of_interest(app: &App, timeline: &Timeline, stage: usize) -> bool {
+    let parting = app.pairing().and_then(|pairing| pairing.parting);
+    let is_parting = app.position().left() == Left::Baseline && parting.is_some_and(|parting| parting.this == stage);
+    let has_diagnostic = timeline.diagnostics.iter().any(|diagnostic| diagnostic.stage == stage);
+    timeline.stages[stage].changed || is_parting || has_diagnostic
+}
+
+pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
+    let lists_all = timeline.stages.len() <= MOST_LISTED_IN_FULL;
+    let mut entries = Vec::new();
+    for stage in 0..timeline.stages.len() {
+        if lists_all || stage == app.position().stage() || is_of_interest(app, timeline, stage) {
+            entries.push(Entry::Stage(stage));
+        } else if let Some(Entry::Unchanged { count, .. }) = entries.last_mut() {
+            *count += 1;
+        } else {
+            entries.push(Entry::Unchanged { first: stage, count: 1 });
+        }
+    }
+    let shown = app.session().shown();
+    if shown.info.stops_early && shown.done && !shown.info.failed {
+        entries.push(Entry::GoOn);
+    }
+    entries
+}
+
+pub fn longest_changed_label(timeline: &Timeline) -> usize {
+    timeline.changed_stages().map(|stage| timeline.stages[stage].label().len()).max().unwrap_or(0)
+}
+
+/// A stage's name, cut to `most` columns, with its marks.
+pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: usize, most: usize) -> Line<'static> {
+    let own = &timeline.stages[stage];
+    let role = if own.changed { Role::Text } else { Role::Dim };
+    let mut name = Line::from(painter.span(role, shorten(&own.label(), most)));
+    if let Some(severity) = app.session().reviews().gravest_at(timeline, stage) {
+        name.push_span(painter.toned(severity.into(), format!(" {}", glyphs::severity(severity))));
+    }
+    if app.pairing().is_some_and(|pairing| pairing.differs[stage]) {
+        name.push_span(painter.span(Role::Warning, " ≠"));
+    }
+    if app.position().left() == Left::Fixed(stage) {
+        name.push_span(painter.span(Role::Note, " ="));
+    }
+    name
+}
+
+pub fn go_on_text(painter: &Painter) -> String {
+    painter.keymap.expand("{go-on}: on to assembly")
+}

@@ -1,0 +1,57 @@
+//! Goes to peak pressure, and lists what is live there.
+
+use crate::analysis::Analysed;
+use crate::app::{Action, App, Choice, Item, List, SceneLine};
+use crate::model::Peak;
+use crate::model::target_terms::CountedBank;
+use crate::ui::panel::Response;
+use crate::ui::widgets::Picker;
+use crate::ui::widgets::listing::line_item;
+use crate::view::{Text, Tone, counted};
+
+pub fn act(action: Action, app: &mut App) -> Response {
+    match action {
+        Action::Peak => go_to_peak(app),
+        _ => Response::NotMine,
+    }
+}
+
+fn go_to_peak(app: &mut App) -> Response {
+    let cursor = app.viewport().cursor();
+    let Some(side) = app.viewport().cursor_side() else { return Response::Done };
+    let Some(stage) = &side.analysed else { return Response::Done };
+    let Some(peak) = next_peak(stage, cursor.line) else {
+        app.say(Tone::Dim, format!("no {} is live at this stage", any_bank()));
+        return Response::Done;
+    };
+    let peak_line = SceneLine { line: stage.function.line_of(peak.at), ..cursor };
+    let mut items = Vec::new();
+    for live in peak.live_registers(stage) {
+        let start = Text::new(Tone::Plain, format!("{:9}", live.reg.to_string()))
+            .and(Tone::Note, format!("{:3}  ", live.lane_count));
+        items.push(match live.def {
+            Some(def) => line_item(side, cursor.pane, stage.function.line_of(def), start),
+            None => Item::new(start.and(Tone::Dim, "live on entry"), Choice::Line(peak_line)),
+        });
+    }
+    app.jump_in_scene(peak_line);
+    let title = format!("live at the peak of {}", counted(peak.count as usize, &peak.bank.name.to_uppercase()));
+    let heads = vec![Text::new(Tone::Dim, "register lanes def")];
+    Response::open(Picker::new(List::new(title, items).under(heads)))
+}
+
+/// From one bank's peak, the key goes on to the next bank's.
+fn next_peak(stage: &Analysed, cursor_line: usize) -> Option<Peak> {
+    let peaks = Peak::all(stage);
+    let next = match peaks.iter().rposition(|peak| stage.function.line_of(peak.at) == cursor_line) {
+        Some(current) => (current + 1) % peaks.len(),
+        None => 0,
+    };
+    peaks.get(next).copied()
+}
+
+/// `SGPR, VGPR or AGPR`.
+fn any_bank() -> String {
+    let [others @ .., last] = CountedBank::ALL.map(|bank| bank.name.to_uppercase());
+    format!("{} or {last}", others.join(", "))
+}

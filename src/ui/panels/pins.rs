@@ -1,0 +1,54 @@
+//! Pinning a value, at the cursor or by name. The gutter and the inspector show the pins.
+
+use super::def_use::{NO_REGISTER, cursor_range};
+use crate::app::{Action, App};
+use crate::model::{Anchor, Query};
+use crate::target::RegRange;
+use crate::ui::panel::{Next, Response};
+use crate::ui::widgets::Prompt;
+use crate::view::Tone;
+
+pub fn act(action: Action, app: &mut App) -> Response {
+    match action {
+        Action::Pin => toggle_pin(app),
+        Action::PinByName => {
+            let suggestion = cursor_range(app.viewport()).map(|(_, name)| name).unwrap_or_default();
+            return Response::open(Prompt::suggesting("pin: ", suggestion, pin_named));
+        }
+        _ => return Response::NotMine,
+    }
+    Response::Done
+}
+
+fn toggle_pin(app: &mut App) {
+    let Some((range, name)) = cursor_range(app.viewport()) else {
+        app.say(Tone::Dim, NO_REGISTER);
+        return;
+    };
+    let was_pinned = app.unpin(range);
+    if !was_pinned && let Some(anchor) = app.cursor_anchor() {
+        app.pin(name, anchor, range);
+    }
+}
+
+fn pin_named(name: &str, app: &mut App) -> Next {
+    if name.is_empty() {
+        return Next::Close;
+    }
+    match nearest_reference(name, app) {
+        Some((anchor, range)) => app.pin(name.into(), anchor, range),
+        None => app.say(Tone::Warning, format!("no instruction of this stage names the register `{name}`")),
+    }
+    Next::Close
+}
+
+/// A physical register holds many values in turn, and the one nearest to the cursor is meant.
+fn nearest_reference(name: &str, app: &App) -> Option<(Anchor, RegRange)> {
+    let query = Query::parse(name).ok()?;
+    let side = app.viewport().cursor_side()?;
+    let function = side.function()?;
+    let mut anchor = app.cursor_anchor()?;
+    let references = query.references(side.stage(), Some(function));
+    anchor.place.line = references.iter().min_by_key(|reference| reference.line.abs_diff(anchor.place.line))?.line;
+    Some((anchor, query.range(function)?))
+}

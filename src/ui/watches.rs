@@ -1,0 +1,56 @@
+//! Which files are watched: the inputs, the theme, what `--watch` names, and each llc with its libraries.
+
+use std::path::{Path, PathBuf};
+
+use color_eyre::eyre::Result;
+
+use crate::app::Session;
+use crate::llc;
+use crate::watch::Watcher;
+
+pub struct Watches {
+    /// Those that are known from the start, until they are watched.
+    initial: Vec<PathBuf>,
+    watched: Vec<PathBuf>,
+    watcher: Option<Watcher>,
+}
+
+impl Watches {
+    pub fn new(session: &Session, theme: Option<&Path>, also_watch: &[PathBuf]) -> Self {
+        let mut initial = Vec::new();
+        initial.extend(session.request().input.file().map(PathBuf::from));
+        if let Some(other) = session.other_request() {
+            initial.extend(other.input.file().map(PathBuf::from));
+        }
+        initial.extend(theme.map(PathBuf::from));
+        initial.extend_from_slice(also_watch);
+        Self { initial, watched: Vec::new(), watcher: None }
+    }
+
+    pub fn has_watcher(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// The compilers are known only once a load has found them, so this follows each frame.
+    pub fn update(&mut self, session: &Session, on_change: impl Fn(Vec<PathBuf>) + Send + 'static) -> Result<()> {
+        let mut new = std::mem::take(&mut self.initial);
+        for loaded in [Some(session.shown()), session.baseline().loaded()].into_iter().flatten() {
+            if let Some(llc) = &loaded.info.llc
+                && !self.watched.contains(&llc.path)
+            {
+                new.extend(llc::shared_libraries(&llc.path));
+                new.push(llc.path.clone());
+            }
+        }
+        if new.is_empty() {
+            return Ok(());
+        }
+        tracing::debug!(paths = ?new, "watching");
+        self.watched.extend(new);
+        let watcher = match &mut self.watcher {
+            Some(watcher) => watcher,
+            None => self.watcher.insert(Watcher::new(on_change)?),
+        };
+        watcher.set_paths(&self.watched)
+    }
+}
