@@ -29,15 +29,19 @@ fn without_colour_or_unicode_every_mark_remains() {
 
 #[test]
 fn every_theme_paints_the_whole_screen() {
-    let backgrounds = ["dark", "light", "high-contrast", "colorblind"].map(|theme| {
+    let mut looks = Vec::new();
+    for theme in ["dark", "light", "high-contrast", "colorblind"] {
         let mut pty = Pty::open((80, 24), &[LOG, "--theme", theme]);
         let screen = pty.settle().parser.screen();
-        assert!(
-            (0..24)
-                .all(|row| (0..80).all(|column| screen.cell(row, column).unwrap().bgcolor() != vt100::Color::Default)),
-            "{theme}"
-        );
-        screen.cell(2, 0).unwrap().bgcolor()
-    });
-    assert_ne!(backgrounds[0], backgrounds[1]);
+        let mut look = Vec::new();
+        for row in 0..24 {
+            for column in 0..80 {
+                let cell = screen.cell(row, column).unwrap();
+                assert_ne!(cell.bgcolor(), vt100::Color::Default, "{theme} at {row}, {column}");
+                look.push((cell.fgcolor(), cell.bgcolor()));
+            }
+        }
+        assert!(!looks.contains(&look), "{theme} looks like an earlier theme");
+        looks.push(look);
+    }
 }

@@ -1,6 +1,6 @@
 //! Keys, the mouse and signals, with the real llc.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use portable_pty::PtySize;
 
@@ -12,26 +12,43 @@ const WIDE: (u16, u16) = (180, 44);
 
 /// The code on the cursor's row, in the right pane.
 fn cursor_row(screen: &str) -> &str {
-    screen
-        .lines()
-        .find_map(|line| line.rsplit("││").next().filter(|right| right.contains('▸') && line.contains("││")))
-        .unwrap_or_default()
+    let mut right_panes = screen.lines().filter_map(|line| Some(line.rsplit_once("││")?.1));
+    right_panes.find(|right| right.contains('▸')).unwrap_or_default()
 }
 
+#[track_caller]
 fn cursor_on<'a>(pty: &'a mut Pty, text: &str) -> &'a mut Pty {
     pty.until(&format!("the cursor on {text}"), |screen| cursor_row(screen).contains(text))
 }
 
+#[track_caller]
+fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never came about that {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
 /// Waits for the end, and gives the exit status once the terminal is as it was.
+#[track_caller]
 fn ended(pty: &mut Pty) -> portable_pty::ExitStatus {
     while pty.read(Duration::from_secs(30)) {}
+    eventually("the program ended", || !pty.is_running());
     let screen = pty.parser.screen();
-    assert!(
-        !screen.alternate_screen()
-            && !screen.hide_cursor()
-            && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
-    );
+    assert!(!screen.alternate_screen());
+    assert!(!screen.hide_cursor());
+    assert_eq!(screen.mouse_protocol_mode(), vt100::MouseProtocolMode::None);
     pty.child.wait().unwrap()
+}
+
+/// One that has ended but is not yet reaped does not count.
+fn is_alive(process_id: &str) -> bool {
+    match std::fs::read_to_string(format!("/proc/{process_id}/stat")) {
+        Ok(stat) => !stat.contains(") Z "),
+        // Not every system has /proc.
+        Err(_) => run("sh", &["-c", &format!("kill -0 {process_id}")], &[], b"").status == 0,
+    }
 }
 
 #[test]
@@ -56,7 +73,7 @@ fn the_cursor_stays_on_its_instruction() {
     cursor_on(pty.press("pinput\r").sees("╭ input"), "SI_ELSE");
     cursor_on(pty.press("%"), "SI_END_CF").press("e").sees("what formed entry &").sees("compares");
     cursor_on(pty.press("\x1b").until("no list", |screen| !screen.contains("what formed")).press("\x7f"), "SI_ELSE");
-    pty.press("H").sees("╭ history").sees("si-lower-control-flow").press("\r").press("B").sees("history of bb.");
+    pty.press("H").sees("╭ history").sees("expanded").press("\r").press("B").sees("history of bb.");
 }
 
 #[test]
@@ -106,12 +123,12 @@ fn the_command_is_shown_copied_and_edited() {
     pty.sees("1 error").settle().press("c").sees("-stress-regalloc=4").press("y").sees("copied");
     assert!(String::from_utf8_lossy(&pty.raw).contains("\x1b]52;c;"));
     pty.press("ce\x15-mtriple=amdgcn -mcpu=gfx90a -run-pass=machine-sink\r")
-        .sees("gfx90a")
-        .sees("on to assembly")
-        .press("V")
-        .settle()
-        .press("c")
-        .sees("-verify-machineinstrs");
+        .sees("gfx90a wave64")
+        .sees("on to assembly");
+    // The banner names the flag too, until the next key.
+    pty.press("V").sees("rerunning").settle().press("c");
+    pty.until("the command", |screen| screen.contains("╭ llc command") && !screen.contains("rerunning"));
+    pty.sees("-verify-machineinstrs");
     pty.press("qA").sees("  asm");
 }
 
@@ -121,6 +138,7 @@ fn a_key_exports_and_a_key_edits() {
     let editor = folder.wrapper(&format!("echo \"$1\" > {}; exit", folder.path("place")));
     let mut pty = Pty::spawn(WIDE, MIRDBG, &[SPILL, "-p", "prologepilog"], &[("EDITOR", &editor)]);
     pty.settle().press(&format!("X\x15{}\r", folder.path("t.mir"))).sees("gives the same result");
+    assert!(std::fs::read_to_string(folder.path("t.mir")).unwrap().contains("prologepilog"));
     pty.press("/1234\r").sees("file line 29").press("E").press("?").sees("Lanes");
     assert_eq!(std::fs::read_to_string(folder.path("place")).unwrap(), "+29\n");
 }
@@ -149,14 +167,20 @@ fn the_mouse_and_resizing_work() {
 #[test]
 fn random_keys_at_random_sizes_never_crash_it() {
     let keys: Vec<char> = "lllhhjjjjkk<>pfRAI=D gG][wb\t.,/nN\r\r\r\x7f!FVmdur*&L^%eHBzaPUtC?01s".chars().collect();
-    for (seed, file) in (0..).zip(files_in("samples").iter().chain(&files_in("tests/data"))) {
+    let files = [files_in("samples"), files_in("tests/data")].concat();
+    assert!(!files.is_empty());
+    for (seed, file) in (0..).zip(&files) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut pty = Pty::open((rng.u16(30..200), rng.u16(9..50)), &[file]);
         pty.sees("@");
         for _ in 0..400 {
-            pty.press(&keys[rng.usize(..keys.len())].to_string()).press(if rng.u8(..3) == 0 { "\x1b\x1b" } else { "" });
+            pty.press(&keys[rng.usize(..keys.len())].to_string());
+            if rng.u8(..3) == 0 {
+                pty.press("\x1b\x1b");
+            }
             pty.read(Duration::from_millis(3));
         }
+        assert!(pty.is_running(), "{file}: {}", pty.text());
         assert!(ended(pty.press("\x03")).success(), "{file}: {}", pty.text());
     }
 }
@@ -176,7 +200,8 @@ fn bad_input_ends_with_its_message() {
         (&[SPILL, "--theme", "nope"], "nope"),
     ] {
         let mut pty = Pty::open(WIDE, args);
-        assert!(ended(&mut pty).exit_code() == 2 && pty.text().contains(message), "{}", pty.text());
+        assert_eq!(ended(&mut pty).exit_code(), 2, "{}", pty.text());
+        assert!(pty.text().contains(message), "{}", pty.text());
     }
 }
 
@@ -188,26 +213,18 @@ fn every_way_out_restores_the_terminal_and_ends_llc() {
         let mut pty = Pty::open(WIDE, &[SPILL, "--llc", &slow]);
         // Keys are answered, and the file is shown, while llc runs.
         pty.sees("S_MOV_B32 1234").sees("running llc").press("?").sees("Lanes").press("?");
-        let id = std::iter::repeat_with(|| std::fs::read_to_string(folder.path("id"))).find_map(Result::ok).unwrap();
-        if way.len() == 1 {
-            _ = pty.press(way)
+        eventually("llc started", || std::fs::exists(folder.path("id")).unwrap());
+        let llc_id = std::fs::read_to_string(folder.path("id")).unwrap();
+        assert!(is_alive(llc_id.trim()));
+
+        let is_key = way.len() == 1;
+        if is_key {
+            pty.press(way);
         } else {
-            _ = run("sh", &["-c", &format!("kill -{way} {}", pty.child.process_id().unwrap())], &[], b"").ends(0)
+            run("sh", &["-c", &format!("kill -{way} {}", pty.child.process_id().unwrap())], &[], b"").ends(0);
         }
-        assert_eq!(ended(&mut pty).success(), way.len() == 1);
-        let is_gone = || {
-            !std::fs::read_to_string(format!("/proc/{}/stat", id.trim())).map_or_else(
-                |_| run("sh", &["-c", &format!("kill -0 {id}")], &[], b"").status == 0,
-                |stat| !stat.contains(") Z "),
-            )
-        };
-        assert!(
-            (0..100).any(|_| is_gone() || {
-                std::thread::sleep(Duration::from_millis(50));
-                false
-            }),
-            "{way}"
-        );
+        assert_eq!(ended(&mut pty).success(), is_key, "{way:?}");
+        eventually(&format!("llc ended after {way:?}"), || !is_alive(llc_id.trim()));
     }
 }
 

@@ -10,28 +10,28 @@ const WIDE: (u16, u16) = (180, 44);
 
 #[test]
 fn every_way_of_saving_reloads_and_keeps_the_place() {
-    let (folder, text) = (Folder::new(), read(SPILL));
+    let folder = Folder::new();
+    let text = read(SPILL);
     let file = folder.write("a.mir", &text);
     let mut pty = Pty::open(WIDE, &[&file]);
     pty.settle().press("pprologepilog\r/1234\r").sees("file line 29");
     folder.write("a.mir", text.replace("1234", "1111"));
     pty.sees("S_MOV_B32 1111");
-    std::fs::rename(
-        folder.write("a.tmp", text.replace("1234", "2222").replace("  bb.1:\n", "  bb.1:\n    S_NOP 7\n")),
-        &file,
-    )
-    .unwrap();
+    let longer = text.replace("1234", "2222").replace("  bb.1:\n", "  bb.1:\n    S_NOP 7\n");
+    std::fs::rename(folder.write("a.tmp", longer), &file).unwrap();
     pty.sees("S_MOV_B32 2222").sees("file line 30");
     std::fs::remove_file(&file).unwrap();
     pty.sees("stale").sees("no such file");
     folder.write("a.mir", text.replace("1234", "3333"));
     pty.sees("S_MOV_B32 3333").sees("after prologepilog").sees("file line 29").settle();
     assert!(!pty.read(Duration::from_secs(1)), "an idle screen is not redrawn");
+    assert!(pty.is_running());
 }
 
 #[test]
 fn a_broken_save_keeps_the_last_good_view() {
-    let (folder, text) = (Folder::new(), read(SPILL));
+    let folder = Folder::new();
+    let text = read(SPILL);
     let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", &text)]);
     pty.sees("1 error").settle();
     folder.write("a.mir", text.replace("S_ENDPGM", "S_ENDPG"));
@@ -59,7 +59,8 @@ fn a_rebuilt_compiler_reloads_and_a_new_save_cancels_it() {
 
 #[test]
 fn filecheck_turns_red_and_green_again() {
-    let (folder, text) = (Folder::new(), read("samples/reg-sequence.mir"));
+    let folder = Folder::new();
+    let text = read("samples/reg-sequence.mir");
     let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", &text)]);
     pty.sees("FileCheck ✓").settle();
     folder.write("a.mir", text.replace("-2048", "-2047"));
@@ -74,22 +75,20 @@ fn filecheck_turns_red_and_green_again() {
 
 #[test]
 fn a_growing_log_is_read_on() {
-    let (folder, log) = (Folder::new(), read("tests/data/spill.log"));
+    let folder = Folder::new();
+    let log = read("tests/data/spill.log");
     let (start, rest) = log.split_at(log.find("SI_SPILL_V32_SAVE").unwrap());
     let file = folder.write("a.log", start);
     let mut pty = Pty::open(WIDE, &[&file]);
     assert!(!pty.settle().sees("stops short").text().contains("1 error"));
-    std::fs::File::options()
-        .append(true)
-        .open(&file)
-        .unwrap()
-        .write_all(format!("{rest}LLVM ERROR: boom\n").as_bytes())
-        .unwrap();
+    let mut growing = std::fs::File::options().append(true).open(&file).unwrap();
+    growing.write_all(format!("{rest}LLVM ERROR: boom\n").as_bytes()).unwrap();
+    drop(growing);
     assert!(!pty.sees("prologepilog").sees("2 errors").text().contains("stops short"));
 }
 
 #[test]
-fn a_theme_file_reloads_and_no_watch_reloads_nothing() {
+fn a_theme_file_reloads() {
     let folder = Folder::new();
     let mut pty = Pty::open(WIDE, &[SPILL, "--theme", &folder.write("my.tmTheme", read("themes/dark.tmTheme"))]);
     let background = |pty: &Pty| pty.parser.screen().cell(1, 0).unwrap().bgcolor();
@@ -98,10 +97,15 @@ fn a_theme_file_reloads_and_no_watch_reloads_nothing() {
     while background(&pty) == dark {
         assert!(pty.read(Duration::from_secs(30)));
     }
+}
+
+#[test]
+fn without_watching_only_the_key_reloads() {
+    let folder = Folder::new();
     let mut pty = Pty::open(WIDE, &[&folder.write("a.mir", read(SPILL)), "--no-watch"]);
     pty.sees("1 error").sees("done");
     folder.write("a.mir", read(SPILL).replace("1234", "1111"));
     while pty.read(Duration::from_secs(1)) {}
-    assert!(!pty.text().contains("1111"));
+    assert!(pty.text().contains("S_MOV_B32 1234"), "{}", pty.text());
     pty.press("\x12").sees("1111");
 }

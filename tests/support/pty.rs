@@ -28,9 +28,13 @@ impl Pty {
         let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(super::in_project(""));
-        super::environment().iter().chain(variables).for_each(|(name, value)| command.env(name, value));
-        let (mut reader, input) = (pair.master.try_clone_reader().unwrap(), pair.master.take_writer().unwrap());
-        let (child, (sender, output)) = (pair.slave.spawn_command(command).unwrap(), mpsc::channel());
+        for (name, value) in super::environment().iter().chain(variables) {
+            command.env(name, value);
+        }
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let input = pair.master.take_writer().unwrap();
+        let child = pair.slave.spawn_command(command).unwrap();
+        let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
             let mut buffer = vec![0; 1 << 16];
             while let Ok(count @ 1..) = reader.read(&mut buffer) {
@@ -65,6 +69,7 @@ impl Pty {
         screen.rows(0, screen.size().1.get()).map(|row| row.trim_end().to_owned() + "\n").collect()
     }
 
+    #[track_caller]
     pub fn until(&mut self, wanted: &str, holds: impl Fn(&str) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !holds(&self.text()) {
@@ -77,21 +82,29 @@ impl Pty {
         self
     }
 
+    #[track_caller]
     pub fn sees(&mut self, text: &str) -> &mut Self {
         self.until(text, |screen| screen.contains(text))
     }
 
     /// Waits until all work is done and the screen has come to rest.
+    #[track_caller]
     pub fn settle(&mut self) -> &mut Self {
         self.sees("● watching");
         while self.read(Duration::from_millis(300)) {}
+        // The screen of a program that has died would be at rest too.
+        assert!(self.is_running(), "the program has ended:\n{}", self.text());
         self.sees("● watching")
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.child.try_wait().is_ok_and(|status| status.is_none())
     }
 }
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        if self.child.try_wait().is_ok_and(|status| status.is_none()) {
+        if self.is_running() {
             _ = self.child.kill();
         }
     }
