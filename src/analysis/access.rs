@@ -1,23 +1,23 @@
 //! Which lanes each instruction reads, writes and discards. A bundle acts as one instruction, at its head.
 
-use std::ops::Range;
-
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::Moves;
-use crate::mir::{BlockIdx, Flags, Function, Instr, InstrIdx};
-use crate::target::{LaneMask, Op, Reg, RegRange};
+use crate::mir::{BlockIdx, Extent, Function, Instr, InstrIdx, InstrRange, RegFlags, RegOperand, Traits};
+use crate::target::{LaneMask, Op, Reg, RegPart};
 
-/// A register's dense number within one function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Var(pub u32);
-
-impl Var {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+index_vec::define_index_type! {
+    /// A register's dense number within one function.
+    pub struct Var = u32;
 }
 
+index_vec::define_index_type! {
+    /// Accesses are numbered in the order of their instructions.
+    pub struct AccessIdx = u32;
+}
+
+/// All that one instruction does to one register.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     pub var: Var,
@@ -34,124 +34,142 @@ impl Access {
     }
 }
 
+/// What a PHI reads at the end of one of its predecessors.
+#[derive(Clone, Copy, Debug)]
+pub struct PhiRead {
+    pub var: Var,
+    pub lanes: LaneMask,
+    pub phi: InstrIdx,
+}
+
 #[derive(Default)]
 pub struct Accesses {
-    /// In the order of the instructions.
-    pub all: Vec<Access>,
-    pub regs: Vec<Reg>,
-    /// For each block, what PHIs read at its end.
-    pub phi_reads: Vec<Vec<(Var, LaneMask, InstrIdx)>>,
+    pub all: IndexVec<AccessIdx, Access>,
+    pub regs: IndexVec<Var, Reg>,
+    pub phi_reads: IndexVec<BlockIdx, Vec<PhiRead>>,
     vars: FxHashMap<Reg, Var>,
-    instr_starts: Vec<u32>,
-    /// Positions in `all`, grouped by variable.
-    by_var: Vec<u32>,
-    var_starts: Vec<u32>,
+    /// The first access of each instruction, and then the end of them all.
+    instr_starts: IndexVec<InstrIdx, AccessIdx>,
+    by_var: Vec<AccessIdx>,
+    /// Where each variable starts in `by_var`, and then the end of them all.
+    var_starts: IndexVec<Var, usize>,
 }
 
 impl Accesses {
     pub fn new(function: &Function, moves: &Moves) -> Self {
-        let mut this = Self { phi_reads: vec![Vec::new(); function.block_count()], ..Self::default() };
+        let mut this = Self { phi_reads: index_vec![Vec::new(); function.block_count()], ..Self::default() };
         let units = units_if_calls(function);
-        for at in function.instr_indices() {
-            this.instr_starts.push(this.all.len() as u32);
-            for member in function.bundle(at) {
-                this.add_instr(function, moves, at, function.instr(member), &units);
+        for head in function.instr_indices() {
+            this.instr_starts.push(this.all.next_idx());
+            for member in function.bundle(head).filter(|&member| function.op(member) != Op::Debug) {
+                this.add_instr(function, moves, head, function.instr(member), &units);
             }
         }
-        this.instr_starts.push(this.all.len() as u32);
+        this.instr_starts.push(this.all.next_idx());
+        this.all.shrink_to_fit();
         this.group_by_var();
         this
     }
 
     fn add_instr(&mut self, function: &Function, moves: &Moves, head: InstrIdx, instr: &Instr, units: &[Reg]) {
-        if instr.op == Op::Debug {
-            return;
-        }
         // A bundle's header repeats its members' physical operands, widened to whole tuples.
-        let operands = || instr.regs().filter(|reg| instr.op != Op::Bundle || reg.reg.is_virtual());
-        let ranges = |def: bool| {
-            operands().filter(move |reg| reg.is_def() == def).filter_map(|reg| Some((reg, function.range(reg)?)))
-        };
+        let counts = |operand: &&RegOperand| instr.op != Op::Bundle || operand.reg.is_virtual();
         if instr.op == Op::Phi {
-            for (value, number) in instr.incoming().filter(|(value, _)| value.reads()) {
-                let (Some(range), Some(from)) = (function.range(value), function.block_numbered(number)) else {
-                    continue;
-                };
-                for (reg, lanes) in range.parts() {
-                    let var = self.intern(reg);
-                    self.phi_reads[from.index()].push((var, lanes, head));
-                }
-            }
+            self.add_phi_reads(function, head, instr);
         } else {
-            ranges(false).filter(|(reg, _)| reg.reads()).for_each(|(_, range)| self.add_read(head, range));
-        }
-        for &unit in instr.clobbers().into_iter().flat_map(|mask| units.iter().filter(|&&unit| mask.clobbers(unit))) {
-            self.entry(head, unit).discard = LaneMask::lane(0);
-        }
-        for (reg, range) in ranges(true) {
-            let undef = reg.flags.has(Flags::UNDEF);
-            // A subregister that is not modelled is part of the one lane, so the rest of that lane is kept.
-            if reg.has_index
-                && !undef
-                && range == function.whole(reg.reg)
-                && (reg.lanes.is_none() || !function.target.is_amdgpu())
-            {
-                self.add_read(head, range);
-            }
-            self.add_write(head, range);
-            if undef && reg.reg.is_virtual() {
-                self.entry(head, reg.reg).discard = function.whole(reg.reg).lanes.mask();
+            for part in function.parts(instr.reads().filter(counts)) {
+                self.add_read(head, part);
             }
         }
-        match (instr.op, moves.spill(function, instr)) {
-            (Op::Spill { store: true, .. } | Op::Scratch { store: true }, Some((slot, _))) => {
-                self.add_write(head, slot)
+        if let Some(clobbers) = instr.clobbers() {
+            for &unit in units.iter().filter(|&&unit| clobbers.contains(unit)) {
+                self.entry(head, unit).discard = LaneMask::lane(0);
             }
-            (_, Some((slot, _))) => self.add_read(head, slot),
-            _ => {}
         }
-        let first = self.instr_starts[head.index()] as usize;
-        self.all[first..].iter_mut().for_each(|access| access.discard &= !access.write);
+        for def in instr.defs().filter(counts) {
+            self.add_def(function, head, def);
+        }
+        if let Some(spill) = moves.spill(function, instr) {
+            if instr.op.may_store_to_slot() {
+                self.add_write(head, spill.slot);
+            } else {
+                self.add_read(head, spill.slot);
+            }
+        }
+        for access in &mut self.all[self.instr_starts[head]..] {
+            access.discard &= !access.write;
+        }
     }
 
-    fn add_read(&mut self, head: InstrIdx, range: RegRange) {
-        for (reg, lanes) in range.parts() {
+    fn add_phi_reads(&mut self, function: &Function, phi: InstrIdx, instr: &Instr) {
+        for (value, number) in instr.incoming().filter(|(value, _)| value.reads()) {
+            let (Some(part), Some(from)) = (function.part(value), function.block_numbered(number)) else { continue };
+            for (reg, lanes) in part.pieces() {
+                let var = self.intern(reg);
+                self.phi_reads[from].push(PhiRead { var, lanes, phi });
+            }
+        }
+    }
+
+    fn add_def(&mut self, function: &Function, head: InstrIdx, def: &RegOperand) {
+        let Some(part) = function.part(def) else { return };
+        let is_undef = def.has(RegFlags::UNDEF);
+        // %0.sub_8bit = …, where the index is not modelled: it is some of the one lane, and the rest is kept.
+        if def.extent == Extent::UnknownIndex && !is_undef {
+            self.add_read(head, part);
+        }
+        self.add_write(head, part);
+        // undef %0.sub1 = …
+        if is_undef && def.reg.is_virtual() {
+            self.entry(head, def.reg).discard = function.whole(def.reg).lanes();
+        }
+    }
+
+    fn add_read(&mut self, head: InstrIdx, part: RegPart) {
+        for (reg, lanes) in part.pieces() {
             let access = self.entry(head, reg);
             // Physical registers in a bundle are read in order, whether or not they are marked `internal`.
             access.read |= if reg.is_virtual() { lanes } else { lanes & !access.write };
         }
     }
 
-    fn add_write(&mut self, head: InstrIdx, range: RegRange) {
-        range.parts().for_each(|(reg, lanes)| self.entry(head, reg).write |= lanes);
+    fn add_write(&mut self, head: InstrIdx, part: RegPart) {
+        for (reg, lanes) in part.pieces() {
+            self.entry(head, reg).write |= lanes;
+        }
     }
 
+    /// The access of the latest instruction to a register.
     fn entry(&mut self, at: InstrIdx, reg: Reg) -> &mut Access {
-        let (var, first) = (self.intern(reg), self.instr_starts[at.index()] as usize);
-        let position = self.all[first..].iter().position(|access| access.var == var).unwrap_or_else(|| {
-            self.all.push(Access { var, at, read: LaneMask::NONE, write: LaneMask::NONE, discard: LaneMask::NONE });
-            self.all.len() - 1 - first
-        });
-        &mut self.all[first + position]
+        let var = self.intern(reg);
+        let first = self.instr_starts[at];
+        let index = match self.all[first..].iter().position(|access| access.var == var) {
+            Some(position) => first + position,
+            None => {
+                self.all.push(Access { var, at, read: LaneMask::NONE, write: LaneMask::NONE, discard: LaneMask::NONE })
+            }
+        };
+        &mut self.all[index]
     }
 
     fn intern(&mut self, reg: Reg) -> Var {
-        *self.vars.entry(reg).or_insert_with(|| {
-            self.regs.push(reg);
-            Var(self.regs.len() as u32 - 1)
-        })
+        *self.vars.entry(reg).or_insert_with(|| self.regs.push(reg))
     }
 
+    /// A counting sort, which keeps each variable's accesses in order.
     fn group_by_var(&mut self) {
-        self.all.shrink_to_fit();
-        self.var_starts = vec![0; self.regs.len() + 1];
-        self.all.iter().for_each(|access| self.var_starts[access.var.index() + 1] += 1);
-        (0..self.regs.len()).for_each(|var| self.var_starts[var + 1] += self.var_starts[var]);
+        self.var_starts = index_vec![0; self.regs.len() + 1];
+        for access in &self.all {
+            self.var_starts[access.var + 1] += 1;
+        }
+        for var in self.regs.indices() {
+            self.var_starts[var + 1] += self.var_starts[var];
+        }
         let mut next = self.var_starts.clone();
-        self.by_var = vec![0; self.all.len()];
-        for (position, access) in (0..).zip(&self.all) {
-            self.by_var[next[access.var.index()] as usize] = position;
-            next[access.var.index()] += 1;
+        self.by_var = vec![AccessIdx::new(0); self.all.len()];
+        for (index, access) in self.all.iter_enumerated() {
+            self.by_var[next[access.var]] = index;
+            next[access.var] += 1;
         }
     }
 
@@ -160,39 +178,43 @@ impl Accesses {
     }
 
     pub fn reg(&self, var: Var) -> Reg {
-        self.regs[var.index()]
+        self.regs[var]
     }
 
-    /// The positions in `all` for a run of instructions.
-    pub fn positions(&self, instrs: Range<u32>) -> Range<usize> {
-        self.instr_starts[instrs.start as usize] as usize..self.instr_starts[instrs.end as usize] as usize
+    pub fn of_instrs(&self, instrs: InstrRange) -> impl DoubleEndedIterator<Item = (AccessIdx, &Access)> + Clone {
+        let (start, end) = (self.instr_starts[instrs.start], self.instr_starts[instrs.end]);
+        (start.raw()..end.raw()).map(AccessIdx::from_raw_unchecked).zip(&self.all[start..end])
     }
 
-    pub fn of_block(&self, function: &Function, block: BlockIdx) -> Range<usize> {
-        self.positions(function.block(block).instrs.clone())
+    pub fn of_instr(&self, at: InstrIdx) -> impl DoubleEndedIterator<Item = (AccessIdx, &Access)> + Clone {
+        self.of_instrs(InstrRange::only(at))
     }
 
-    /// The positions of all accesses to one variable.
-    pub fn of_var(&self, var: Var) -> &[u32] {
-        &self.by_var[self.var_starts[var.index()] as usize..self.var_starts[var.index() + 1] as usize]
+    pub fn of_reg(&self, reg: Reg) -> impl Iterator<Item = &Access> {
+        let indices = self.var(reg).map(|var| self.indices_of(var)).unwrap_or_default();
+        indices.iter().map(|&index| &self.all[index])
     }
 
-    /// The positions of the accesses to one variable in a run of instructions.
-    pub fn of_var_in(&self, var: Var, instrs: Range<u32>) -> impl DoubleEndedIterator<Item = usize> {
-        let (wanted, own) = (self.positions(instrs), self.of_var(var));
-        let bound = |limit: usize| own.partition_point(|&position| (position as usize) < limit);
-        own[bound(wanted.start)..bound(wanted.end.max(wanted.start))].iter().map(|&position| position as usize)
+    pub fn of_var_in(&self, var: Var, instrs: InstrRange) -> impl DoubleEndedIterator<Item = (AccessIdx, &Access)> {
+        let own = self.indices_of(var);
+        let count_before = |at: InstrIdx| own.partition_point(|&index| index < self.instr_starts[at]);
+        let start = count_before(instrs.start);
+        let end = count_before(instrs.end).max(start);
+        own[start..end].iter().map(|&index| (index, &self.all[index]))
+    }
+
+    fn indices_of(&self, var: Var) -> &[AccessIdx] {
+        &self.by_var[self.var_starts[var]..self.var_starts[var + 1]]
     }
 }
 
 /// The physical units that the function names, which are all that a call's clobbers matter for.
 fn units_if_calls(function: &Function) -> Vec<Reg> {
-    let instrs = || function.instr_indices().map(|at| function.instr(at));
-    if !function.instr_indices().any(|at| function.outline(at).has_regmask) {
+    if !function.any_instr_has(Traits::HAS_REGMASK) {
         return Vec::new();
     }
-    let ranges = instrs().flat_map(Instr::regs).filter(|reg| reg.reg.is_unit()).filter_map(|reg| function.range(reg));
-    let mut units: Vec<Reg> = ranges.flat_map(RegRange::parts).map(|(unit, _)| unit).collect();
+    let parts = function.instrs().flat_map(Instr::regs).filter_map(RegOperand::physical);
+    let mut units: Vec<Reg> = parts.flat_map(RegPart::pieces).map(|(unit, _)| unit).collect();
     units.sort_unstable();
     units.dedup();
     units

@@ -3,9 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Analysed;
-use super::liveness::lanes_in;
-use crate::mir::{BlockIdx, Flags, InstrIdx};
-use crate::target::{LaneMask, Op, Reg, RegRange};
+use crate::mir::{BlockIdx, InstrIdx, RegFlags};
+use crate::target::{LaneMask, Op, Reg, RegPart};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cell {
@@ -23,56 +22,66 @@ pub enum Cell {
 }
 
 impl Analysed {
-    pub fn cells(&self, at: InstrIdx, range: RegRange) -> SmallVec<[Cell; 8]> {
-        let function = &*self.function;
-        let instr = function.instr(at);
-        let spill = self.moves().spill(function, instr).map(|(slot, _)| slot);
-        let stores = matches!(instr.op, Op::Spill { store: true, .. } | Op::Scratch { store: true });
-        let in_bundle = function.bundle(function.bundle_head(at)).nth(1).is_some();
-        let cell = |(reg, lanes): (Reg, LaneMask)| {
-            let names = |as_def: bool| {
-                let unread = Flags::UNDEF.with(Flags::DEBUG);
-                let operands = instr.regs().filter(|o| o.is_def() == as_def && (as_def || !o.flags.has(unread)));
-                let mut ranges = operands.filter_map(|o| function.range(o)).chain(spill.filter(|_| stores == as_def));
-                instr.op != Op::Debug && ranges.any(|range| range.touches(reg, lanes))
-            };
-            let live = self.liveness().live_after(function, at, reg).overlaps(lanes);
-            match (names(true), names(false), live) {
-                (true, _, false) if !in_bundle && !reg.is_exec() => Cell::WrittenDead,
-                (true, ..) => Cell::Written,
-                // To copy or spill a partly defined tuple is legal.
-                (_, true, _) if !self.holds_value(at, reg, lanes) => {
-                    if self.moves().transfers(function, at).is_empty() { Cell::ReadUndefined } else { Cell::Undefined }
-                }
-                (_, true, true) => Cell::Read,
-                (_, true, false) => Cell::LastRead,
-                (_, _, true) => Cell::Live,
-                _ if !self.discards(at, reg, lanes) && self.holds_value(at, reg, lanes) => Cell::Dead,
-                _ => Cell::Undefined,
+    pub fn cells(&self, at: InstrIdx, part: RegPart) -> SmallVec<[Cell; 8]> {
+        let (written, read) = self.named_parts(at);
+        let cell = |n: u8| {
+            let (reg, lanes) = part.piece(n);
+            let is_live = self.liveness().live_after(&self.function, at, reg).overlaps(lanes);
+            if written.iter().any(|part| part.touches(reg, lanes)) {
+                let may_be_read = is_live || self.function.is_in_bundle(at) || reg.is_exec();
+                if may_be_read { Cell::Written } else { Cell::WrittenDead }
+            } else if read.iter().any(|part| part.touches(reg, lanes)) {
+                self.cell_of_read(at, reg, lanes, is_live)
+            } else if is_live {
+                Cell::Live
+            } else if !self.discards(at, reg, lanes) && self.holds_value(at, reg, lanes) {
+                Cell::Dead
+            } else {
+                Cell::Undefined
             }
         };
-        (0..range.lane_count()).map(|lane| cell(range.lane(lane))).collect()
+        (0..part.lane_count()).map(cell).collect()
     }
 
-    /// Which lanes of `range` are live on entry to a block.
-    pub fn live_on_entry(&self, block: BlockIdx, range: RegRange) -> impl Iterator<Item = bool> {
-        let liveness = self.liveness();
-        let live = move |reg| liveness.accesses.var(reg).map(|var| lanes_in(&liveness.live_in[block.index()], var));
-        (0..range.lane_count())
-            .map(move |n| range.lane(n))
-            .map(move |(reg, lanes)| live(reg).is_some_and(|l| l.overlaps(lanes)))
+    fn cell_of_read(&self, at: InstrIdx, reg: Reg, lanes: LaneMask, stays_live: bool) -> Cell {
+        if self.holds_value(at, reg, lanes) {
+            return if stays_live { Cell::Read } else { Cell::LastRead };
+        }
+        // To copy or spill a partly defined tuple is legal.
+        if self.moves().transfers(&self.function, at).is_empty() { Cell::ReadUndefined } else { Cell::Undefined }
+    }
+
+    /// What the instruction itself writes, and what it reads, with its spill slot.
+    fn named_parts(&self, at: InstrIdx) -> (Vec<RegPart>, Vec<RegPart>) {
+        let function = &*self.function;
+        let instr = function.instr(at);
+        if instr.op == Op::Debug {
+            return (Vec::new(), Vec::new());
+        }
+        let mut written: Vec<RegPart> = function.parts(instr.defs()).collect();
+        let reads = instr.regs().filter(|operand| !operand.has(RegFlags::DEF | RegFlags::UNDEF | RegFlags::DEBUG));
+        let mut read: Vec<RegPart> = function.parts(reads).collect();
+        if let Some(spill) = self.moves().spill(function, instr) {
+            if instr.op.may_store_to_slot() {
+                written.push(spill.slot);
+            } else {
+                read.push(spill.slot);
+            }
+        }
+        (written, read)
+    }
+
+    /// Which lanes of `part` are live on entry to a block.
+    pub fn live_on_entry(&self, block: BlockIdx, part: RegPart) -> impl Iterator<Item = bool> {
+        (0..part.lane_count()).map(move |n| {
+            let (reg, lanes) = part.piece(n);
+            self.liveness().live_on_entry_to(block, reg).overlaps(lanes)
+        })
     }
 
     /// Whether some path has written any of these lanes before `at`.
     pub fn holds_value(&self, at: InstrIdx, reg: Reg, lanes: LaneMask) -> bool {
-        let function = &*self.function;
-        let (block, head) = (function.block_of(at), function.bundle_head(at));
-        let live_before = if head.0 > function.block(block).instrs.start {
-            self.liveness().live_after(function, InstrIdx(head.0 - 1), reg)
-        } else {
-            self.liveness().live_into(block).find(|live| live.0 == reg).map_or(LaneMask::NONE, |live| live.1)
-        };
-        if live_before.overlaps(lanes) || super::liveness::is_reserved(reg) {
+        if self.function.is_reserved(reg) || self.liveness().live_before(&self.function, at, reg).overlaps(lanes) {
             return true;
         }
         let origins = self.origins(at, reg, lanes);
@@ -81,8 +90,7 @@ impl Analysed {
 
     fn discards(&self, at: InstrIdx, reg: Reg, lanes: LaneMask) -> bool {
         let accesses = &self.liveness().accesses;
-        let mut positions = accesses.var(reg).into_iter().flat_map(|var| accesses.of_var_in(var, at.0..at.0 + 1));
-        positions.any(|position| accesses.all[position].discard.overlaps(lanes))
+        accesses.of_instr(at).any(|(_, access)| accesses.reg(access.var) == reg && access.discard.overlaps(lanes))
     }
 }
 

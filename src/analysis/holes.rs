@@ -2,15 +2,20 @@
 //!
 //! Liveness counts a copy as a write. This forward dataflow looks through copies, spills and PHIs: the copy of an
 //! empty lane is an empty lane. Only an instruction that computes with a lane reads it.
+//!
+//! The lattice is a [`Vacancy`] for each register. Where paths meet, a lane may be empty if it may be on any of them,
+//! and surely is if it surely is on all. A move carries its source's vacancy, a discard makes lanes empty, and any
+//! other write fills them. It cannot know which paths are feasible, so only `surely` is a proof.
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::access::Var;
-use super::liveness::lanes_in;
-use super::{Analysed, Source};
-use crate::mir::{BlockIdx, InstrIdx};
-use crate::target::{LaneMask, Op, Reg, RegRange, Wave};
+use super::lane_set::lanes_in;
+use super::{Analysed, Source, Transfer};
+use crate::mir::{BlockIdx, Instr, InstrIdx};
+use crate::target::{LaneMask, Op, Reg, RegPart};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Vacancy {
@@ -51,13 +56,15 @@ impl Vacancy {
 #[derive(Debug)]
 pub struct VacantRead {
     pub at: InstrIdx,
-    pub range: RegRange,
-    pub implicit: bool,
+    pub part: RegPart,
+    pub is_implicit: bool,
     pub vacancy: Vacancy,
 }
 
+/// Only the registers with a vacancy, of which correct code has few or none.
 type State = FxHashMap<Var, Vacancy>;
 
+#[derive(Default)]
 pub struct Holes {
     pub reads: Vec<VacantRead>,
     /// For each access that may read an empty lane, copies included: those lanes.
@@ -68,7 +75,8 @@ struct Walk<'a> {
     stage: &'a Analysed,
     /// What an instruction gives that leaves its result undefined on purpose.
     blank: Vacancy,
-    outs: Vec<Option<State>>,
+    /// `None` for a block that has not been reached.
+    leaving: IndexVec<BlockIdx, Option<State>>,
 }
 
 impl Holes {
@@ -83,18 +91,20 @@ impl Holes {
 
     fn find(stage: &Analysed, blank: Vacancy) -> Self {
         let function = &*stage.function;
-        let mut walk = Walk { stage, blank, outs: vec![None; function.block_count()] };
-        stage.cfg().forward(function.block_indices().take(1), |block, changed| {
-            let out = Some(walk.block(block, None));
-            if out != walk.outs[block.index()] {
-                walk.outs[block.index()] = out;
+        let mut walk = Walk { stage, blank, leaving: index_vec![None; function.block_count()] };
+        stage.cfg().forward(function.entry(), |block, changed| {
+            let leaving = Some(walk.block(block, None));
+            if leaving != walk.leaving[block] {
+                walk.leaving[block] = leaving;
                 changed.extend(&function.block(block).successors);
             }
         });
-        let mut holes = Self { reads: Vec::new(), maybe_empty: FxHashMap::default() };
+        // Only now do the states hold on every path.
+        let mut holes = Self::default();
         for block in function.block_indices().filter(|&block| stage.cfg().is_reachable(block)) {
             walk.block(block, Some(&mut holes));
         }
+        tracing::trace!(reads = ?holes.reads);
         holes
     }
 
@@ -103,151 +113,201 @@ impl Holes {
     }
 }
 
-impl Walk<'_> {
-    fn entering(&self, block: BlockIdx) -> State {
-        let liveness = self.stage.liveness();
-        let needed = &liveness.needed_in[block.index()];
-        let undefined = |&(var, lanes): &(Var, LaneMask)| {
-            (var, Vacancy::EMPTY.only(lanes & !lanes_in(&liveness.defined_on_entry, var)))
-        };
-        let tracks_units = self.stage.function.body.properties.tracks_liveness;
-        let is_listed = |entry: &&(Var, LaneMask)| tracks_units || !liveness.accesses.reg(entry.0).is_unit();
-        let start: Option<State> = (block.0 == 0).then(|| needed.iter().filter(is_listed).map(undefined).collect());
-        let from =
-            self.stage.function.block(block).predecessors.iter().filter_map(|from| self.outs[from.index()].as_ref());
-        let from = from.chain(&start);
-        let joined = |&var: &Var| {
-            let each = from.clone().map(|state| state.get(&var).copied().unwrap_or_default());
-            (var, each.reduce(Vacancy::join).unwrap_or_default().only(lanes_in(needed, var)))
-        };
-        from.clone().flat_map(State::keys).map(joined).filter(|(_, vacancy)| !vacancy.is_none()).collect()
-    }
+fn vacancy_of(state: &State, var: Var) -> Vacancy {
+    state.get(&var).copied().unwrap_or_default()
+}
 
-    fn block(&self, block: BlockIdx, mut report: Option<&mut Holes>) -> State {
-        let (function, liveness) = (&*self.stage.function, self.stage.liveness());
-        let accesses = &liveness.accesses;
-        let mut state = self.entering(block);
-        for head in function.instrs_of(block).filter(|&at| function.bundle_head(at) == at) {
-            let positions = accesses.positions(head.0..head.0 + 1);
-            let is_clear = state.is_empty() && function.bundle(head).nth(1).is_none();
-            if let Some(holes) = report.as_deref_mut().filter(|_| !state.is_empty()) {
-                for access in &accesses.all[positions.clone()] {
-                    let empty = state.get(&access.var).map(|vacancy| vacancy.maybe & access.read);
-                    holes.maybe_empty.extend(empty.map(|lanes| ((head, accesses.reg(access.var)), lanes)));
-                }
-            }
-            for at in function.bundle(head).filter(|&at| !is_clear || function.op(at) != Op::Other) {
-                self.instr(at, &mut state, report.as_deref_mut());
-            }
-            for position in positions {
-                let access = &accesses.all[position];
-                if access.discard.any() || state.contains_key(&access.var) {
-                    let kept = state.get(&access.var).copied().unwrap_or_default().only(!access.discard);
-                    let vacancy = kept.union(Vacancy::EMPTY.only(access.discard)).only(liveness.needed_after[position]);
-                    if vacancy.is_none() {
-                        state.remove(&access.var)
-                    } else {
-                        state.insert(access.var, vacancy)
-                    };
-                }
+fn set_vacancy(state: &mut State, var: Var, vacancy: Vacancy) {
+    if vacancy.is_none() {
+        state.remove(&var);
+    } else {
+        state.insert(var, vacancy);
+    }
+}
+
+impl Walk<'_> {
+    fn on_function_entry(&self) -> State {
+        let liveness = self.stage.liveness();
+        let tracks_units = self.stage.function.body.properties.tracks_liveness;
+        let mut state = State::default();
+        for &(var, lanes) in liveness.needed_in[BlockIdx::ENTRY].iter() {
+            if tracks_units || !liveness.accesses.reg(var).is_unit() {
+                state.insert(var, Vacancy::EMPTY.only(lanes & !lanes_in(&liveness.defined_on_entry, var)));
             }
         }
         state
     }
 
+    fn entering(&self, block: BlockIdx) -> State {
+        let on_function_entry = if block == BlockIdx::ENTRY { Some(self.on_function_entry()) } else { None };
+        let predecessors = self.stage.function.block(block).predecessors.iter();
+        let arriving = predecessors.filter_map(|&from| self.leaving[from].as_ref()).chain(&on_function_entry);
+        let needed = &self.stage.liveness().needed_in[block];
+        let mut joined = State::default();
+        for &var in arriving.clone().flat_map(State::keys) {
+            let vacancy =
+                arriving.clone().map(|state| vacancy_of(state, var)).reduce(Vacancy::join).unwrap_or_default();
+            set_vacancy(&mut joined, var, vacancy.only(lanes_in(needed, var)));
+        }
+        joined
+    }
+
+    /// Gives the state at the block's end, and adds what it finds on the way to `report`.
+    fn block(&self, block: BlockIdx, mut report: Option<&mut Holes>) -> State {
+        let function = &*self.stage.function;
+        let mut state = self.entering(block);
+        for head in function.instrs_of(block).filter(|&at| function.bundle_head(at) == at) {
+            if let Some(holes) = report.as_deref_mut() {
+                self.report_accesses(head, &state, holes);
+            }
+            // Most instructions compute something while nothing is vacant, and change nothing here.
+            let changes_nothing = state.is_empty() && function.op(head) == Op::Other && !function.is_in_bundle(head);
+            if !changes_nothing {
+                for at in function.bundle(head) {
+                    self.instr(at, &mut state, report.as_deref_mut());
+                }
+            }
+            self.apply_discards(head, &mut state);
+        }
+        state
+    }
+
+    /// Also forgets the lanes that nothing needs any more, which keeps the state small.
+    fn apply_discards(&self, head: InstrIdx, state: &mut State) {
+        let liveness = self.stage.liveness();
+        for (position, access) in liveness.accesses.of_instr(head) {
+            if access.discard.any() || state.contains_key(&access.var) {
+                let kept = vacancy_of(state, access.var).only(!access.discard);
+                let vacancy = kept.union(Vacancy::EMPTY.only(access.discard));
+                set_vacancy(state, access.var, vacancy.only(liveness.needed_after[position]));
+            }
+        }
+    }
+
     fn instr(&self, at: InstrIdx, state: &mut State, report: Option<&mut Holes>) {
         let function = &*self.stage.function;
         let instr = function.instr(at);
-        let mut results: SmallVec<[(RegRange, Vacancy); 2]> = SmallVec::new();
-        let source = |state: &State, from: Source| match from {
-            Source::Lanes(range) => self.read(state, range),
-            Source::Undef => self.blank,
-            _ => Vacancy::default(),
-        };
-        let defs = || instr.defs().filter_map(|def| function.range(def));
         let transfers = self.stage.moves().transfers(function, at);
-        match instr.op {
+        let vacancy = match instr.op {
             Op::Debug | Op::Bundle => return,
-            Op::ImplicitDef | Op::LivenessMarker => results.extend(defs().map(|range| (range, self.blank))),
-            Op::Phi => {
-                let incoming = instr.incoming().filter_map(|(value, number)| {
-                    let out = self.outs[function.block_numbered(number)?.index()].as_ref()?;
-                    Some(if value.reads() { self.read(out, function.range(value)?) } else { self.blank })
-                });
-                let joined = incoming.reduce(Vacancy::join).unwrap_or_default();
-                results.extend(defs().map(|range| (range, joined)));
-            }
+            // %0 = IMPLICIT_DEF
+            Op::ImplicitDef | Op::LivenessMarker => self.blank,
+            // %2 = PHI %0, %bb.0, undef %1, %bb.1
+            Op::Phi => self.incoming(instr),
             _ if !transfers.is_empty() => {
-                // A piece of an expanded copy names the whole tuple as an implicit def: what it skips is blank.
-                for range in instr.defs().filter(|def| def.is_implicit()).filter_map(|def| function.range(def)) {
-                    let old = self.read(state, range);
-                    results.push((range, self.blank.only(old.maybe | old.blank)));
-                }
-                if instr.op == Op::RegSequence {
-                    results.extend(defs().map(|range| (range, self.blank)));
-                }
-                results.extend(transfers.iter().map(|transfer| (transfer.to, source(state, transfer.from))));
+                self.carry(instr, &transfers, state);
+                return;
             }
             _ => {
-                if let Some(holes) = report.filter(|_| !state.is_empty()) {
-                    self.report(at, state, holes);
+                if let Some(holes) = report {
+                    self.report_reads(at, state, holes);
                 }
-                results.extend(defs().filter(|_| !state.is_empty()).map(|range| (range, Vacancy::default())));
+                Vacancy::default()
             }
+        };
+        for part in function.parts(instr.defs()) {
+            self.write(state, part, vacancy);
         }
-        results.into_iter().for_each(|(range, vacancy)| self.write(state, range, vacancy));
     }
 
-    fn report(&self, at: InstrIdx, state: &State, holes: &mut Holes) {
+    fn incoming(&self, phi: &Instr) -> Vacancy {
+        let function = &*self.stage.function;
+        let each = phi.incoming().filter_map(|(value, number)| {
+            let state = self.leaving[function.block_numbered(number)?].as_ref()?;
+            Some(if value.reads() { self.read(state, function.part(value)?) } else { self.blank })
+        });
+        each.reduce(Vacancy::join).unwrap_or_default()
+    }
+
+    /// Reads all that a move carries before it writes any, since its operands may overlap.
+    fn carry(&self, instr: &Instr, transfers: &[Transfer], state: &mut State) {
+        let function = &*self.stage.function;
+        let mut results: SmallVec<[(RegPart, Vacancy); 2]> = SmallVec::new();
+        // A piece of an expanded copy names the whole tuple, and what the copy skips is blank:
+        // $vgpr0 = V_MOV_B32_e32 $vgpr2, implicit-def $vgpr0_vgpr1
+        for tuple in function.parts(instr.defs().filter(|def| def.is_implicit())) {
+            let old = self.read(state, tuple);
+            results.push((tuple, self.blank.only(old.maybe | old.blank)));
+        }
+        // So is what this leaves out: %2:vreg_96 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1
+        if instr.op == Op::RegSequence {
+            results.extend(function.parts(instr.defs()).map(|part| (part, self.blank)));
+        }
+        for transfer in transfers {
+            let vacancy = match transfer.from {
+                Source::Lanes(part) => self.read(state, part),
+                Source::Undef => self.blank,
+                Source::Immediate(_) | Source::Opaque => Vacancy::default(),
+            };
+            results.push((transfer.to, vacancy));
+        }
+        for (part, vacancy) in results {
+            self.write(state, part, vacancy);
+        }
+    }
+
+    fn report_accesses(&self, head: InstrIdx, state: &State, holes: &mut Holes) {
+        if state.is_empty() {
+            return;
+        }
+        let accesses = &self.stage.liveness().accesses;
+        for (_, access) in accesses.of_instr(head) {
+            if let Some(vacancy) = state.get(&access.var) {
+                holes.maybe_empty.insert((head, accesses.reg(access.var)), vacancy.maybe & access.read);
+            }
+        }
+    }
+
+    fn report_reads(&self, at: InstrIdx, state: &State, holes: &mut Holes) {
         let function = &*self.stage.function;
         let instr = function.instr(at);
-        // `V_WRITELANE` carries the other threads along, and an SGPR that is saved for the caller.
-        // Wave32 code may name all of vcc.
-        let carried = |reg: Reg| instr.op == Op::WriteLane && (function.is_vector(reg) || reg.is_unit());
-        let is_wave32 = function.target.wave() == Some(Wave::W32);
-        for operand in instr.regs().filter(|operand| operand.reads() && !carried(operand.reg)) {
-            let Some(range) = function.range(operand) else { continue };
-            let range = if is_wave32 && range.reg == Reg::VCC_LO && operand.is_implicit() {
-                RegRange::units(range.reg, 1)
-            } else {
-                range
-            };
-            let vacancy = self.read(state, range);
+        for operand in instr.reads() {
+            // This only carries the other threads along, and perhaps an SGPR that is saved for the caller:
+            // $vgpr40 = V_WRITELANE_B32 $sgpr36, 0, $vgpr40
+            if instr.op == Op::WriteLane && (operand.reg.is_unit() || function.is_vector(operand.reg)) {
+                continue;
+            }
+            let Some(mut part) = function.part(operand) else { continue };
+            // S_CBRANCH_VCCNZ %bb.1, implicit $vcc, in wave32 code.
+            if let Some(wave) = function.target.wave
+                && operand.is_implicit()
+                && part.pieces().any(|(unit, _)| wave.is_unused(unit))
+            {
+                part = wave.used_part(part);
+            }
+            let vacancy = self.read(state, part);
             if !vacancy.is_none() {
-                holes.reads.push(VacantRead { at, range, implicit: operand.is_implicit(), vacancy });
+                holes.reads.push(VacantRead { at, part, is_implicit: operand.is_implicit(), vacancy });
             }
         }
     }
 
-    fn read(&self, state: &State, range: RegRange) -> Vacancy {
+    /// Counted from the first lane of `part`.
+    fn read(&self, state: &State, part: RegPart) -> Vacancy {
         if state.is_empty() {
             return Vacancy::default();
         }
         let accesses = &self.stage.liveness().accesses;
-        let placed =
-            range.parts().zip(0u32..).filter_map(|((reg, lanes), unit)| {
-                let vacancy = state.get(&accesses.var(reg)?)?.only(lanes);
-                Some(vacancy.map(|mask| {
-                    LaneMask((mask.0 << (2 * unit)).checked_shr(range.lanes.first_half.into()).unwrap_or(0))
-                }))
-            });
-        placed.fold(Vacancy::default(), Vacancy::union)
+        let of = |reg: Reg| accesses.var(reg).map(|var| vacancy_of(state, var)).unwrap_or_default();
+        if part.pieces().all(|(reg, _)| of(reg).is_none()) {
+            return Vacancy::default();
+        }
+        Vacancy {
+            maybe: part.gather(|reg| of(reg).maybe),
+            surely: part.gather(|reg| of(reg).surely),
+            blank: part.gather(|reg| of(reg).blank),
+        }
     }
 
-    fn write(&self, state: &mut State, range: RegRange, vacancy: Vacancy) {
+    fn write(&self, state: &mut State, part: RegPart, vacancy: Vacancy) {
         if state.is_empty() && vacancy.is_none() {
             return;
         }
-        for ((reg, lanes), unit) in range.parts().zip(0u32..) {
+        let scattered = part.scatter(vacancy.maybe).zip(part.scatter(vacancy.surely)).zip(part.scatter(vacancy.blank));
+        for ((reg, lanes), (((_, maybe), (_, surely)), (_, blank))) in part.pieces().zip(scattered) {
             let Some(var) = self.stage.liveness().accesses.var(reg) else { continue };
-            let new = vacancy
-                .map(|mask| LaneMask(mask.0.checked_shl(range.lanes.first_half.into()).unwrap_or(0) >> (2 * unit)));
-            let new = state.get(&var).copied().unwrap_or_default().only(!lanes).union(new.only(lanes));
-            if new.is_none() {
-                state.remove(&var)
-            } else {
-                state.insert(var, new)
-            };
+            let kept = vacancy_of(state, var).only(!lanes);
+            set_vacancy(state, var, kept.union(Vacancy { maybe, surely, blank }));
         }
     }
 }

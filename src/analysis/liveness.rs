@@ -1,189 +1,191 @@
 //! Lane liveness. A lane is **live** where it is read later on some path and was written earlier on some path.
 //!
-//! That takes two bit-mask dataflows, both joined by union:
-//! - *needed*, backward: `before = read | (after & !overwritten)`. A PHI reads at the end of its predecessor.
-//! - *defined*, forward: `after = write | (before & !discard)`, kept only for lanes that are needed.
+//! That takes two dataflows. The lattice of each is a mask for every register, and paths are joined by union.
+//! - *Needed* runs backwards: `before = read | (after & !overwritten)`. A PHI reads at the end of its predecessor.
+//! - *Defined* runs forwards: `after = write | (before & !discard)`. It is kept only for lanes that are needed, so
+//!   that its result is liveness itself.
 //!
-//! `killed` and `dead` flags play no part. It cannot know which paths are feasible, nor which threads run them.
+//! `killed` and `dead` flags play no part. It is exact for the graph, and cannot know which paths are feasible, nor
+//! which threads run them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Moves;
-use super::access::{Accesses, Var};
-use crate::mir::{BlockIdx, Cfg, Function, InstrIdx};
-use crate::target::{Bank, LaneMask, Op, Reg, RegRange};
+use index_vec::{IndexVec, index_vec};
 
-/// Sorted by variable, without empty masks.
-pub(super) type LaneSet = Vec<(Var, LaneMask)>;
+use super::access::{AccessIdx, Accesses, Var};
+use super::lane_set::{LaneSet, WorkingSet, lanes_in};
+use super::{Moves, entry};
+use crate::mir::{BlockIdx, Cfg, Function, InstrIdx};
+use crate::target::{LaneMask, Reg, RegPart};
 
 /// Most blocks have the same set as some other, and the same lanes live as needed.
 type SharedSet = Arc<[(Var, LaneMask)]>;
 
-pub(super) fn lanes_in(set: &[(Var, LaneMask)], var: Var) -> LaneMask {
-    set.binary_search_by_key(&var, |entry| entry.0).map_or(LaneMask::NONE, |at| set[at].1)
-}
-
-/// A lane set that is quick to change, for walking through a block.
-struct Scratch {
-    lanes: Vec<LaneMask>,
-    touched: Vec<Var>,
-}
-
-impl Scratch {
-    fn get(&self, var: Var) -> LaneMask {
-        self.lanes[var.index()]
-    }
-
-    fn set(&mut self, var: Var, lanes: LaneMask) {
-        if std::mem::replace(&mut self.lanes[var.index()], lanes).is_empty() && lanes.any() {
-            self.touched.push(var);
-        }
-    }
-
-    fn add(&mut self, set: impl IntoIterator<Item = (Var, LaneMask)>) {
-        set.into_iter().for_each(|(var, lanes)| self.set(var, self.get(var) | lanes));
-    }
-
-    fn take(&mut self) -> LaneSet {
-        let taken = self.touched.drain(..).map(|var| (var, std::mem::take(&mut self.lanes[var.index()])));
-        let mut set: LaneSet = taken.filter(|(_, lanes)| lanes.any()).collect();
-        set.sort_unstable_by_key(|entry| entry.0);
-        set
-    }
-}
-
 pub struct Liveness {
     pub(super) accesses: Accesses,
-    /// For each access.
-    pub(super) needed_after: Vec<LaneMask>,
-    pub(super) live_after: Vec<LaneMask>,
-    /// For each block.
-    pub(super) needed_in: Vec<SharedSet>,
-    pub(super) live_in: Vec<SharedSet>,
+    pub(super) needed_after: IndexVec<AccessIdx, LaneMask>,
+    pub(super) live_after: IndexVec<AccessIdx, LaneMask>,
+    pub(super) needed_in: IndexVec<BlockIdx, SharedSet>,
+    pub(super) live_in: IndexVec<BlockIdx, SharedSet>,
     pub(super) defined_on_entry: LaneSet,
 }
 
 impl Liveness {
     pub fn new(function: &Function, cfg: &Cfg, moves: &Moves) -> Self {
         let accesses = Accesses::new(function, moves);
-        let mut scratch = Scratch { lanes: vec![LaneMask::NONE; accesses.regs.len()], touched: Vec::new() };
-        scratch.add(defined_on_entry(function, &accesses));
+        let mut working = WorkingSet::new(accesses.regs.len());
+        add_units(&mut working, &accesses, entry::defined_units(function, &accesses));
         let mut this = Self {
-            needed_after: vec![LaneMask::NONE; accesses.all.len()],
-            live_after: vec![LaneMask::NONE; accesses.all.len()],
-            needed_in: vec![SharedSet::default(); function.block_count()],
-            live_in: vec![SharedSet::default(); function.block_count()],
-            defined_on_entry: scratch.take(),
+            needed_after: index_vec![LaneMask::NONE; accesses.all.len()],
+            live_after: index_vec![LaneMask::NONE; accesses.all.len()],
+            needed_in: index_vec![SharedSet::default(); function.block_count()],
+            live_in: index_vec![SharedSet::default(); function.block_count()],
+            defined_on_entry: working.take(),
             accesses,
         };
-        this.find_needed(function, cfg, &mut scratch);
-        this.find_live(function, cfg, &mut scratch);
+        this.find_needed(function, cfg, &mut working);
+        this.seed_live(function, cfg, &mut working);
+        this.find_live(function, cfg, &mut working);
+        for block in function.block_indices() {
+            tracing::trace!(block = function.block(block).number, live_in = ?this.live_into(block).collect::<Vec<_>>());
+        }
         this
     }
 
-    fn find_needed(&mut self, function: &Function, cfg: &Cfg, needed: &mut Scratch) {
-        cfg.backward(|block, changed| {
-            for successor in &function.block(block).successors {
-                needed.add(self.needed_in[successor.index()].iter().copied());
+    fn find_needed(&mut self, function: &Function, cfg: &Cfg, needed: &mut WorkingSet) {
+        cfg.backward(|index, changed| {
+            let block = function.block(index);
+            for &successor in &block.successors {
+                needed.add_all(&self.needed_in[successor]);
             }
-            needed.add(self.accesses.phi_reads[block.index()].iter().map(|&(var, lanes, _)| (var, lanes)));
-            for position in self.accesses.of_block(function, block).rev() {
-                let access = &self.accesses.all[position];
+            for read in &self.accesses.phi_reads[index] {
+                needed.add(read.var, read.lanes);
+            }
+            for (position, access) in self.accesses.of_instrs(block.instrs).rev() {
                 let after = needed.get(access.var);
                 self.needed_after[position] = after;
                 needed.set(access.var, access.read | (after & !access.overwritten()));
             }
             let needed_in = needed.take();
-            if *needed_in != *self.needed_in[block.index()] {
-                let mut next = function.block(block).successors.iter().map(|next| &self.needed_in[next.index()]);
-                self.needed_in[block.index()] =
-                    next.find(|set| ***set == *needed_in).cloned().unwrap_or_else(|| needed_in.into());
-                changed.extend(&function.block(block).predecessors);
+            if needed_in[..] == self.needed_in[index][..] {
+                return;
             }
+            self.needed_in[index] =
+                match block.successors.iter().find(|&&next| self.needed_in[next][..] == needed_in[..]) {
+                    Some(&next) => self.needed_in[next].clone(),
+                    None => needed_in.into(),
+                };
+            changed.extend(&block.predecessors);
         });
     }
 
-    fn find_live(&mut self, function: &Function, cfg: &Cfg, defined: &mut Scratch) {
-        for block in function.block_indices().filter(|block| block.0 == 0 || !cfg.is_reachable(*block)) {
-            defined.add(
-                self.defined_on_entry
-                    .iter()
-                    .copied()
-                    .filter(|&(var, _)| block.0 == 0 || is_reserved(self.accesses.reg(var))),
-            );
-            defined.add(function.live_ins(block).filter_map(|(reg, lanes)| Some((self.accesses.var(reg)?, lanes))));
-            self.flow_into(block, defined);
-            defined.take();
-        }
-        cfg.forward(function.block_indices(), |block, changed| {
-            defined.add(self.live_in[block.index()].iter().copied());
-            for position in self.accesses.of_block(function, block) {
-                let access = &self.accesses.all[position];
-                let live = (access.write | (defined.get(access.var) & !access.discard)) & self.needed_after[position];
-                self.live_after[position] = live;
-                defined.set(access.var, live);
+    /// Starts the entry off with what it is given, and a block that cannot be reached with what it lists.
+    fn seed_live(&mut self, function: &Function, cfg: &Cfg, defined: &mut WorkingSet) {
+        for block in function.block_indices() {
+            let is_entry = block == BlockIdx::ENTRY;
+            if !is_entry && cfg.is_reachable(block) {
+                continue;
             }
-            changed.extend(function.block(block).successors.iter().filter(|&&next| self.flow_into(next, defined)));
-            defined.touched.drain(..).for_each(|var| defined.lanes[var.index()] = LaneMask::NONE);
+            for &(var, lanes) in &self.defined_on_entry {
+                if is_entry || function.is_reserved(self.accesses.reg(var)) {
+                    defined.add(var, lanes);
+                }
+            }
+            add_units(defined, &self.accesses, function.live_ins(block));
+            self.flow_into(block, defined);
+            defined.clear();
+        }
+    }
+
+    fn find_live(&mut self, function: &Function, cfg: &Cfg, defined: &mut WorkingSet) {
+        cfg.forward(function.block_indices(), |block, changed| {
+            defined.add_all(&self.live_in[block]);
+            for (position, access) in self.accesses.of_instrs(function.block(block).instrs) {
+                let defined_after = access.write | (defined.get(access.var) & !access.discard);
+                self.live_after[position] = defined_after & self.needed_after[position];
+                defined.set(access.var, self.live_after[position]);
+            }
+            for &successor in &function.block(block).successors {
+                if self.flow_into(successor, defined) {
+                    changed.push(successor);
+                }
+            }
+            defined.clear();
         });
     }
 
     /// Adds the defined lanes that `block` needs to its live-ins, and says whether they grew.
-    fn flow_into(&mut self, block: BlockIdx, defined: &Scratch) -> bool {
-        let (needed, live) = (&self.needed_in[block.index()], &mut self.live_in[block.index()]);
+    fn flow_into(&mut self, block: BlockIdx, defined: &WorkingSet) -> bool {
+        let needed = &self.needed_in[block];
+        let live = &self.live_in[block];
         let joined = needed.iter().map(|&(var, lanes)| (var, lanes_in(live, var) | (lanes & defined.get(var))));
-        let joined = joined.filter(|(_, lanes)| lanes.any());
-        let grew = !joined.clone().eq(live.iter().copied());
-        if grew {
-            *live = if joined.clone().eq(needed.iter().copied()) { needed.clone() } else { joined.collect() };
+        let joined: LaneSet = joined.filter(|(_, lanes)| lanes.any()).collect();
+        if joined[..] == live[..] {
+            return false;
         }
-        grew
+        self.live_in[block] = if joined[..] == needed[..] { needed.clone() } else { joined.into() };
+        true
     }
 
     /// The lanes of one register that are live after an instruction (after the whole bundle, inside one).
     pub fn live_after(&self, function: &Function, at: InstrIdx, reg: Reg) -> LaneMask {
+        self.live_before_position(function, function.block_of(at), at + 1, reg)
+    }
+
+    /// The lanes of one register that are live before an instruction (before the whole bundle, inside one).
+    pub fn live_before(&self, function: &Function, at: InstrIdx, reg: Reg) -> LaneMask {
+        self.live_before_position(function, function.block_of(at), function.bundle_head(at), reg)
+    }
+
+    pub fn live_on_entry_to(&self, block: BlockIdx, reg: Reg) -> LaneMask {
+        self.accesses.var(reg).map_or(LaneMask::NONE, |var| lanes_in(&self.live_in[block], var))
+    }
+
+    /// `position` may be the block's end.
+    fn live_before_position(&self, function: &Function, block: BlockIdx, position: InstrIdx, reg: Reg) -> LaneMask {
         let Some(var) = self.accesses.var(reg) else { return LaneMask::NONE };
-        let block = function.block_of(at);
-        match self.accesses.of_var_in(var, function.block(block).instrs.start..at.0 + 1).next_back() {
-            Some(position) => self.live_after[position],
-            None => lanes_in(&self.live_in[block.index()], var),
+        match self.accesses.of_var_in(var, function.block(block).instrs.before(position)).next_back() {
+            Some((latest, _)) => self.live_after[latest],
+            None => lanes_in(&self.live_in[block], var),
         }
     }
 
     pub fn live_into(&self, block: BlockIdx) -> impl Iterator<Item = (Reg, LaneMask)> {
-        self.live_in[block.index()].iter().map(|&(var, lanes)| (self.accesses.reg(var), lanes))
+        self.live_in[block].iter().map(|&(var, lanes)| (self.accesses.reg(var), lanes))
     }
 
     /// For each register that the instruction touches, its live lanes afterwards.
     pub fn changes(&self, at: InstrIdx) -> impl Iterator<Item = (Reg, LaneMask)> {
-        let positions = self.accesses.positions(at.0..at.0 + 1);
-        positions.map(|position| (self.accesses.reg(self.accesses.all[position].var), self.live_after[position]))
+        self.accesses.of_instr(at).map(|(position, access)| (self.accesses.reg(access.var), self.live_after[position]))
     }
 
     /// Every register with a lane that is live after the instruction, in order.
     pub fn all_live_after(&self, function: &Function, at: InstrIdx) -> Vec<(Reg, LaneMask)> {
-        let block = function.block_of(at);
-        let changes = function.instrs_of(block).take_while(|&earlier| earlier <= at).flat_map(|at| self.changes(at));
-        let latest: std::collections::BTreeMap<_, _> = self.live_into(block).chain(changes).collect();
-        latest.into_iter().filter(|(_, lanes)| lanes.any()).collect()
+        let mut live: BTreeMap<Reg, LaneMask> = self.live_into(function.block_of(at)).collect();
+        for earlier in function.instrs_around(at).before(at + 1).iter() {
+            live.extend(self.changes(earlier));
+        }
+        live.into_iter().filter(|(_, lanes)| lanes.any()).collect()
     }
 
     /// Whether the instruction writes these lanes and nothing reads any of them.
-    pub fn is_dead_def(&self, function: &Function, at: InstrIdx, range: RegRange) -> bool {
-        let read_in_bundle = function.bundle(function.bundle_head(at)).nth(1).is_some();
-        !read_in_bundle
-            && range.parts().all(|(reg, lanes)| !reg.is_exec() && !self.live_after(function, at, reg).overlaps(lanes))
+    pub fn is_dead_def(&self, function: &Function, at: InstrIdx, part: RegPart) -> bool {
+        // A later member of its bundle may read it.
+        if function.is_in_bundle(at) {
+            return false;
+        }
+        part.pieces().all(|(reg, lanes)| !reg.is_exec() && !self.live_after(function, at, reg).overlaps(lanes))
     }
 
     /// The instructions that name a register, in order, but for PHIs that only read it.
     pub fn instrs_touching(&self, function: &Function, reg: Reg) -> impl Iterator<Item = InstrIdx> {
-        let positions = self.accesses.var(reg).map(|var| self.accesses.of_var(var)).unwrap_or_default();
-        positions.iter().flat_map(|&position| function.bundle(self.accesses.all[position as usize].at))
+        self.accesses.of_reg(reg).flat_map(|access| function.bundle(access.at))
     }
 
     /// Whether a unit is given to the function though no block lists it, as reserved registers are.
     pub fn is_implied(&self, function: &Function, reg: Reg) -> bool {
-        self.is_defined_on_entry(reg) && function.live_ins(BlockIdx(0)).all(|listed| listed.0 != reg)
+        self.is_defined_on_entry(reg) && function.live_ins(BlockIdx::ENTRY).iter().all(|&(listed, _)| listed != reg)
     }
 
     pub fn is_defined_on_entry(&self, reg: Reg) -> bool {
@@ -191,51 +193,13 @@ impl Liveness {
     }
 }
 
-/// Registers that hold a value without being listed anywhere: exec, m0, trap registers, and the stack and frame pointers.
-pub fn is_reserved(reg: Reg) -> bool {
-    let trap = reg.in_bank() == Some((Bank::Special, 0)) && reg < Reg::VCC_LO;
-    reg.is_exec() || reg == Reg::M0 || trap || matches!(reg.in_bank(), Some((Bank::Sgpr, 32..=34)))
-}
-
-fn defined_on_entry(function: &Function, accesses: &Accesses) -> Vec<(Var, LaneMask)> {
-    let whole = LaneMask::lane(0);
-    let mut units: Vec<(Reg, LaneMask)> =
-        function.block_indices().take(1).flat_map(|entry| function.live_ins(entry)).collect();
-    // A function that does not track liveness need not list what it is given.
-    if !function.body.properties.tracks_liveness && units.is_empty() {
-        units.extend(accesses.regs.iter().filter(|reg| reg.is_unit()).map(|&unit| (unit, whole)));
-    }
-    units.extend(function.body.properties.defined_on_entry.iter().map(|&unit| (unit, whole)));
-    // The return address is read by the prologue's spills, and is listed only once those exist.
-    let implied = |reg: Reg| {
-        is_reserved(reg) || matches!(reg.in_bank(), Some((Bank::Sgpr, 30 | 31))) && is_never_written(accesses, reg)
-    };
-    units.extend(accesses.regs.iter().filter(|&&reg| implied(reg)).map(|&unit| (unit, whole)));
-    // A dump does not name the scratch descriptor. It is s[0:3], or a tuple that only buffer accesses and calls read.
-    let has_calls = function.instr_indices().any(|at| function.outline(at).has_regmask);
-    for instr in function.instr_indices().filter(|&at| function.outline(at).names_quad).map(|at| function.instr(at)) {
-        let buffer = instr.opcode.name.starts_with("BUFFER_") || instr.opcode.name.starts_with("SI_SPILL_");
-        for range in instr.regs().filter(|reg| reg.reg.is_unit() && !reg.is_def()).filter_map(|reg| function.range(reg))
-        {
-            let descriptor = match range.reg.in_bank() {
-                Some((Bank::Sgpr, first)) => {
-                    range.lane_count() == 4 && (buffer || first == 0 || has_calls && instr.op == Op::Move)
-                }
-                _ => false,
-            };
-            let only_set_up_for_calls = range.reg.in_bank() == Some((Bank::Sgpr, 0)) && instr.op == Op::Move;
-            if descriptor && (only_set_up_for_calls || range.parts().all(|(unit, _)| is_never_written(accesses, unit)))
-            {
-                units.extend(range.parts());
-            }
+/// A unit that no instruction names has no variable, and is left out.
+fn add_units(set: &mut WorkingSet, accesses: &Accesses, units: Vec<(Reg, LaneMask)>) {
+    for (unit, lanes) in units {
+        if let Some(var) = accesses.var(unit) {
+            set.add(var, lanes);
         }
     }
-    units.into_iter().filter_map(|(reg, lanes)| Some((accesses.var(reg)?, lanes))).collect()
-}
-
-fn is_never_written(accesses: &Accesses, reg: Reg) -> bool {
-    let positions = accesses.var(reg).map(|var| accesses.of_var(var)).unwrap_or_default();
-    positions.iter().all(|&position| accesses.all[position as usize].write.is_empty())
 }
 
 #[cfg(test)]

@@ -3,8 +3,10 @@
 mod access;
 mod cells;
 mod def_use;
+mod entry;
 pub mod exec;
 mod holes;
+mod lane_set;
 mod liveness;
 mod moves;
 mod pressure;
@@ -13,8 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use cells::Cell;
 pub use holes::{Holes, VacantRead};
-pub use liveness::{Liveness, is_reserved};
-pub use moves::{Moves, Source};
+pub use liveness::Liveness;
+pub use moves::{Moves, Source, Transfer};
 pub use pressure::{Pressure, Pressures};
 
 use crate::mir::{Cfg, Function};
@@ -32,8 +34,14 @@ pub struct Analysed {
 
 impl Analysed {
     pub fn new(function: Arc<Function>) -> Self {
-        let (cfg, moves, liveness, exec, pressures) = Default::default();
-        Self { function, cfg, moves, liveness, exec, pressures }
+        Self {
+            function,
+            cfg: OnceLock::new(),
+            moves: OnceLock::new(),
+            liveness: OnceLock::new(),
+            exec: OnceLock::new(),
+            pressures: OnceLock::new(),
+        }
     }
 
     pub fn cfg(&self) -> &Cfg {
@@ -50,7 +58,12 @@ impl Analysed {
 
     /// `None` on targets without an exec mask.
     pub fn exec(&self) -> Option<&Exec> {
-        self.exec.get_or_init(|| Some(Exec::new(self, self.function.target.wave()?))).as_ref()
+        self.exec.get_or_init(|| Some(Exec::new(self, self.function.target.wave?))).as_ref()
+    }
+
+    #[cfg(test)]
+    pub fn has_computed_exec(&self) -> bool {
+        self.exec.get().is_some()
     }
 
     pub fn pressures(&self) -> &Pressures {

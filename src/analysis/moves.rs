@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use crate::mir::{Flags, Function, Instr, InstrIdx, Operand, OperandKind};
-use crate::target::{LaneMask, LaneRange, Op, Reg, RegRange};
+use crate::mir::{Function, Instr, InstrIdx, Operand, OperandKind, RegFlags, Traits};
+use crate::target::{Effects, LaneMask, Op, Reg, RegPart};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
-    Lanes(RegRange),
+    Lanes(RegPart),
     Immediate(i64),
     /// An operand marked `undef`.
     Undef,
@@ -19,22 +19,43 @@ pub enum Source {
 impl Source {
     pub fn of(function: &Function, operand: &Operand) -> Self {
         match &operand.kind {
-            OperandKind::Reg(reg) if reg.flags.has(Flags::UNDEF) && !reg.reg.is_exec() => Self::Undef,
-            OperandKind::Reg(reg) => function.range(reg).map_or(Self::Opaque, Self::Lanes),
+            OperandKind::Reg(reg) if reg.has(RegFlags::UNDEF) && !reg.reg.is_exec() => Self::Undef,
+            OperandKind::Reg(reg) => function.part(reg).map_or(Self::Opaque, Self::Lanes),
             OperandKind::Imm(value) => Self::Immediate(*value),
             _ => Self::Opaque,
         }
     }
 
-    pub fn lanes(self) -> Option<RegRange> {
-        if let Self::Lanes(range) = self { Some(range) } else { None }
+    pub fn lanes(self) -> Option<RegPart> {
+        match self {
+            Self::Lanes(part) => Some(part),
+            _ => None,
+        }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
-    pub to: RegRange,
+    pub to: RegPart,
     pub from: Source,
+}
+
+impl Transfer {
+    /// The lanes of its source that end up in `wanted`, one by one.
+    pub fn sources_of(self, wanted: RegPart) -> impl Iterator<Item = RegPart> {
+        let indices = (0..self.to.lane_count()).map(LaneMask::lane);
+        let indices = indices.filter(move |&index| self.to.select(index).overlaps(wanted));
+        indices.filter_map(move |index| Some(self.from.lanes()?.select(index)))
+    }
+}
+
+pub type Transfers = SmallVec<[Transfer; 2]>;
+
+/// A spill or a reload.
+#[derive(Clone, Copy, Debug)]
+pub struct Spill<'a> {
+    pub slot: RegPart,
+    pub register: &'a Operand,
 }
 
 /// Knows which stack slots are spill slots: those that nothing but spills and reloads touch.
@@ -44,19 +65,20 @@ pub struct Moves {
 
 impl Moves {
     pub fn new(function: &Function) -> Self {
-        let (mut spill_slots, mut escaped) = (FxHashSet::default(), FxHashSet::default());
-        for at in function.instr_indices().filter(|&at| function.target.is_amdgpu() && function.outline(at).names_slot)
-        {
+        let mut spill_slots = FxHashSet::default();
+        let mut escaped = FxHashSet::default();
+        for at in function.instrs_with(Traits::NAMES_SLOT) {
             let instr = function.instr(at);
-            match (instr.op, slot_access(function, instr)) {
+            match (instr.op, as_spill(function, instr)) {
+                (Op::Bundle | Op::Debug, _) => {}
                 // A frame access that is never stored to here reads an argument.
-                (Op::Scratch { store: false }, Some(_)) | (Op::Bundle | Op::Debug, _) => {}
-                (_, Some((slot, _))) => _ = spill_slots.insert(slot.reg),
+                (Op::Scratch { store: false }, Some(_)) => {}
+                (_, Some(spill)) => {
+                    spill_slots.insert(spill.slot.reg);
+                }
                 (_, None) => {
-                    escaped.extend(slot_operand(instr));
-                    let numbers = instr.memory.of(function.text(at)).split("%stack.").skip(1);
-                    let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
-                    escaped.extend(numbers.filter_map(number).map(|number| Reg::slot(number, false)));
+                    escaped.extend(instr.slot_operands());
+                    escaped.extend(instr.memory_operands.iter().filter_map(|memory| memory.pointer.slot()));
                 }
             }
         }
@@ -64,75 +86,88 @@ impl Moves {
         Self { spill_slots }
     }
 
-    /// For a spill or reload: the lanes of its slot, and its register operand.
-    pub fn spill<'a>(&self, function: &Function, instr: &'a Instr) -> Option<(RegRange, &'a Operand)> {
-        slot_access(function, instr).filter(|(slot, _)| self.spill_slots.contains(&slot.reg))
+    pub fn spill<'a>(&self, function: &Function, instr: &'a Instr) -> Option<Spill<'a>> {
+        as_spill(function, instr).filter(|spill| self.spill_slots.contains(&spill.slot.reg))
     }
 
     /// What the instruction carries, in order. Empty if it computes something. PHIs are left to the caller.
-    pub fn transfers(&self, function: &Function, at: InstrIdx) -> SmallVec<[Transfer; 2]> {
-        let may_carry = !matches!(function.op(at), Op::Other | Op::ThreadTest | Op::Barrier);
-        may_carry.then(|| self.try_transfers(function, function.instr(at))).flatten().unwrap_or_default()
+    pub fn transfers(&self, function: &Function, at: InstrIdx) -> Transfers {
+        // The commonest are ruled out without a look at the instruction itself.
+        if matches!(function.op(at), Op::Other | Op::ThreadTest | Op::Barrier) {
+            return Transfers::new();
+        }
+        self.try_transfers(function, function.instr(at)).unwrap_or_default()
     }
 
-    fn try_transfers(&self, function: &Function, instr: &Instr) -> Option<SmallVec<[Transfer; 2]>> {
-        let result = || function.range(instr.result()?);
+    fn try_transfers(&self, function: &Function, instr: &Instr) -> Option<Transfers> {
         let source = |operand| Source::of(function, operand);
-        let part = |value, index: &Operand| match index.kind {
-            OperandKind::SubregIndex(index) => Some(Transfer { to: result()?.select(index), from: source(value) }),
-            _ => None,
-        };
-        let mut sources = instr.sources();
         match instr.op {
+            // %1 = COPY %0
+            // $sgpr0 = S_MOVK_I32 65535
             Op::Move | Op::WholeWaveMove => {
-                let from = match source(sources.next()?) {
-                    Source::Immediate(value) if instr.opcode.name == "S_MOVK_I32" => {
-                        Source::Immediate((value as i16).into())
-                    }
-                    from => from,
-                };
-                Some(smallvec![Transfer { to: result()?, from }])
+                let mut from = source(instr.source(0)?);
+                if let Source::Immediate(value) = from
+                    && instr.opcode.has(Effects::SHORT_IMMEDIATE)
+                {
+                    from = Source::Immediate((value as i16).into());
+                }
+                Some(smallvec![Transfer { to: function.result_part(instr)?, from }])
             }
+            // $vgpr0, $vgpr1 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx11 $vgpr2, 0
             Op::DualMove => {
-                let results = instr.defs().filter(|def| !def.is_implicit());
-                results
-                    .zip(sources)
-                    .map(|(to, from)| Some(Transfer { to: function.range(to)?, from: source(from) }))
-                    .collect()
+                let mut transfers = Transfers::new();
+                for (to, from) in instr.explicit_defs().zip(instr.sources()) {
+                    transfers.push(Transfer { to: function.part(to)?, from: source(from) });
+                }
+                Some(transfers)
             }
-            Op::Spill { store, .. } | Op::Scratch { store } => {
-                let (slot, register) = self.spill(function, instr)?;
-                let (to, from) = if store { (slot, source(register)) } else { (result()?, Source::Lanes(slot)) };
-                Some(smallvec![Transfer { to, from }])
+            // SI_SPILL_V32_SAVE %0, %stack.0, …
+            op if op.may_store_to_slot() => {
+                let spill = self.spill(function, instr)?;
+                Some(smallvec![Transfer { to: spill.slot, from: source(spill.register) }])
             }
-            Op::RegSequence if function.target.is_amdgpu() => {
-                std::iter::from_fn(|| Some(part(sources.next()?, sources.next()?))).collect()
+            // $vgpr0 = SCRATCH_LOAD_DWORD_SADDR $sgpr32, 4, 0 :: (load (s32) from %stack.0)
+            op if op.may_load_from_slot() => {
+                let spill = self.spill(function, instr)?;
+                Some(smallvec![Transfer { to: function.result_part(instr)?, from: Source::Lanes(spill.slot) }])
             }
-            Op::InsertSubreg if function.target.is_amdgpu() => {
-                let base = Transfer { to: result()?, from: source(sources.next()?) };
-                Some(smallvec![base, part(sources.next()?, sources.next()?)?])
+            // %2 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1
+            Op::RegSequence => {
+                let mut transfers = Transfers::new();
+                let mut sources = instr.sources();
+                while let (Some(value), Some(index)) = (sources.next(), sources.next()) {
+                    transfers.push(insertion(function, instr, value, index)?);
+                }
+                Some(transfers)
+            }
+            // %2 = INSERT_SUBREG %0, %1, %subreg.sub1
+            Op::InsertSubreg => {
+                let base = Transfer { to: function.result_part(instr)?, from: source(instr.operand("supersrc")?) };
+                Some(smallvec![base, insertion(function, instr, instr.operand("subsrc")?, instr.operand("subidx")?)?])
             }
             _ => None,
         }
     }
 }
 
-fn slot_operand(instr: &Instr) -> impl Iterator<Item = Reg> {
-    instr
-        .operands
-        .iter()
-        .filter_map(|operand| if let OperandKind::Slot(slot) = operand.kind { Some(slot) } else { None })
+/// `None` if the target does not model the index.
+fn insertion(function: &Function, instr: &Instr, value: &Operand, index: &Operand) -> Option<Transfer> {
+    let OperandKind::SubregIndex(index) = index.kind else { return None };
+    Some(Transfer { to: function.result_part(instr)?.select(index), from: Source::of(function, value) })
 }
 
-fn slot_access<'a>(function: &Function, instr: &'a Instr) -> Option<(RegRange, &'a Operand)> {
+/// The instruction as a spill or reload, whatever else touches its slot.
+fn as_spill<'a>(function: &Function, instr: &'a Instr) -> Option<Spill<'a>> {
     let (slot, first_lane) = match instr.op {
-        Op::Spill { .. } => (slot_operand(instr).next()?, 0),
+        Op::Spill { .. } => (instr.slot_operands().next()?, 0),
         // Before frame lowering these opcodes, with a slot for an address, access local variables.
-        Op::Scratch { .. } if slot_operand(instr).next().is_none() => instr.memory_slot?,
+        Op::Scratch { .. } if instr.slot_operands().next().is_none() => instr.memory_slot()?,
         _ => return None,
     };
     let register = instr.operands.first()?;
-    let halves = function.range(register.reg()?)?.lanes.halves;
-    let fits = u32::from(first_lane) + u32::from(halves.div_ceil(2)) <= u32::from(LaneMask::MAX_LANES);
-    fits.then(|| (RegRange { reg: slot, lanes: LaneRange { first_half: 2 * first_lane, halves } }, register))
+    let part = function.part(register.reg()?)?;
+    if first_lane.checked_add(part.lane_count())? > LaneMask::MAX_LANES {
+        return None;
+    }
+    Some(Spill { slot: RegPart::new(slot, part.own_index().moved_up(first_lane)), register })
 }

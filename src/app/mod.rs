@@ -46,7 +46,7 @@ pub use viewport::{Direction, SearchMatch, Viewport};
 
 use crate::model::{Anchor, Model, Pairing, Place, Search};
 use crate::plan::Request;
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::trace::Timeline;
 use crate::view::{Pane, Tone};
 use detail::{CursorDetail, Detail};
@@ -281,13 +281,13 @@ impl App {
     }
 
     /// Pins the value that `range` holds on the anchor's line.
-    pub fn pin(&mut self, name: String, anchor: Anchor, range: RegRange) {
+    pub fn pin(&mut self, name: String, anchor: Anchor, range: RegPart) {
         self.pins.add(name, anchor, range);
         self.trace_pins();
     }
 
     /// Says whether `range` held a pinned value in the cursor's pane.
-    pub fn unpin(&mut self, range: RegRange) -> bool {
+    pub fn unpin(&mut self, range: RegPart) -> bool {
         let Some(side) = self.viewport.cursor_side() else { return false };
         self.pins.remove_held_by(side, range)
     }

@@ -92,7 +92,7 @@ fn finding_to_open_at(app: &App) -> Option<RunFinding<'_>> {
 
 fn is_worth_opening_at(app: &App, found: &RunFinding) -> bool {
     let RunFinding { timeline, finding, .. } = found;
-    let is_from_llc = finding.fault.rule.source() == "llc";
+    let is_from_llc = finding.rule.is_llcs();
     // Many tests are written with faults that their pass does not mind, and there the pass is of more interest.
     let a_pass_may_change_it = timeline.changed_stages().nth(1).is_some() || !timeline.complete;
     if finding.stage == 0 && !is_from_llc && a_pass_may_change_it {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Job, Message, Queue, Side};
 use crate::model::{Anchor, HeldValue, Trail};
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::trace::Timeline;
 
 /// The themes have this many colours for pins.
@@ -14,7 +14,7 @@ struct Pin {
     name: String,
     colour: usize,
     anchor: Anchor,
-    range: RegRange,
+    range: RegPart,
     /// With the timeline that it leads through.
     trail: Option<(Arc<Timeline>, Trail)>,
 }
@@ -43,7 +43,7 @@ pub struct ShownPin {
     pub name: String,
     pub colour: usize,
     /// As it was pinned.
-    pub range: RegRange,
+    pub range: RegPart,
     pub value: HeldValue,
 }
 
@@ -55,7 +55,7 @@ pub struct TracedPins {
 /// Pins come and go while they are traced, so a trail finds its pin by colour and range.
 struct TracedPin {
     colour: usize,
-    range: RegRange,
+    range: RegPart,
     trail: Trail,
 }
 
@@ -75,7 +75,7 @@ impl Pins {
     }
 
     /// The oldest gives way when the colours run out.
-    pub(super) fn add(&mut self, name: String, anchor: Anchor, range: RegRange) {
+    pub(super) fn add(&mut self, name: String, anchor: Anchor, range: RegPart) {
         if self.0.len() == MOST_PINS {
             self.0.remove(0);
         }
@@ -85,7 +85,7 @@ impl Pins {
     }
 
     /// Removes the pin whose value is in `range` on this side, and says whether there was one.
-    pub(super) fn remove_held_by(&mut self, side: &Side, range: RegRange) -> bool {
+    pub(super) fn remove_held_by(&mut self, side: &Side, range: RegPart) -> bool {
         let Some(position) = self.0.iter().position(|pin| pin.value_on(side).is_held_by(range)) else { return false };
         self.0.remove(position);
         true

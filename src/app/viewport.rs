@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Scene, SceneLine, Side};
 use crate::analysis::Analysed;
 use crate::mir::InstrIdx;
-use crate::model::{RegisterOperand, Search, target_terms};
+use crate::model::{RegisterOperand, Search};
 use crate::view::{Pane, RowIdx};
 
 /// Rows kept in view around the cursor.
@@ -296,7 +296,7 @@ impl Viewport {
         let mut same_as_previous = None;
         for (position, operand) in self.registers_on_cursor_line().iter().enumerate() {
             let reg = operand.register.reg;
-            if target_terms::is_exec(reg) {
+            if reg.is_exec() {
                 continue;
             }
             first_ordinary = first_ordinary.or(Some(position));

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::Rule;
-use crate::mir::{Function, InstrIdx};
+use crate::mir::{Function, InstrIdx, RegOperand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,47 +17,72 @@ pub enum Severity {
 
 impl Severity {
     pub fn name(self) -> &'static str {
-        ["note", "warning", "error"][self as usize]
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
     }
+}
+
+/// Another instruction that plays a part in a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Related {
+    pub line: usize,
+    /// What it does: "narrows exec".
+    pub part: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Nature {
+    Ordinary,
+    /// The value is undefined on purpose. This is never reported, and silences the warnings that it later gives rise to.
+    Excused,
+    /// The rule could not look. This is reported as `not-checked`.
+    Limit,
 }
 
 /// Lines are positions in the stage's body.
 #[derive(Clone, Debug)]
 pub struct Fault {
-    pub rule: Rule,
     pub severity: Severity,
     pub message: String,
     pub line: Option<usize>,
     /// The operand at fault, within that line.
     pub operand: Option<Range<usize>>,
-    /// Other instructions that play a part, each with that part.
-    pub related: Vec<(usize, &'static str)>,
-    /// The value is undefined on purpose. This is never reported, and silences the warnings that it later gives rise to.
-    pub(super) is_excused: bool,
+    pub related: Vec<Related>,
+    pub(super) nature: Nature,
 }
 
 impl Fault {
-    pub(super) fn new(rule: Rule, severity: Severity, message: String) -> Self {
-        Self { rule, severity, message, line: None, operand: None, related: Vec::new(), is_excused: false }
+    pub(super) fn new(severity: Severity, message: String) -> Self {
+        Self { severity, message, line: None, operand: None, related: Vec::new(), nature: Nature::Ordinary }
+    }
+
+    pub(super) fn limit(reason: &str) -> Self {
+        let message = format!("the function was not checked in full: {reason}");
+        Self { nature: Nature::Limit, ..Self::new(Severity::Note, message) }
     }
 
     pub(super) fn at(self, function: &Function, at: InstrIdx) -> Self {
         Self { line: Some(function.line_of(at)), ..self }
     }
 
-    pub(super) fn with(
-        mut self,
-        function: &Function,
-        others: impl IntoIterator<Item = InstrIdx>,
-        part: &'static str,
-    ) -> Self {
-        const MOST_OF_ONE_PART: usize = 3;
-        let lines = others.into_iter().map(|at| function.line_of(at)).filter(|&line| Some(line) != self.line);
-        self.related.extend(lines.take(MOST_OF_ONE_PART).map(|line| (line, part)));
+    pub(super) fn on_operand(self, operand: Option<&RegOperand>) -> Self {
+        Self { operand: operand.map(|operand| operand.name.range()), ..self }
+    }
+
+    /// Adds another instruction, if there is one, and if it is not the one at fault.
+    pub(super) fn with(mut self, function: &Function, other: Option<InstrIdx>, part: &'static str) -> Self {
+        if let Some(line) = other.map(|at| function.line_of(at))
+            && Some(line) != self.line
+        {
+            self.related.push(Related { line, part });
+        }
         self
     }
 
     pub fn lines(&self) -> impl Iterator<Item = usize> {
-        self.line.into_iter().chain(self.related.iter().map(|related| related.0))
+        self.line.into_iter().chain(self.related.iter().map(|related| related.line))
     }
 }

@@ -1,14 +1,18 @@
-//! Rules, one to a file, and the pass at which each finding first appears.
+//! The rules, one to a file, and the pass at which each finding first appears.
 
+mod checker;
+mod diagnostics;
 mod fault;
-mod review;
-mod rule;
+mod finding;
 mod rules;
+mod subject;
+mod table;
 #[cfg(test)]
 mod tests;
-mod verdicts;
+mod tracking;
 
+pub use checker::Checker;
+pub use diagnostics::unplaced;
 pub use fault::{Fault, Severity};
-pub use review::{Checker, Finding};
-pub use rule::{Rule, RuleSet};
-pub use verdicts::unplaced;
+pub use finding::Finding;
+pub use table::{Rule, RuleSet};

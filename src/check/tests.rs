@@ -5,26 +5,24 @@ use crate::mir::testing::function;
 use crate::model::Model;
 use crate::trace::{Form, Pass, Timeline};
 
-/// `rule:severity@stage` for a pipeline with these stages.
-fn findings(stages: &[&str]) -> Vec<String> {
+fn timeline(stages: &[&str]) -> Timeline {
     let mut timeline = Timeline::default();
-    for (at, body) in stages.iter().enumerate() {
-        timeline.push(Pass::new(&format!("pass{at}"), ""), Form::Mir, Arc::clone(&function(body).body));
+    for (position, body) in stages.iter().enumerate() {
+        timeline.push(Pass::new(&format!("pass{position}"), ""), Form::Mir, Arc::clone(&function(body).body));
     }
-    let findings = Checker::default().review(&Model::default(), &timeline, RuleSet::default(), stages.len());
-    let gone = |finding: &Finding| finding.gone_at.map(|stage| format!("-{stage}")).unwrap_or_default();
-    findings
-        .iter()
-        .map(|finding| {
-            format!(
-                "{}:{}@{}{}",
-                finding.fault.rule.name(),
-                finding.fault.severity.name(),
-                finding.stage,
-                gone(finding)
-            )
-        })
-        .collect()
+    timeline
+}
+
+/// `rule:severity@stage`, and `-stage` where it goes.
+fn describe(finding: &Finding) -> String {
+    let gone = finding.gone_at.map(|stage| format!("-{stage}")).unwrap_or_default();
+    format!("{}:{}@{}{gone}", finding.rule.name(), finding.fault.severity.name(), finding.stage)
+}
+
+/// For a pipeline with these stages.
+fn findings(stages: &[&str]) -> Vec<String> {
+    let findings = Checker::new(RuleSet::default()).review(&Model::default(), &timeline(stages), stages.len());
+    findings.iter().map(describe).collect()
 }
 
 /// A branch with `$vgpr1` live across it. `above` and `below` stand around the restore.
@@ -83,7 +81,9 @@ fn legal_patterns_stay_silent() {
         "bb.0:\nundef %0.sub0:vreg_64 = V_MOV_B32_e32 0\n%1:vreg_64 = COPY %0\nUSE %1.sub0, undef %1.sub1".into(),
         "bb.0:\n%0:vgpr_32 = IMPLICIT_DEF\nUSE %0\nDS_GWS_INIT implicit $m0".into(),
     ];
-    bodies.iter().for_each(|body| assert_eq!(findings(&[body]), [""; 0], "{body}"));
+    for body in &bodies {
+        assert_eq!(findings(&[body]), [""; 0], "{body}");
+    }
 }
 
 #[test]
@@ -134,8 +134,29 @@ fn a_line_that_is_not_understood_is_said() {
 }
 
 #[test]
+fn a_rule_that_needs_no_exec_does_not_ask_for_it() {
+    let timeline = timeline(&[&branch("", SPILL, &format!("{RELOAD}\nUSE $vgpr9"))]);
+    let review = |names: &[&str]| {
+        let rules: Vec<Rule> = names.iter().map(|name| name.parse().unwrap()).collect();
+        let model = Model::default();
+        let findings = Checker::new(RuleSet::only(&rules)).review(&model, &timeline, 1);
+        let has_exec = model.analysed(&timeline.stages[0]).unwrap().has_computed_exec();
+        (findings.iter().map(describe).collect::<Vec<_>>(), has_exec)
+    };
+    let lane_rules = ["undefined-lane", "undef-flag-missing", "stale-kill", "changed-flag-source"];
+    assert_eq!(review(&lane_rules), (vec!["undefined-lane:error@0".to_owned()], false));
+    assert_eq!(review(&["inactive-threads"]), (vec!["inactive-threads:error@0".to_owned()], true));
+}
+
+#[test]
+fn a_mask_that_a_register_read_overwrites_is_lost() {
+    let body = branch("$sgpr4 = S_GETREG_B32 1", "", "");
+    assert_eq!(findings(&[&body])[0], "bad-exec-restore:error@0");
+}
+
+#[test]
 fn every_rule_has_a_section_in_the_manual() {
     let manual = std::fs::read_to_string("docs/rules.md").unwrap();
     let sections: Vec<&str> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    assert_eq!(sections, Rule::ALL.iter().map(|rule| rule.name()).collect::<Vec<_>>());
+    assert_eq!(sections, Rule::all().map(Rule::name).collect::<Vec<_>>());
 }

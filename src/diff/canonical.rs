@@ -5,11 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use super::words::{block_number, register_and_index, stable_words};
-use crate::mir::{Body, Line};
+use crate::mir::{Body, Line, is_reserved_name};
 use crate::text::{Fingerprint, Fingerprinter};
-
-/// Names after `%` that are no virtual register.
-const NOT_REGISTERS: [&str; 7] = ["stack", "fixed-stack", "const", "jump-table", "subreg", "ir", "ir-block"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Strictness {
@@ -101,7 +98,7 @@ impl<'a> CanonicalNumbers<'a> {
             return Token::Block(self.blocks.get(number).copied());
         }
         match register_and_index(word) {
-            Some((name, index)) if !NOT_REGISTERS.contains(&name) => {
+            Some((name, index)) if !is_reserved_name(name) => {
                 let unused = self.registers.len();
                 Token::Register { number: *self.registers.entry(name).or_insert(unused), index }
             }

@@ -3,11 +3,10 @@
 use std::hash::Hash;
 
 use crate::mir::{Function, Instr, RegOperand};
-use crate::target::{Lane, Op};
+use crate::target::{Effects, Lane, Op};
 
 pub fn same_opcode(old: &Instr, new: &Instr) -> bool {
-    // Opcodes are interned.
-    std::ptr::eq(old.opcode, new.opcode)
+    old.opcode.is(new.opcode)
 }
 
 /// Equal for instructions with the same opcode.
@@ -17,21 +16,16 @@ pub fn opcode_key(instr: &Instr) -> impl Hash + Eq + use<> {
 
 /// Whether the opcodes are two forms of one operation, as `V_ADD_U32_e32` and `V_ADD_U32_e64` are.
 pub fn same_operation(old: &Instr, new: &Instr) -> bool {
-    opcode_stem(old) == opcode_stem(new)
-}
-
-fn opcode_stem(instr: &Instr) -> &'static str {
-    let name = instr.opcode.name;
-    ["_term", "_e32", "_e64"].iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+    old.opcode.stem == new.opcode.stem
 }
 
 pub fn is_copy(instr: &Instr) -> bool {
-    instr.opcode.name == "COPY"
+    instr.opcode.has(Effects::PLAIN_COPY)
 }
 
 /// A copy, or what passes turn one into. They are made and deleted in great numbers, and all look alike.
 pub fn is_copy_like(instr: &Instr) -> bool {
-    matches!(instr.opcode.name, "COPY" | "IMPLICIT_DEF" | "KILL")
+    instr.opcode.has(Effects::BOOKKEEPING)
 }
 
 /// Whether it is ordinary work, and no move, spill, branch or the like, which the back end adds as it goes.
@@ -48,22 +42,22 @@ pub fn can_stand_for(old: &Instr, new: &Instr) -> bool {
 
 /// Equal for operands that name the same part of the same register.
 pub fn register_key(operand: &RegOperand) -> impl Hash + Eq + use<> {
-    (operand.reg, operand.lanes)
+    (operand.reg, operand.lanes())
 }
 
 /// Equal for operands with the same subregister index. `None` if it has none that is modelled.
 pub fn index_key(operand: &RegOperand) -> Option<impl Hash + use<>> {
-    if operand.has_index { operand.lanes } else { None }
+    operand.index()
 }
 
 /// `None` if the analyses do not follow the register.
 pub fn first_lane(function: &Function, operand: &RegOperand) -> Option<Lane> {
-    function.range(operand).map(|range| range.place(0))
+    function.part(operand).map(|part| part.lane(0))
 }
 
 /// As [`first_lane`], but a register that is not followed stands for itself.
 pub fn first_lane_or_register(function: &Function, operand: &RegOperand) -> Lane {
-    first_lane(function, operand).unwrap_or((operand.reg, 0))
+    first_lane(function, operand).unwrap_or(Lane::of_unit(operand.reg))
 }
 
 /// Each lane of the virtual register `from`, with the lane of `to` that took its place. `None` if nothing was renamed.
@@ -73,11 +67,11 @@ pub fn renamed_lanes(
     new: &Function,
     to: &RegOperand,
 ) -> Option<impl Iterator<Item = (Lane, Lane)> + use<>> {
-    let from = old.range(from)?;
-    let to = new.range(to)?;
+    let from = old.part(from)?;
+    let to = new.part(to)?;
     if !from.reg.is_virtual() || from == to {
         return None;
     }
     let lane_count = from.lane_count().min(to.lane_count());
-    Some((0..lane_count).map(move |lane| (from.place(lane), to.place(lane))))
+    Some((0..lane_count).map(move |lane| (from.lane(lane), to.lane(lane))))
 }

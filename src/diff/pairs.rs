@@ -50,7 +50,10 @@ impl Pairs {
             if old_line < old_start || new_line < new_start {
                 return None;
             }
-            Some((old.body.lines[old_line].instr()?, new.body.lines[new_line].instr()?))
+            Some((
+                old.body.lines[old_line].instr(old.target.architecture)?,
+                new.body.lines[new_line].instr(new.target.architecture)?,
+            ))
         })
     }
 }

@@ -9,7 +9,7 @@ use super::machine;
 use super::pairs::Pairs;
 use super::renaming::registers_in_same_place;
 use super::words::{block_number, register_and_index};
-use crate::mir::{Function, Syntax};
+use crate::mir::{Function, Statement};
 use crate::target::Reg;
 
 /// The virtual registers and blocks that only got another number: each stands for exactly one on the other side.
@@ -128,8 +128,8 @@ fn block_numbers(old: &Function, new: &Function, pairs: &Pairs) -> FxHashMap<u32
     let mut numbers = FxHashMap::default();
     for block in old.block_indices() {
         let block = old.block(block);
-        if let Some(new_line) = pairs.new_of(block.lines.start as usize)
-            && let Syntax::Header(new_number) = new.body.lines[new_line].syntax()
+        if let Some(new_line) = pairs.new_of(block.lines.start)
+            && let Statement::Header(new_number) = new.statement(new_line)
         {
             numbers.insert(block.number, *new_number);
         }

@@ -7,7 +7,8 @@ use super::loading::Context;
 use super::{Compiler, Invocation, Loaded};
 use crate::llc::Args;
 use crate::plan::{self, InputKind};
-use crate::trace::{Hint, Pass, Scope};
+use crate::target::TargetHint;
+use crate::trace::{Pass, Scope};
 
 /// How a stretch of the pipeline stands to the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +102,6 @@ fn machine_scope(compiler: &Compiler, args: &Args, stretch: Stretch) -> Scope {
     scope
 }
 
-fn target_hint(compiler: &Compiler, args: &Args) -> Hint {
+fn target_hint(compiler: &Compiler, args: &Args) -> TargetHint {
     plan::target_hint(args, compiler.source().kind, compiler.source().triple())
 }

@@ -1,7 +1,8 @@
 //! The text of one function at one stage.
 
 use super::Line;
-use crate::target::{Reg, RegClass};
+use super::tables::Tables;
+use crate::target::{Name, Reg};
 use crate::text::{Fingerprint, Fingerprinter};
 
 /// What a dump's header or a `.mir` file's tables say about a function. A change here is no change of the function.
@@ -11,9 +12,11 @@ pub struct Properties {
     /// Written in the syntax of `.mir` files, where `successors:` may be left out.
     pub file_syntax: bool,
     /// The `registers:` table.
-    pub classes: Vec<(Reg, RegClass)>,
-    /// Units that hold a value on entry, though the first block does not list them.
-    pub defined_on_entry: Vec<Reg>,
+    pub classes: Vec<(Reg, Name)>,
+    /// Physical registers that hold a value on entry, though the first block does not list them.
+    pub defined_on_entry: Vec<Name>,
+    /// Those of a `.mir` file. A dump has them among its lines, and [`Body::tables`] reads both.
+    pub tables: Tables,
 }
 
 #[derive(Clone, Debug)]
@@ -27,17 +30,19 @@ pub struct Body {
 
 impl Body {
     pub fn new(lines: Vec<Line>, properties: Properties) -> Self {
-        let mut hasher = Fingerprinter::default();
+        let mut fingerprinter = Fingerprinter::default();
         for line in &lines {
-            hasher.add(line.key());
+            fingerprinter.add(line.key());
         }
-        Self { lines: lines.into(), properties, key: hasher.finish() }
+        Self { lines: lines.into(), properties, key: fingerprinter.finish() }
     }
 
     /// Where the blocks start.
     pub fn code_start(&self) -> usize {
-        let first_block = || self.lines.iter().position(|line| line.text().starts_with("bb."));
-        if self.properties.file_syntax { 0 } else { first_block().unwrap_or(self.lines.len()) }
+        if self.properties.file_syntax {
+            return 0;
+        }
+        self.lines.iter().position(|line| line.text().starts_with("bb.")).unwrap_or(self.lines.len())
     }
 }
 

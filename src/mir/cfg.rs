@@ -1,11 +1,14 @@
-//! The order of a function's blocks, and its loops.
+//! The order of a function's blocks, its loops, and the worklist that every dataflow runs on.
 
 use std::collections::BTreeSet;
 
+use index_vec::{IndexVec, index_vec};
+
 use super::{BlockIdx, Function};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct LoopIdx(pub u32);
+index_vec::define_index_type! {
+    pub struct LoopIdx = u32;
+}
 
 #[derive(Debug)]
 struct Loop {
@@ -17,90 +20,97 @@ struct Loop {
 pub struct Cfg {
     /// Reverse post-order from the entry, then the blocks that cannot be reached.
     pub order: Vec<BlockIdx>,
-    reachable: usize,
-    rank: Vec<u32>,
-    loops: Vec<Loop>,
-    innermost: Vec<Option<LoopIdx>>,
+    reachable_count: usize,
+    /// Each block's position in `order`.
+    rank: IndexVec<BlockIdx, usize>,
+    loops: IndexVec<LoopIdx, Loop>,
+    innermost: IndexVec<BlockIdx, Option<LoopIdx>>,
 }
 
 impl Cfg {
     pub fn new(function: &Function) -> Self {
-        let count = function.block_count();
-        let (mut seen, mut order) = (vec![false; count], Vec::with_capacity(count));
-        let mut stack: Vec<(BlockIdx, usize)> = function.block_indices().take(1).map(|entry| (entry, 0)).collect();
-        while let Some((block, next)) = stack.pop() {
-            seen[block.index()] = true;
-            // Visiting the last successor first tends to keep the order of the text.
-            match function.block(block).successors.iter().rev().nth(next) {
-                Some(&successor) if seen[successor.index()] => stack.push((block, next + 1)),
-                Some(&successor) => stack.extend([(block, next + 1), (successor, 0)]),
-                None => order.push(block),
-            }
-        }
+        let block_count = function.block_count();
+        let mut seen = index_vec![false; block_count];
+        let mut order = post_order(function, &mut seen);
         order.reverse();
-        let reachable = order.len();
-        order.extend(function.block_indices().filter(|block| !seen[block.index()]));
-        let mut rank = vec![0; count];
-        (0..).zip(&order).for_each(|(at, block)| rank[block.index()] = at);
-        let mut cfg = Self { order, reachable, rank, loops: Vec::new(), innermost: vec![None; count] };
-        cfg.find_loops(function);
+        let reachable_count = order.len();
+        order.extend(function.block_indices().filter(|&block| !seen[block]));
+        let mut rank = index_vec![0; block_count];
+        for (position, &block) in order.iter().enumerate() {
+            rank[block] = position;
+        }
+        let mut cfg =
+            Self { order, reachable_count, rank, loops: IndexVec::new(), innermost: index_vec![None; block_count] };
+        // Going backwards finds inner loops first.
+        for position in (0..reachable_count).rev() {
+            cfg.find_loop_headed_by(function, cfg.order[position]);
+        }
         cfg
     }
 
-    /// Inner loops come first. An irreducible cycle counts as a loop headed by its first block.
-    fn find_loops(&mut self, function: &Function) {
-        for position in (0..self.reachable).rev() {
-            let header = self.order[position];
-            let latches = function.block(header).predecessors.iter().copied();
-            let mut work: Vec<_> = latches.filter(|&latch| self.is_back_edge(latch, header)).collect();
-            if work.is_empty() {
-                continue;
-            }
-            let this = LoopIdx(self.loops.len() as u32);
-            self.loops.push(Loop { header, parent: None });
-            self.innermost[header.index()] = Some(this);
-            while let Some(block) = work.pop() {
-                let entered_at = match self.loops_around(block).last() {
-                    Some(outermost) if outermost == this => continue,
-                    Some(inner) => {
-                        self.loops[inner.0 as usize].parent = Some(this);
-                        self.header(inner)
-                    }
-                    None => {
-                        self.innermost[block.index()] = Some(this);
-                        block
-                    }
-                };
-                work.extend(function.block(entered_at).predecessors.iter().filter(|&&p| self.is_back_edge(p, header)));
-            }
+    /// Walks back from the latches to the header. An irreducible cycle counts as a loop headed by its first block.
+    fn find_loop_headed_by(&mut self, function: &Function, header: BlockIdx) {
+        let mut work = self.predecessors_below(function, header, header);
+        if work.is_empty() {
+            return;
+        }
+        let this = self.loops.push(Loop { header, parent: None });
+        self.innermost[header] = Some(this);
+        while let Some(block) = work.pop() {
+            let entered_at = match self.loops_around(block).last() {
+                Some(outermost) if outermost == this => continue,
+                Some(inner) => {
+                    self.loops[inner].parent = Some(this);
+                    self.header(inner)
+                }
+                None => {
+                    self.innermost[block] = Some(this);
+                    block
+                }
+            };
+            work.extend(self.predecessors_below(function, entered_at, header));
         }
     }
 
+    /// The predecessors of `block` that do not come before `header` in the order.
+    fn predecessors_below(&self, function: &Function, block: BlockIdx, header: BlockIdx) -> Vec<BlockIdx> {
+        function.block(block).predecessors.iter().copied().filter(|&from| self.is_back_edge(from, header)).collect()
+    }
+
     pub fn is_reachable(&self, block: BlockIdx) -> bool {
-        (self.rank[block.index()] as usize) < self.reachable
+        self.rank[block] < self.reachable_count
+    }
+
+    pub fn rank(&self, block: BlockIdx) -> usize {
+        self.rank[block]
     }
 
     /// No block that is placed before this rank can be reached from `block`.
-    pub fn lowest_rank_from(&self, block: BlockIdx) -> u32 {
-        let top = self.loops_around(block).last().map_or(block, |outermost| self.header(outermost));
-        if self.is_reachable(block) { self.rank(top) } else { 0 }
-    }
-
-    pub fn rank(&self, block: BlockIdx) -> u32 {
-        self.rank[block.index()]
+    pub fn lowest_rank_from(&self, block: BlockIdx) -> usize {
+        if !self.is_reachable(block) {
+            return 0;
+        }
+        match self.loops_around(block).last() {
+            Some(outermost) => self.rank[self.header(outermost)],
+            None => self.rank[block],
+        }
     }
 
     pub fn is_back_edge(&self, from: BlockIdx, to: BlockIdx) -> bool {
-        self.is_reachable(from) && self.rank[from.index()] >= self.rank[to.index()]
+        self.is_reachable(from) && self.rank[from] >= self.rank[to]
     }
 
     pub fn header(&self, of: LoopIdx) -> BlockIdx {
-        self.loops[of.0 as usize].header
+        self.loops[of].header
+    }
+
+    pub fn innermost_loop(&self, block: BlockIdx) -> Option<LoopIdx> {
+        self.innermost[block]
     }
 
     /// The loops that hold a block, from the innermost outwards.
     pub fn loops_around(&self, block: BlockIdx) -> impl Iterator<Item = LoopIdx> {
-        std::iter::successors(self.innermost[block.index()], |inner| self.loops[inner.0 as usize].parent)
+        std::iter::successors(self.innermost[block], |&inner| self.loops[inner].parent)
     }
 
     pub fn contains(&self, this: LoopIdx, block: BlockIdx) -> bool {
@@ -124,14 +134,34 @@ impl Cfg {
     fn solve(
         &self,
         start: impl IntoIterator<Item = BlockIdx>,
-        next: fn(&mut BTreeSet<u32>) -> Option<u32>,
+        take_next: fn(&mut BTreeSet<usize>) -> Option<usize>,
         visit: &mut dyn FnMut(BlockIdx, &mut Vec<BlockIdx>),
     ) {
-        let mut waiting: BTreeSet<u32> = start.into_iter().map(|block| self.rank[block.index()]).collect();
+        let mut waiting: BTreeSet<usize> = start.into_iter().map(|block| self.rank[block]).collect();
         let mut changed = Vec::new();
-        while let Some(rank) = next(&mut waiting) {
-            visit(self.order[rank as usize], &mut changed);
-            waiting.extend(changed.drain(..).map(|block| self.rank[block.index()]));
+        while let Some(rank) = take_next(&mut waiting) {
+            visit(self.order[rank], &mut changed);
+            waiting.extend(changed.drain(..).map(|block| self.rank[block]));
         }
     }
+}
+
+fn post_order(function: &Function, seen: &mut IndexVec<BlockIdx, bool>) -> Vec<BlockIdx> {
+    let mut order = Vec::with_capacity(function.block_count());
+    let Some(entry) = function.entry() else { return order };
+    // Each block on the way, with how many of its successors have been looked at.
+    let mut stack = vec![(entry, 0)];
+    while let Some((block, looked_at)) = stack.pop() {
+        seen[block] = true;
+        // Visiting the last successor first tends to keep the order of the text.
+        let Some(&successor) = function.block(block).successors.iter().rev().nth(looked_at) else {
+            order.push(block);
+            continue;
+        };
+        stack.push((block, looked_at + 1));
+        if !seen[successor] {
+            stack.push((successor, 0));
+        }
+    }
+    order
 }

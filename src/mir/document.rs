@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
+use super::tables::{FrameObject, block_numbers};
 use super::{Body, Interner, Properties};
-use crate::target::{Reg, RegClass, RegRange};
+use crate::target::{Name, Reg};
 
 #[derive(Clone, Debug)]
 pub struct SourceFunction {
@@ -23,12 +24,21 @@ pub struct Document {
     pub functions: Vec<SourceFunction>,
 }
 
+/// A line of the file, with its number from 1.
+type NumberedLine<'a> = (usize, &'a str);
+
 impl Document {
     pub fn parse(text: &str, interner: &mut Interner) -> Self {
-        let lines: Vec<(usize, &str)> = (1..).zip(text.lines()).collect();
-        let parts = lines.chunk_by(|_, (_, next)| !next.starts_with("---") && !next.starts_with("..."));
-        let is_ir = |part: &&[(usize, &str)]| part[0].1.trim_start_matches('-').trim_start().starts_with('|');
-        Self { functions: parts.filter(|part| !is_ir(part)).filter_map(|part| function(part, interner)).collect() }
+        let lines: Vec<NumberedLine> = (1..).zip(text.lines()).collect();
+        let mut functions = Vec::new();
+        for part in lines.chunk_by(|_, (_, next)| !next.starts_with("---") && !next.starts_with("...")) {
+            // `--- |` starts the IR module.
+            let (_, opening) = part[0];
+            if !opening.trim_start_matches('-').trim_start().starts_with('|') {
+                functions.extend(function(part, interner));
+            }
+        }
+        Self { functions }
     }
 }
 
@@ -36,56 +46,120 @@ fn indentation(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }
 
-fn function(part: &[(usize, &str)], interner: &mut Interner) -> Option<SourceFunction> {
-    let is_content = |line: &str| !matches!(line.trim_start().as_bytes(), [] | [b'#', ..] | [b'-', b'-', b'-', ..]);
-    let top_level = indentation(part.iter().find(|(_, line)| is_content(line) && !line.starts_with("..."))?.1);
-    let (mut name, mut section) = (None, "");
-    let mut properties = Properties { file_syntax: true, ..Properties::default() };
-    let (mut lines, mut line_numbers) = (Vec::new(), Vec::new());
-    let mut declared = None;
-    for &(number, raw) in part.iter().filter(|(_, line)| is_content(line)) {
-        let line = raw.trim();
-        let key = line.split_once(':').filter(|_| indentation(raw) <= top_level && !line.starts_with('-'));
-        if let Some((key, value)) = key {
+fn is_content(line: &str) -> bool {
+    let line = line.trim_start();
+    !line.is_empty() && !line.starts_with('#') && !line.starts_with("---")
+}
+
+fn function(part: &[NumberedLine], interner: &mut Interner) -> Option<SourceFunction> {
+    let (_, first_content) = part.iter().find(|(_, line)| is_content(line) && !line.starts_with("..."))?;
+    let top_level = indentation(first_content);
+    let mut name = None;
+    let mut section = "";
+    let mut tables = TableReader::default();
+    let mut lines = Vec::new();
+    let mut line_numbers = Vec::new();
+    for &(number, indented) in part.iter().filter(|(_, line)| is_content(line)) {
+        let line = indented.trim();
+        let is_top_level = indentation(indented) <= top_level && !line.starts_with('-');
+        if is_top_level && let Some((key, value)) = line.split_once(':') {
             section = key.trim_end();
             match section {
                 "name" => name = Some(scalar(value)),
-                "tracksRegLiveness" => properties.tracks_liveness = scalar(value) == "true",
-                _ => {}
+                "tracksRegLiveness" => tables.properties.tracks_liveness = scalar(value) == "true",
+                _ => tables.read(section, value),
             }
+        } else if section != "body" {
+            tables.read(section, line);
+        } else if !line.starts_with(';') {
+            lines.push(interner.line(without_comment(line)));
+            line_numbers.push(number);
         }
+    }
+    let properties = Properties { file_syntax: true, ..tables.properties };
+    let (first_line, _) = part[0];
+    Some(SourceFunction { name: name?, body: Arc::new(Body::new(lines, properties)), line_numbers, first_line })
+}
+
+/// Gathers what the sections other than `body` say. An entry of a list may go on over several lines.
+#[derive(Default)]
+struct TableReader {
+    properties: Properties,
+    /// The register of the latest `id:` under `registers:`.
+    register: Option<Reg>,
+}
+
+impl TableReader {
+    fn read(&mut self, section: &str, line: &str) {
+        let tables = &mut self.properties.tables;
         match section {
-            "body" if key.is_none() && !line.starts_with(';') => {
-                lines.push(interner.line(without_comment(line)));
-                line_numbers.push(number);
-            }
+            // - { id: 0, class: vreg_64 }
             "registers" => {
-                for (key, value) in line.split([',', '{', '}']).filter_map(|field| field.split_once(':')) {
-                    match key.trim_start_matches([' ', '\t', '-']) {
-                        "id" => declared = Some(Reg::virtual_named(&scalar(value))),
-                        "class" => {
-                            properties.classes.extend(declared.map(|reg| (reg, RegClass::new(&scalar(value), ""))))
+                for (key, value) in fields(line) {
+                    match (key, self.register) {
+                        ("id", _) => self.register = Some(Reg::virtual_named(&scalar(value))),
+                        ("class", Some(register)) => {
+                            self.properties.classes.push((register, Name::new(&scalar(value))))
                         }
                         _ => {}
                     }
                 }
             }
+            // - { reg: '$sgpr4_sgpr5', virtual-reg: '%0' }
             "liveins" | "machineFunctionInfo" => {
                 let names = line.split('$').skip(1).filter_map(|rest| rest.split(['\'', '"', ',', ' ', '}']).next());
-                let units = names.filter_map(RegRange::amdgpu).flat_map(RegRange::parts);
-                properties.defined_on_entry.extend(units.map(|(unit, _)| unit));
+                self.properties.defined_on_entry.extend(names.map(Name::new));
+            }
+            "stack" => read_frame_fields(&mut tables.frame, line, Reg::slot),
+            "fixedStack" => read_frame_fields(&mut tables.frame, line, Reg::fixed_slot),
+            // value: '<2 x i32> <i32 1, i32 2>'
+            "constants" => {
+                if let Some((_, value)) = line.split_once("value:") {
+                    tables.constants.push(scalar(value));
+                }
+            }
+            // - id: 0
+            //   blocks: [ '%bb.1', '%bb.2' ]
+            "jumpTable" => {
+                if fields(line).any(|(key, _)| key == "id") {
+                    tables.jump_tables.push(Vec::new());
+                }
+                if let Some(table) = tables.jump_tables.last_mut() {
+                    table.extend(block_numbers(line));
+                }
             }
             _ => {}
         }
     }
-    Some(SourceFunction {
-        name: name?,
-        body: Arc::new(Body::new(lines, properties)),
-        line_numbers,
-        first_line: part[0].0,
-    })
 }
 
+/// The keys and values of `- { id: 0, class: vreg_64 }`.
+fn fields(line: &str) -> impl Iterator<Item = (&str, &str)> {
+    let pairs = line.split([',', '{', '}']).filter_map(|field| field.split_once(':'));
+    pairs.map(|(key, value)| (key.trim_start_matches([' ', '\t', '-']), value.trim()))
+}
+
+/// `- { id: 0, offset: 16, size: 8, alignment: 4, stack-id: sgpr-spill }`
+fn read_frame_fields(frame: &mut Vec<FrameObject>, line: &str, slot_numbered: fn(u32) -> Reg) {
+    for (key, value) in fields(line) {
+        if key == "id"
+            && let Ok(number) = value.parse()
+        {
+            let slot = slot_numbered(number);
+            frame.push(FrameObject { slot, size: None, alignment: 1, offset: None, has_own_stack: false });
+        }
+        let Some(object) = frame.last_mut() else { continue };
+        match key {
+            "size" => object.size = value.parse().ok(),
+            "alignment" => object.alignment = value.parse().unwrap_or(1),
+            "offset" => object.offset = value.parse().ok(),
+            "stack-id" => object.has_own_stack = value != "default",
+            _ => {}
+        }
+    }
+}
+
+/// A YAML value, without its quotes or its comment.
 fn scalar(value: &str) -> String {
     let value = value.trim();
     if let Some((quoted, _)) = value.strip_prefix('\'').and_then(|rest| rest.rsplit_once('\'')) {
@@ -118,7 +192,7 @@ mod tests {
         assert_eq!(functions.iter().map(|f| f.name.as_str()).collect::<Vec<_>>(), ["a b", "g"]);
         assert_eq!(functions[0].body.lines[1].text(), "S_NOP 0");
         assert_eq!(functions[0].line_numbers, [9, 11]);
-        assert_eq!(functions[0].body.properties.classes[0].1.halves, 4);
+        assert_eq!(functions[0].body.properties.classes[0].1.text(), "vreg_64");
         assert!(functions[1].body.properties.tracks_liveness);
     }
 }

@@ -1,126 +1,199 @@
-//! A body's lines arranged into blocks and instructions.
+//! A body's lines, resolved against a target and arranged into blocks and instructions.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, Instr, Line, Outline, RegOperand, Syntax};
-use crate::target::{Bank, LaneMask, LaneRange, Op, Reg, RegClass, RegRange, Target, Wave};
+use super::{Body, Extent, Instr, RegOperand, Statement, Traits, claimed_architecture};
+use crate::target::{Architecture, Bank, LaneMask, Op, Reg, RegClass, RegPart, RegisterFile, Target, TargetHint, Wave};
 
-/// A block's position in one stage. The number that LLVM prints for it is [`Block::number`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct BlockIdx(pub u32);
-
-/// An instruction's position in one stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct InstrIdx(pub u32);
-
-impl BlockIdx {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+index_vec::define_index_type! {
+    /// A block's position in one stage. The number that LLVM prints for it is [`Block::number`].
+    pub struct BlockIdx = u32;
 }
 
-impl InstrIdx {
-    pub fn index(self) -> usize {
-        self.0 as usize
+index_vec::define_index_type! {
+    /// An instruction's position in one stage.
+    pub struct InstrIdx = u32;
+}
+
+impl BlockIdx {
+    pub const ENTRY: Self = Self::from_raw_unchecked(0);
+}
+
+/// A run of instructions, without the one at `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InstrRange {
+    pub start: InstrIdx,
+    pub end: InstrIdx,
+}
+
+impl InstrRange {
+    pub fn only(at: InstrIdx) -> Self {
+        Self { start: at, end: at + 1 }
+    }
+
+    /// Those before `at`.
+    pub fn before(self, at: InstrIdx) -> Self {
+        Self { end: at, ..self }
+    }
+
+    /// Those after `at`.
+    pub fn after(self, at: InstrIdx) -> Self {
+        Self { start: at + 1, ..self }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start >= self.end
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = InstrIdx> + Clone + use<> {
+        (self.start.raw()..self.end.raw()).map(InstrIdx::from_raw_unchecked)
     }
 }
 
 #[derive(Debug)]
 pub struct Block {
     pub number: u32,
-    pub lines: Range<u32>,
-    pub instrs: Range<u32>,
+    /// The header first.
+    pub lines: Range<usize>,
+    pub instrs: InstrRange,
     pub successors: SmallVec<[BlockIdx; 2]>,
     pub predecessors: SmallVec<[BlockIdx; 2]>,
 }
 
+impl Block {
+    fn starting(number: u32, line: usize, instr: InstrIdx) -> Self {
+        let instrs = InstrRange { start: instr, end: instr };
+        Self { number, lines: line..line, instrs, successors: SmallVec::new(), predecessors: SmallVec::new() }
+    }
+}
+
+/// Where an instruction stands.
 #[derive(Debug)]
 struct Placed {
     line: u32,
     block: BlockIdx,
     /// The first instruction of its bundle, or itself.
     head: InstrIdx,
-    /// A copy, since most walks over a large function need no more, and the instruction itself is a cache miss away.
-    outline: Outline,
+    /// Copies, since the instruction itself is a cache miss away.
+    op: Op,
+    traits: Traits,
 }
 
 #[derive(Debug)]
 pub struct Function {
     pub body: Arc<Body>,
     pub target: Target,
-    blocks: Vec<Block>,
-    instrs: Vec<Placed>,
-    numbered: FxHashMap<u32, BlockIdx>,
+    blocks: IndexVec<BlockIdx, Block>,
+    instrs: IndexVec<InstrIdx, Placed>,
+    blocks_by_number: FxHashMap<u32, BlockIdx>,
     classes: FxHashMap<Reg, RegClass>,
 }
 
 impl Function {
-    pub fn new(body: Arc<Body>, target: Target) -> Self {
-        let mut classes: FxHashMap<Reg, RegClass> = body.properties.classes.iter().copied().collect();
-        let (mut blocks, mut instrs) = (Vec::<Block>::new(), Vec::new());
-        let mut bundle = None;
-        for (at, line) in (0u32..).zip(&body.lines).skip(body.code_start()) {
-            let next = instrs.len() as u32;
-            let header = if let Syntax::Header(number) = line.syntax() { Some(*number) } else { None };
-            if header.is_some() || blocks.is_empty() {
-                let (successors, predecessors) = Default::default();
-                let number = header.unwrap_or(0);
-                blocks.push(Block { number, lines: at..at, instrs: next..next, successors, predecessors });
+    /// What the hint leaves open is read off the code.
+    pub fn new(body: Arc<Body>, hint: TargetHint) -> Self {
+        let architecture = hint.architecture.or_else(|| claimed_architecture(&body)).unwrap_or(Architecture::other());
+        let declared = body.properties.classes.iter();
+        let mut function = Self {
+            classes: declared.map(|&(reg, name)| (reg, architecture.registers.class(name.text(), None))).collect(),
+            body,
+            target: Target { architecture, subtarget: hint.subtarget, wave: None },
+            blocks: IndexVec::new(),
+            instrs: IndexVec::new(),
+            blocks_by_number: FxHashMap::default(),
+        };
+        function.place_lines();
+        function.link_blocks();
+        let settled = architecture.recognition.wave_of(hint.subtarget);
+        function.target.wave = settled.or_else(|| function.evident_wave()).or(architecture.waves.first());
+        let Target { subtarget, wave, .. } = function.target;
+        tracing::trace!(?architecture, ?subtarget, threads = wave.map(Wave::threads), tables = ?function.body.tables());
+        function
+    }
+
+    fn place_lines(&mut self) {
+        let body = self.body.clone();
+        let mut open_bundle = None;
+        for line in body.code_start()..body.lines.len() {
+            let statement = body.lines[line].statement(self.target.architecture);
+            let next = self.instrs.next_idx();
+            if let Statement::Header(number) = statement {
+                self.blocks.push(Block::starting(*number, line, next));
+            } else if self.blocks.is_empty() {
+                self.blocks.push(Block::starting(0, line, next));
             }
-            let block = blocks.len() - 1;
-            match line.syntax() {
-                Syntax::Instr(instr) => {
-                    let head = bundle.unwrap_or(InstrIdx(next));
-                    instrs.push(Placed { line: at, block: BlockIdx(block as u32), head, outline: instr.outline });
-                    bundle = bundle.or(instr.opens_bundle.then_some(head));
-                    for operand in instr
-                        .regs()
-                        .take_while(|_| instr.outline.has_classes)
-                        .filter(|operand| operand.class != RegClass::default())
-                    {
-                        let class = classes.entry(operand.reg).or_default();
-                        *class = class.or(operand.class);
+            let block = self.blocks.last_idx();
+            match statement {
+                Statement::Instr(instr) => {
+                    let head = open_bundle.unwrap_or(next);
+                    self.instrs.push(Placed { line: line as u32, block, head, op: instr.op, traits: instr.traits });
+                    if instr.opens_bundle {
+                        open_bundle = Some(head);
                     }
+                    self.learn_classes(instr);
                 }
-                Syntax::Header(_) | Syntax::BundleEnd => bundle = None,
+                Statement::Header(_) | Statement::BundleEnd => open_bundle = None,
                 _ => {}
             }
-            blocks[block].lines.end = at + 1;
-            blocks[block].instrs.end = instrs.len() as u32;
+            self.blocks[block].lines.end = line + 1;
+            self.blocks[block].instrs.end = self.instrs.next_idx();
         }
-        let numbered = (0..).zip(&blocks).map(|(at, block)| (block.number, BlockIdx(at))).collect();
-        let mut function = Self { body, target, blocks, instrs, numbered, classes };
-        function.link_blocks();
-        function
+        self.blocks_by_number = self.blocks.iter_enumerated().map(|(index, block)| (block.number, index)).collect();
+    }
+
+    /// A register's class may stand on only one of its operands.
+    fn learn_classes(&mut self, instr: &Instr) {
+        if !instr.traits.contains(Traits::HAS_CLASSES) {
+            return;
+        }
+        for operand in instr.regs().filter(|operand| operand.class != RegClass::default()) {
+            let class = self.classes.entry(operand.reg).or_default();
+            *class = class.merged(operand.class);
+        }
     }
 
     fn link_blocks(&mut self) {
         for block in self.block_indices() {
             for successor in self.find_successors(block) {
-                if !self.block(block).successors.contains(&successor) {
-                    self.blocks[block.index()].successors.push(successor);
-                    self.blocks[successor.index()].predecessors.push(block);
+                if !self.blocks[block].successors.contains(&successor) {
+                    self.blocks[block].successors.push(successor);
+                    self.blocks[successor].predecessors.push(block);
                 }
             }
         }
     }
 
     fn find_successors(&self, block: BlockIdx) -> SmallVec<[BlockIdx; 2]> {
-        let lists = self.block_lines(block).iter().filter_map(|line| match line.syntax() {
-            Syntax::Successors(numbers) => Some(numbers),
-            _ => None,
-        });
-        if !self.body.properties.file_syntax || lists.clone().next().is_some() {
-            return lists.flatten().filter_map(|&number| self.block_numbered(number)).collect();
+        let mut successors = SmallVec::new();
+        let mut are_listed = !self.body.properties.file_syntax;
+        for line in self.blocks[block].lines.clone() {
+            if let Statement::Successors(numbers) = self.statement(line) {
+                successors.extend(numbers.iter().filter_map(|&number| self.block_numbered(number)));
+                are_listed = true;
+            }
         }
-        let code = || self.instrs_of(block).map(|at| self.instr(at)).filter(|instr| instr.op != Op::Debug);
-        let targets = code().flat_map(Instr::branch_targets).filter_map(|number| self.block_numbered(number));
-        let falls = code().next_back().is_none_or(|last| last.op.falls_through());
-        targets.chain((falls && block.index() + 1 < self.blocks.len()).then_some(BlockIdx(block.0 + 1))).collect()
+        if are_listed {
+            return successors;
+        }
+        // A file may leave them to follow from the branches.
+        for at in self.instrs_of(block).filter(|&at| self.op(at) != Op::Debug) {
+            successors.extend(self.instr(at).branch_targets().filter_map(|number| self.block_numbered(number)));
+        }
+        if self.falls_through(block) && block < self.blocks.last_idx() {
+            successors.push(block + 1);
+        }
+        successors
+    }
+
+    /// Whether its last instruction lets control go on to the next block.
+    pub fn falls_through(&self, block: BlockIdx) -> bool {
+        let last = self.instrs_of(block).map(|at| self.op(at)).rfind(|&op| op != Op::Debug);
+        last.is_none_or(Op::falls_through)
     }
 
     pub fn block_count(&self) -> usize {
@@ -128,28 +201,42 @@ impl Function {
     }
 
     pub fn block_indices(&self) -> impl DoubleEndedIterator<Item = BlockIdx> + use<> {
-        (0..self.blocks.len() as u32).map(BlockIdx)
+        (0..self.blocks.len() as u32).map(BlockIdx::from_raw_unchecked)
+    }
+
+    /// `None` for a function without blocks.
+    pub fn entry(&self) -> Option<BlockIdx> {
+        self.block_indices().next()
     }
 
     pub fn block(&self, block: BlockIdx) -> &Block {
-        &self.blocks[block.index()]
+        &self.blocks[block]
     }
 
     pub fn block_numbered(&self, number: u32) -> Option<BlockIdx> {
-        self.numbered.get(&number).copied()
+        self.blocks_by_number.get(&number).copied()
     }
 
-    fn block_lines(&self, block: BlockIdx) -> &[Line] {
-        let lines = &self.block(block).lines;
-        &self.body.lines[lines.start as usize..lines.end as usize]
+    pub fn header_line(&self, block: BlockIdx) -> usize {
+        self.blocks[block].lines.start
     }
 
-    pub fn live_ins(&self, block: BlockIdx) -> impl Iterator<Item = (Reg, LaneMask)> {
-        let leading = self.block_lines(block).iter().take_while(|line| line.instr().is_none());
-        leading.flat_map(|line| match line.syntax() {
-            Syntax::LiveIns(units) => units.iter().copied(),
-            _ => [].iter().copied(),
-        })
+    /// The units that a block's `liveins:` lists.
+    pub fn live_ins(&self, block: BlockIdx) -> Vec<(Reg, LaneMask)> {
+        let mut units = Vec::new();
+        for line in self.blocks[block].lines.clone() {
+            match self.statement(line) {
+                Statement::LiveIns(listed) => units.extend(listed),
+                Statement::Instr(_) => break,
+                _ => {}
+            }
+        }
+        units
+    }
+
+    /// For a line from [`Body::code_start`] on.
+    pub fn statement(&self, line: usize) -> &Statement {
+        self.body.lines[line].statement(self.target.architecture)
     }
 
     pub fn instr_count(&self) -> usize {
@@ -157,23 +244,37 @@ impl Function {
     }
 
     pub fn instr_indices(&self) -> impl DoubleEndedIterator<Item = InstrIdx> + Clone + use<> {
-        (0..self.instrs.len() as u32).map(InstrIdx)
+        (0..self.instrs.len() as u32).map(InstrIdx::from_raw_unchecked)
+    }
+
+    pub fn instrs(&self) -> impl Iterator<Item = &Instr> + Clone {
+        self.instr_indices().map(|at| self.instr(at))
     }
 
     pub fn instrs_of(&self, block: BlockIdx) -> impl DoubleEndedIterator<Item = InstrIdx> + Clone + use<> {
-        self.block(block).instrs.clone().map(InstrIdx)
+        self.blocks[block].instrs.iter()
+    }
+
+    /// The instructions that have any of these traits.
+    pub fn instrs_with(&self, traits: Traits) -> impl Iterator<Item = InstrIdx> {
+        self.instr_indices().filter(move |&at| self.has(at, traits))
+    }
+
+    pub fn any_instr_has(&self, traits: Traits) -> bool {
+        self.instrs_with(traits).next().is_some()
     }
 
     pub fn instr(&self, at: InstrIdx) -> &Instr {
-        self.body.lines[self.line_of(at)].instr().expect("only instructions are placed")
+        self.body.lines[self.line_of(at)].instr(self.target.architecture).expect("only instructions are placed")
     }
 
     pub fn op(&self, at: InstrIdx) -> Op {
-        self.outline(at).op
+        self.instrs[at].op
     }
 
-    pub fn outline(&self, at: InstrIdx) -> Outline {
-        self.instrs[at.index()].outline
+    /// Whether the instruction has any of these traits.
+    pub fn has(&self, at: InstrIdx, traits: Traits) -> bool {
+        self.instrs[at].traits.intersects(traits)
     }
 
     pub fn text(&self, at: InstrIdx) -> &str {
@@ -181,105 +282,104 @@ impl Function {
     }
 
     pub fn line_of(&self, at: InstrIdx) -> usize {
-        self.instrs[at.index()].line as usize
+        self.instrs[at].line as usize
     }
 
     pub fn instr_on_line(&self, line: usize) -> Option<InstrIdx> {
-        self.instrs.binary_search_by_key(&line, |placed| placed.line as usize).ok().map(|at| InstrIdx(at as u32))
+        self.instrs.binary_search_by_key(&line, |placed| placed.line as usize).ok()
     }
 
     pub fn block_on_line(&self, line: usize) -> Option<BlockIdx> {
-        let after = self.blocks.partition_point(|block| block.lines.start as usize <= line);
-        after.checked_sub(1).map(|at| BlockIdx(at as u32))
+        let started = self.blocks.raw.partition_point(|block| block.lines.start <= line);
+        started.checked_sub(1).map(BlockIdx::new)
     }
 
     pub fn block_of(&self, at: InstrIdx) -> BlockIdx {
-        self.instrs[at.index()].block
+        self.instrs[at].block
+    }
+
+    /// All instructions of the block that holds this one.
+    pub fn instrs_around(&self, at: InstrIdx) -> InstrRange {
+        self.blocks[self.block_of(at)].instrs
     }
 
     /// The number that LLVM prints for this instruction's block.
     pub fn block_number_of(&self, at: InstrIdx) -> u32 {
-        self.block(self.block_of(at)).number
+        self.blocks[self.block_of(at)].number
     }
 
     pub fn bundle_head(&self, at: InstrIdx) -> InstrIdx {
-        self.instrs[at.index()].head
+        self.instrs[at].head
     }
 
-    /// The instructions of the bundle that `head` starts; just `head` outside a bundle.
+    /// The instructions of the bundle that `head` starts. Outside a bundle that is just `head`, and inside one, none.
     pub fn bundle(&self, head: InstrIdx) -> impl Iterator<Item = InstrIdx> + Clone {
-        (head.0..self.instrs.len() as u32).map(InstrIdx).take_while(move |&at| self.bundle_head(at) == head)
+        let from_here = InstrRange { start: head, end: self.instrs.next_idx() };
+        from_here.iter().take_while(move |&at| self.bundle_head(at) == head)
+    }
+
+    pub fn is_in_bundle(&self, at: InstrIdx) -> bool {
+        self.bundle(self.bundle_head(at)).nth(1).is_some()
+    }
+
+    pub(super) fn class(&self, reg: Reg) -> RegClass {
+        self.classes.get(&reg).copied().unwrap_or_default()
     }
 
     pub fn bank(&self, reg: Reg) -> Option<Bank> {
-        if reg.is_virtual() { self.classes.get(&reg)?.bank } else { reg.in_bank().map(|(bank, _)| bank) }
-            .filter(|_| self.target.is_amdgpu())
+        if reg.is_unit() {
+            Some(self.target.registers().bank_of(reg))
+        } else if reg.is_virtual() {
+            self.class(reg).bank
+        } else {
+            None
+        }
     }
 
+    /// The register file whose pressure it adds to.
+    pub fn file_of(&self, reg: Reg) -> Option<&'static RegisterFile> {
+        self.target.registers().files().get(self.bank(reg)?.file()?.index())
+    }
+
+    /// Whether it holds a value for each thread.
     pub fn is_vector(&self, reg: Reg) -> bool {
         self.bank(reg).is_some_and(Bank::is_vector)
     }
 
-    /// All of a virtual register. Where its width is not known or not modelled, it has one lane.
-    pub fn whole(&self, reg: Reg) -> RegRange {
-        let halves = self.classes.get(&reg).filter(|_| self.target.is_amdgpu()).map_or(0, |class| class.halves);
-        RegRange { reg, lanes: LaneRange { first_half: 0, halves: if halves == 0 { 2 } else { halves } } }
+    /// Whether it is a unit that always holds a value, without being listed anywhere.
+    pub fn is_reserved(&self, reg: Reg) -> bool {
+        reg.is_unit() && self.target.convention().is_reserved(reg)
     }
 
-    /// The lanes that an operand names, if the analyses follow its register.
-    pub fn range(&self, operand: &RegOperand) -> Option<RegRange> {
-        match operand.lanes.filter(|_| self.target.is_amdgpu()) {
-            Some(lanes) => {
-                (operand.reg.is_virtual() || operand.reg.is_unit()).then_some(RegRange { reg: operand.reg, lanes })
-            }
-            None => operand.reg.is_virtual().then(|| self.whole(operand.reg)),
+    /// All of a virtual register. Where its width is not known or not modelled, it has one lane.
+    pub fn whole(&self, reg: Reg) -> RegPart {
+        match self.class(reg).halves {
+            0 => RegPart::new(reg, LaneMask::lane(0)),
+            halves => RegPart::new(reg, LaneMask::first_halves(halves.into())),
         }
+    }
+
+    /// What an operand names, if the analyses follow its register.
+    pub fn part(&self, operand: &RegOperand) -> Option<RegPart> {
+        match operand.extent {
+            Extent::Physical(part) => Some(*part),
+            Extent::Index(lanes) => Some(RegPart::new(operand.reg, lanes)),
+            Extent::Whole | Extent::UnknownIndex if operand.reg.is_virtual() => Some(self.whole(operand.reg)),
+            Extent::Whole | Extent::UnknownIndex => None,
+        }
+    }
+
+    /// What these operands name, without the registers that the analyses do not follow.
+    pub fn parts<'a>(&self, operands: impl Iterator<Item = &'a RegOperand>) -> impl Iterator<Item = RegPart> {
+        operands.filter_map(|operand| self.part(operand))
+    }
+
+    pub fn result_part(&self, instr: &Instr) -> Option<RegPart> {
+        self.part(instr.result()?)
     }
 
     /// What a lane strip shows for an operand: all of a virtual register, or the units of a physical one.
-    pub fn strip_range(&self, operand: &RegOperand) -> Option<RegRange> {
-        if operand.reg.is_virtual() { Some(self.whole(operand.reg)) } else { self.range(operand) }
-    }
-
-    /// The wave size that the code itself shows.
-    pub fn evident_wave(&self) -> Option<Wave> {
-        let mut narrow = false;
-        for instr in self.instr_indices().map(|at| self.instr(at)) {
-            let explicit_exec = || instr.regs().find(|reg| reg.reg == Reg::EXEC_LO && !reg.is_implicit());
-            let mask = match instr.op {
-                Op::If | Op::Else | Op::IfBreak => instr.defs().filter(|def| !def.is_implicit()).last(),
-                Op::SaveExec(_) | Op::EnterWholeWave | Op::EnterWholeQuad if !instr.opcode.is_generic() => {
-                    instr.result()
-                }
-                Op::ThreadTest => instr.defs().find(|def| !self.is_vector(def.reg) && !def.is_implicit()),
-                _ => explicit_exec(),
-            };
-            let scalar = |mask: &&RegOperand| self.bank(mask.reg) != Some(Bank::ThreadMask) && self.is_sized(mask.reg);
-            match mask.filter(scalar).and_then(|mask| self.range(mask)).map(RegRange::lane_count) {
-                Some(2) => return Some(Wave::W64),
-                // Wave64 code may name the halves of exec one by one, so keep looking.
-                Some(1) => narrow = true,
-                _ => {}
-            }
-            if instr.regs().any(|reg| reg.reg == Reg::EXEC_HI) {
-                return Some(Wave::W64);
-            }
-        }
-        narrow.then_some(Wave::W32)
-    }
-
-    fn is_sized(&self, reg: Reg) -> bool {
-        !reg.is_virtual() || self.classes.get(&reg).is_some_and(|class| class.halves > 0)
-    }
-
-    /// Whether any register or class is one that only AMDGPU has.
-    pub fn looks_like_amdgpu(&self) -> bool {
-        let own = |reg: &RegOperand| {
-            reg.class.bank.is_some() || reg.reg.is_exec() || reg.reg.in_bank().is_some_and(|b| b.0 != Bank::Special)
-        };
-        let is_own = |instr: &Instr| {
-            instr.regs().any(own) || instr.opcode.name.starts_with("SI_") || instr.opcode.name.starts_with("S_ENDPGM")
-        };
-        self.classes.values().any(|class| class.bank.is_some()) || self.instr_indices().any(|at| is_own(self.instr(at)))
+    pub fn strip_part(&self, operand: &RegOperand) -> Option<RegPart> {
+        if operand.reg.is_virtual() { Some(self.whole(operand.reg)) } else { operand.physical() }
     }
 }

@@ -1,20 +1,19 @@
 //! The grammar of one line of a function, in the syntax of `.mir` files and in that of dumps.
 //!
-//! Operands that no analysis reads (symbols, metadata, predicates) are skipped as balanced text, so that new kinds
-//! of operand and other targets need no change here.
+//! An operand that is no register is first taken as balanced text, and then read by [`literal`]. So a new kind of
+//! operand, or another target's, never makes a line unreadable.
 
 use chumsky::prelude::*;
 
-use super::instr::{Flags, Instr, Operand, OperandKind, RegOperand, Span};
-use super::line::Syntax;
-use crate::target::{Clobbers, LaneMask, LaneRange, Reg, RegClass, RegRange};
+use super::syntax::{InstrSyntax, LineSyntax, LiveIn, OperandSyntax, RegisterName, RegisterSyntax, Span, ValueSyntax};
+use super::{InstrFlags, RegFlags, literal};
 use crate::text::limits::MAX_NESTING;
 
-trait Rule<'a, O>: Parser<'a, &'a str, O> + Clone {}
-impl<'a, O, P: Parser<'a, &'a str, O> + Clone> Rule<'a, O> for P {}
+trait Production<'a, O>: Parser<'a, &'a str, O> + Clone {}
+impl<'a, O, P: Parser<'a, &'a str, O> + Clone> Production<'a, O> for P {}
 
-/// Parses a line that has no indentation. A line that is not understood is an instruction without an opcode.
-pub(super) fn parse(text: &str) -> Syntax {
+/// Parses a line that has no indentation.
+pub(super) fn parse(text: &str) -> LineSyntax<'_> {
     let parsed = if text.starts_with("bb.") {
         header().parse(text).into_output()
     } else if text.starts_with("successors:") {
@@ -22,121 +21,132 @@ pub(super) fn parse(text: &str) -> Syntax {
     } else if text.starts_with("liveins:") {
         live_ins().parse(text).into_output()
     } else if text.starts_with('}') {
-        Some(Syntax::BundleEnd)
+        Some(LineSyntax::BundleEnd)
     } else if text.starts_with([';', '#']) {
-        Some(Syntax::Comment)
+        Some(LineSyntax::Comment)
     } else {
-        let parts = instruction().parse(text).into_output();
-        parts.map(|(opcode, operands, memory)| Syntax::Instr(Instr::new(text, opcode, operands, memory)))
+        instruction().parse(text).into_output().map(LineSyntax::Instr)
     };
-    parsed.unwrap_or_else(|| Syntax::Instr(Instr::unparsed(text)))
+    parsed.unwrap_or(LineSyntax::NotUnderstood)
+}
+
+/// Whether `%name.…` is something other than a virtual register with an index.
+pub fn is_reserved_name(name: &str) -> bool {
+    matches!(name, "bb" | "stack" | "fixed-stack" | "const" | "jump-table" | "subreg" | "ir" | "ir-block")
 }
 
 fn span(span: SimpleSpan) -> Span {
     Span { start: span.start as u32, end: span.end as u32 }
 }
 
-fn run_of<'a>(accepts: impl Fn(&char) -> bool + Clone) -> impl Rule<'a, &'a str> {
+fn run_of<'a>(accepts: impl Fn(&char) -> bool + Clone) -> impl Production<'a, &'a str> {
     any().filter(accepts).repeated().at_least(1).to_slice()
 }
 
-fn spaces<'a>() -> impl Rule<'a, ()> {
+fn spaces<'a>() -> impl Production<'a, ()> {
     any().filter(|c| matches!(c, ' ' | '\t')).repeated()
 }
 
-fn comma<'a>() -> impl Rule<'a, ()> {
+fn comma<'a>() -> impl Production<'a, ()> {
     spaces().then(just(',')).then(spaces()).ignored()
 }
 
-fn word<'a>() -> impl Rule<'a, &'a str> {
+fn word<'a>() -> impl Production<'a, &'a str> {
     run_of(|&c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
 }
 
-fn number<'a>() -> impl Rule<'a, u32> {
+fn lower_case_word<'a>() -> impl Production<'a, &'a str> {
+    run_of(|&c| c.is_ascii_lowercase() || c == '-')
+}
+
+fn number<'a>() -> impl Production<'a, u32> {
     run_of(char::is_ascii_digit).try_map(|digits, _| digits.parse().map_err(|_| EmptyErr::default()))
 }
 
-fn rest<'a>() -> impl Rule<'a, ()> {
+fn rest<'a>() -> impl Production<'a, ()> {
     any().repeated()
 }
 
-fn header<'a>() -> impl Rule<'a, Syntax> {
-    just("bb.").ignore_then(number()).then_ignore(rest()).map(Syntax::Header)
+/// `bb.3.name (align 4):`
+fn header<'a>() -> impl Production<'a, LineSyntax<'a>> {
+    just("bb.").ignore_then(number()).then_ignore(rest()).map(LineSyntax::Header)
 }
 
-fn successors<'a>() -> impl Rule<'a, Syntax> {
+/// `successors: %bb.1(0x40000000), %bb.2(0x40000000); %bb.1(50.00%), %bb.2(50.00%)`
+fn successors<'a>() -> impl Production<'a, LineSyntax<'a>> {
     let successor = just("%bb.").ignore_then(number()).then_ignore(none_of(",;").repeated());
-    let list = successor.separated_by(comma()).allow_trailing().collect::<Vec<_>>();
-    just("successors:").then(spaces()).ignore_then(list).then_ignore(rest()).map(|l| Syntax::Successors(l.into()))
+    let list = successor.separated_by(comma()).allow_trailing().collect();
+    just("successors:").then(spaces()).ignore_then(list).then_ignore(rest()).map(LineSyntax::Successors)
 }
 
-fn live_ins<'a>() -> impl Rule<'a, Syntax> {
+/// `liveins: $sgpr4, $vgpr0_vgpr1:0x000000000000000C`
+fn live_ins<'a>() -> impl Production<'a, LineSyntax<'a>> {
     let mask = just(':').then(spaces()).ignore_then(word()).map(|digits: &str| match digits.strip_prefix("0x") {
         Some(hex) => u64::from_str_radix(hex, 16).ok(),
         None => digits.parse().ok(),
     });
     let live_in = just('$').ignore_then(word()).then(mask.or_not());
-    let list = live_in.separated_by(comma()).allow_trailing().collect::<Vec<_>>();
-    just("liveins:").then(spaces()).ignore_then(list).then_ignore(rest()).map(|list| {
-        let units = |(name, mask): (&str, Option<Option<u64>>)| {
-            let mask = mask.flatten().unwrap_or(u64::MAX);
-            let parts = RegRange::physical(name).parts().enumerate();
-            parts.map(move |(lane, (reg, lanes))| (reg, lanes & LaneMask(mask >> (2 * lane))))
-        };
-        Syntax::LiveIns(list.into_iter().flat_map(units).filter(|(_, lanes)| lanes.any()).collect())
-    })
+    let live_in = live_in.map(|(register, mask)| LiveIn { register, lane_mask: mask.flatten() });
+    let list = live_in.separated_by(comma()).allow_trailing().collect();
+    just("liveins:").then(spaces()).ignore_then(list).then_ignore(rest()).map(LineSyntax::LiveIns)
 }
 
-fn register<'a>() -> impl Rule<'a, Operand> {
-    let flag = run_of(|&c| c.is_ascii_lowercase() || c == '-')
-        .try_map(|word, _| Flags::named(word).ok_or_else(EmptyErr::default))
-        .then_ignore(spaces());
-    let flags = empty().to(Flags::default()).foldl(flag.repeated(), Flags::with);
-    // `$0:[regdef]` describes an inline-asm operand, and `%const.0` is a constant-pool entry.
+/// `$vgpr0`, `_`, `%1` or `%1.sub2`
+fn register_name<'a>() -> impl Production<'a, RegisterName<'a>> {
+    // `$0:[regdef]` describes an operand of inline assembly.
     let physical = just('$').ignore_then(word().filter(|name| !name.starts_with(|c: char| c.is_ascii_digit())));
-    let physical = physical.or(just('_').to("noreg")).map(|name| {
-        let range = RegRange::physical(name);
-        (range.reg, Some(range.lanes), false)
-    });
+    let physical = physical.or(just('_').to("noreg")).map(RegisterName::Physical);
     let index = just('.').ignore_then(word());
-    let virtual_reg = just('%').ignore_then(word()).then(index.or_not()).try_map(|(name, index), _| {
-        let reserved =
-            matches!(name, "bb" | "stack" | "fixed-stack" | "const" | "jump-table" | "subreg" | "ir" | "ir-block");
-        if reserved && index.is_some() {
-            return Err(EmptyErr::default());
-        }
-        Ok((Reg::virtual_named(name), index.and_then(LaneRange::from_index), index.is_some()))
+    let virtual_register = just('%')
+        .ignore_then(word())
+        .then(index.or_not())
+        .filter(|(name, index)| index.is_none() || !is_reserved_name(name))
+        .map(|(name, index)| RegisterName::Virtual { name, index });
+    physical.or(virtual_register)
+}
+
+/// `killed %1.sub2:vreg_128(s128)(tied-def 0)`
+fn register<'a>() -> impl Production<'a, OperandSyntax<'a>> {
+    let flag = lower_case_word().try_map(|word, _| RegFlags::named(word).ok_or_else(EmptyErr::default));
+    let flags = empty().to(RegFlags::empty()).foldl(flag.then_ignore(spaces()).repeated(), RegFlags::union);
+    let name = register_name().map_with(|name, extra| (name, span(extra.span())));
+    let class = just(':').then(spaces()).ignore_then(word()).or_not();
+    let bare = group((flags, name, class)).map(|(flags, (name, name_span), class)| RegisterSyntax {
+        flags,
+        name,
+        name_span,
+        class: class.unwrap_or_default(),
+        generic_type: None,
+        tied_to: None,
     });
-    let name = physical.or(virtual_reg).map_with(|name, extra| (name, span(extra.span())));
-    let class = just(':').then(spaces()).ignore_then(word());
     let bracketed = spaces().then(just('(')).ignore_then(run_of(|&c| c != ')')).then_ignore(just(')'));
-    let generic_type = empty()
-        .to("")
-        .foldl(bracketed.repeated(), |found, text| if text.starts_with("tied-def") { found } else { text });
-    group((flags, name, class.or_not(), generic_type)).map_with(|(flags, (named, name), class, generic_type), extra| {
-        let (reg, lanes, has_index) = named;
-        let class = RegClass::new(class.unwrap_or_default(), generic_type);
-        Operand {
-            span: span(extra.span()),
-            kind: OperandKind::Reg(RegOperand { reg, lanes, has_index, flags, class, name }),
-        }
-    })
+    let whole = bare.foldl(bracketed.repeated(), |register, text| match text.strip_prefix("tied-def") {
+        Some(position) => RegisterSyntax { tied_to: position.trim().parse().ok(), ..register },
+        None => RegisterSyntax { generic_type: literal::generic_type(text), ..register },
+    });
+    whole.map_with(|register, extra| OperandSyntax { span: span(extra.span()), value: ValueSyntax::Register(register) })
 }
 
 /// Text up to the next comma (if `stop_at_comma`), `::`, `;` or final `{` that stands outside quotes and brackets.
-fn balanced<'a>(stop_at_comma: bool) -> impl Rule<'a, &'a str> {
+fn balanced<'a>(stop_at_comma: bool) -> impl Production<'a, &'a str> {
     custom(move |input: &mut chumsky::input::InputRef<'a, '_, &'a str, extra::Default>| {
         let start = input.cursor();
         let text: &str = input.slice_from(&start..);
-        let taken = balanced_length(text.as_bytes(), stop_at_comma).map(|length| text[..length].trim_end());
-        let taken = taken.filter(|taken| !taken.is_empty()).ok_or_else(EmptyErr::default)?;
-        taken.chars().for_each(|_| input.skip());
+        let length = balanced_length(text.as_bytes(), stop_at_comma).unwrap_or(0);
+        let taken = text[..length].trim_end();
+        if taken.is_empty() {
+            return Err(EmptyErr::default());
+        }
+        for _ in taken.chars() {
+            input.skip();
+        }
         Ok(taken)
     })
 }
 
-fn balanced_length(text: &[u8], stop_at_comma: bool) -> Option<usize> {
-    let (mut depth, mut at) = (0, 0);
+pub(super) fn balanced_length(text: &[u8], stop_at_comma: bool) -> Option<usize> {
+    let mut depth = 0;
+    let mut at = 0;
     while let Some(&byte) = text.get(at) {
         match (byte, text.get(at + 1)) {
             (b'"', _) => at += 1 + memchr::memchr(b'"', &text[at + 1..])?,
@@ -150,65 +160,64 @@ fn balanced_length(text: &[u8], stop_at_comma: bool) -> Option<usize> {
         }
         at += 1;
     }
-    (depth == 0).then_some(at)
+    if depth == 0 { Some(at) } else { None }
 }
 
-fn other_operand(text: &str) -> OperandKind {
-    let numbered = |prefix| text.strip_prefix(prefix).and_then(|rest: &str| rest.split('.').next()?.parse().ok());
-    let integer = |text: &str| text.parse().ok().or_else(|| text.parse::<u64>().ok().map(|bits| bits as i64));
-    let kind = match text.as_bytes()[0] {
-        b'-' | b'0'..=b'9' => text.split([' ', '/']).next().and_then(integer).map(OperandKind::Imm),
-        b'i' => text.strip_prefix("i64 ").or(text.strip_prefix("i32 ")).and_then(integer).map(OperandKind::Imm),
-        b'%' => (numbered("%bb.").map(OperandKind::Block))
-            .or_else(|| numbered("%stack.").map(|n| OperandKind::Slot(Reg::slot(n, false))))
-            .or_else(|| numbered("%fixed-stack.").map(|n| OperandKind::Slot(Reg::slot(n, true))))
-            .or_else(|| LaneRange::from_index(text.strip_prefix("%subreg.")?).map(OperandKind::SubregIndex)),
-        _ => Clobbers::parse(text).map(|clobbers| OperandKind::RegMask(Box::new(clobbers))),
-    };
-    kind.unwrap_or(OperandKind::Other)
+fn operand<'a>() -> impl Production<'a, OperandSyntax<'a>> {
+    let operand_end = spaces().then(one_of(",:;{/").ignored().or(end())).rewind();
+    let block_comment = spaces().then(just("/*")).then(any().and_is(just("*/").not()).repeated()).then(just("*/"));
+    let other = balanced(true)
+        .filter(|text| !text.starts_with('='))
+        .map_with(|text, extra| OperandSyntax { span: span(extra.span()), value: literal::read(text) });
+    register().then_ignore(operand_end).then_ignore(block_comment.or_not()).or(other)
 }
 
-fn instruction<'a>() -> impl Rule<'a, (Span, Vec<Operand>, Span)> {
+/// `nuw`, `frame-setup` and whatever later releases add: a lower-case word before another word.
+fn instruction_flags<'a>() -> impl Production<'a, InstrFlags> {
+    let next_word = word().filter(|next| next.starts_with(char::is_alphabetic) && RegFlags::named(next).is_none());
+    let flag = lower_case_word().then_ignore(just(' ').then(spaces())).then_ignore(next_word.rewind());
+    empty().to(InstrFlags::empty()).foldl(flag.map(InstrFlags::named).repeated(), InstrFlags::union)
+}
+
+/// `%1:vgpr_32 = nuw OPCODE %0, 4, implicit $exec :: (load (s32)); comment`
+fn instruction<'a>() -> impl Production<'a, InstrSyntax<'a>> {
     let results = register().separated_by(comma()).at_least(1).collect::<Vec<_>>();
-    let results = results.then_ignore(spaces().then(just('=')).then(spaces()));
-    // `nuw`, `frame-setup` and whatever later releases add: a lower-case word before another word.
-    let flag = run_of(|&c| c.is_ascii_lowercase() || c == '-')
-        .then(just(' ').then(spaces()))
-        .then(word().filter(|next| next.starts_with(char::is_alphabetic) && Flags::named(next).is_none()).rewind());
+    let results = results.then_ignore(spaces().then(just('=')).then(spaces())).or_not();
     let opcode = run_of(|&c| c.is_ascii_alphanumeric() || c == '_')
         .filter(|name| name.starts_with(char::is_alphabetic))
         .map_with(|_, extra| span(extra.span()))
-        .then_ignore(one_of(" \t;{").ignored().or(end()).rewind());
-    let operand_end = spaces().then(one_of(",:;{/").ignored().or(end())).rewind();
-    let block_comment = spaces().then(just("/*")).then(any().and_is(just("*/").not()).repeated()).then(just("*/"));
-    let other = balanced(true).filter(|text| !text.starts_with('='));
-    let other = other.map_with(|text, extra| Operand { span: span(extra.span()), kind: other_operand(text) });
-    let operand = register().then_ignore(operand_end).then_ignore(block_comment.or_not()).or(other);
-    let operands = operand.separated_by(comma()).allow_trailing().collect::<Vec<_>>();
-    let memory = just("::").then(balanced(false)).map_with(|_, extra| span(extra.span()));
-    let ending = spaces().then(one_of(";{").then(rest()).or_not());
-    group((results.or_not(), flag.repeated(), opcode, spaces(), operands, spaces(), memory.or_not(), ending)).map(
-        |(results, (), opcode, (), sources, (), memory, _)| {
-            let mut operands: Vec<Operand> = results.unwrap_or_default();
-            for result in &mut operands {
-                if let OperandKind::Reg(reg) = &mut result.kind {
-                    reg.flags = reg.flags.with(Flags::DEF);
-                }
+        .then_ignore(one_of(" \t;{").ignored().or(end()).rewind())
+        .then_ignore(spaces());
+    let sources = operand().separated_by(comma()).allow_trailing().collect::<Vec<_>>().then_ignore(spaces());
+    let memory = just("::").then(balanced(false)).map_with(|_, extra| span(extra.span())).or_not();
+    let comment = spaces().ignore_then(one_of(";{").ignore_then(rest().to_slice()).or_not());
+    let parts = group((results, instruction_flags(), opcode, sources, memory, comment));
+    parts.map(|(results, flags, opcode, sources, memory, comment)| {
+        let mut operands = results.unwrap_or_default();
+        for result in &mut operands {
+            if let ValueSyntax::Register(register) = &mut result.value {
+                register.flags |= RegFlags::DEF;
             }
-            operands.extend(sources);
-            (opcode, operands, memory.unwrap_or_default())
-        },
-    )
+        }
+        operands.extend(sources);
+        InstrSyntax {
+            flags,
+            opcode,
+            operands,
+            memory: memory.unwrap_or_default(),
+            comment: comment.unwrap_or_default(),
+        }
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::target::Op;
+    use crate::target::GenericType;
 
-    fn instr(text: &str) -> Instr {
+    fn instr(text: &str) -> InstrSyntax<'_> {
         match parse(text) {
-            Syntax::Instr(instr) => instr,
+            LineSyntax::Instr(instr) => instr,
             other => panic!("{other:?}"),
         }
     }
@@ -218,19 +227,23 @@ mod tests {
     }
 
     #[test]
-    fn registers_carry_flags_indices_and_classes() {
-        let add =
-            instr("undef %1.sub2:vreg_128 = nuw V_ADD_U32_e32 killed %x, $vgpr0_vgpr1(tied-def 0), implicit $exec");
-        let regs: Vec<_> = add.regs().collect();
-        assert_eq!(add.opcode.name, "V_ADD_U32_e32");
-        assert!(regs[0].is_def() && regs[0].flags.has(Flags::UNDEF) && regs[1].flags.has(Flags::KILLED));
-        assert_eq!((regs[0].lanes, regs[0].class.halves), (Some(LaneRange::lanes(2, 1)), 8));
-        assert_eq!(regs[1].reg.to_string(), "%x");
-        assert_eq!(regs[2].lanes, Some(LaneRange::lanes(0, 2)));
+    fn registers_are_names_with_flags() {
+        let add = instr("undef %1.sub2:vreg_128(<4 x s32>) = nuw nsw ADD killed %x, $eax(tied-def 0)");
+        assert_eq!(add.flags, InstrFlags::NO_UNSIGNED_WRAP | InstrFlags::NO_SIGNED_WRAP);
+        let values: Vec<_> = add.operands.iter().map(|operand| &operand.value).collect();
+        let [ValueSyntax::Register(result), ValueSyntax::Register(first), ValueSyntax::Register(second)] = values[..]
+        else {
+            panic!("{values:?}");
+        };
+        assert_eq!((result.flags, result.class), (RegFlags::DEF | RegFlags::UNDEF, "vreg_128"));
+        assert_eq!(result.name, RegisterName::Virtual { name: "1", index: Some("sub2") });
+        assert_eq!(result.generic_type, Some(GenericType { elements: 4, number: 32, is_pointer: false }));
+        assert_eq!((first.flags, first.name), (RegFlags::KILLED, RegisterName::Virtual { name: "x", index: None }));
+        assert_eq!((second.name, second.tied_to), (RegisterName::Physical("eax"), Some(0)));
     }
 
     #[test]
-    fn unmodelled_operands_are_skipped_whole() {
+    fn other_operands_are_taken_whole() {
         let text = r#"INLINEASM &"a, b; c :: d" [sideeffect], $0:[regdef:VGPR_32], def %8:vgpr_32"#;
         assert_eq!(operands(text), [r#"&"a, b; c :: d" [sideeffect]"#, "$0:[regdef:VGPR_32]", "def %8:vgpr_32"]);
         assert_eq!(operands("INLINEASM &x, 1 /* a, b */, $eax"), ["&x", "1 /* a, b */", "$eax"]);
@@ -240,31 +253,11 @@ mod tests {
     }
 
     #[test]
-    fn memory_operands_name_slots() {
-        let store = instr("BUFFER_STORE_DWORD_OFFSET $vgpr0, 0 :: (store (s32) into %stack.2 + 8, addrspace 5) {");
-        assert_eq!(store.memory_slot, Some((Reg::slot(2, false), 2)));
-        assert!(store.opens_bundle);
-    }
-
-    #[test]
-    fn keys_ignore_flags_and_then_registers() {
-        let (a, b) = (instr("%1:vgpr_32 = COPY killed %0:vgpr_32"), instr("dead %1 = COPY %0"));
-        let c = instr("$vgpr1 = COPY $vgpr0, implicit $exec");
-        assert!(a.exact_key == b.exact_key && a.exact_key != c.exact_key && a.shape_key == c.shape_key);
-    }
-
-    #[test]
-    fn live_ins_apply_their_masks() {
-        let Syntax::LiveIns(units) = parse("liveins: $vgpr0_vgpr1:0x000000000000000C, $sgpr4") else { panic!() };
-        assert_eq!(units.iter().map(|unit| unit.0.to_string()).collect::<Vec<_>>(), ["$vgpr1", "$sgpr4"]);
-    }
-
-    #[test]
     fn nonsense_and_deep_nesting_are_not_understood() {
         let nested = |depth| format!("A {}{}", "(".repeat(depth), ")".repeat(depth));
         for text in ["%1 = ", "= COPY", "A (", "x = COPY %1", "A \"open", &nested(MAX_NESTING + 1)] {
-            assert_eq!(instr(text).op, Op::Unparsed, "{text}");
+            assert!(matches!(parse(text), LineSyntax::NotUnderstood), "{text}");
         }
-        assert_eq!(instr(&nested(MAX_NESTING)).op, Op::Other);
+        assert_eq!(operands(&nested(MAX_NESTING)).len(), 1);
     }
 }

@@ -1,4 +1,4 @@
-//! Lines of text, each stored once and parsed at most once. Only a few percent of a log's lines are distinct.
+//! Lines of text, each stored once and resolved at most once for a target. Few of a log's lines are distinct.
 
 use std::fmt;
 use std::hash::BuildHasher;
@@ -7,12 +7,14 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use super::{Instr, grammar};
-use crate::target::{LaneMask, Reg};
+use super::syntax::LineSyntax;
+use super::{Instr, evidence, grammar, resolve};
+use crate::target::{Architecture, LaneMask, Reg};
 use crate::text::{Fingerprint, Fingerprinter};
 
+/// A line of a machine function's blocks, as one target reads it.
 #[derive(Debug)]
-pub enum Syntax {
+pub enum Statement {
     /// `bb.3.name:`, with its number.
     Header(u32),
     Successors(Box<[u32]>),
@@ -22,16 +24,29 @@ pub enum Syntax {
     Comment,
 }
 
+struct Resolved {
+    architecture: &'static Architecture,
+    statement: Statement,
+    /// Nearly every line is only ever read for one target.
+    for_another_target: OnceLock<Box<Resolved>>,
+}
+
 struct Stored {
     text: Box<str>,
     key: Fingerprint,
-    syntax: OnceLock<Syntax>,
+    claimant: OnceLock<Option<&'static Architecture>>,
+    resolved: OnceLock<Resolved>,
 }
 
 #[derive(Clone)]
 pub struct Line(Arc<Stored>);
 
 impl Line {
+    fn new(text: &str) -> Self {
+        let key = fingerprint_without_addresses(text);
+        Self(Arc::new(Stored { text: text.into(), key, claimant: OnceLock::new(), resolved: OnceLock::new() }))
+    }
+
     pub fn text(&self) -> &str {
         &self.0.text
     }
@@ -41,16 +56,38 @@ impl Line {
         self.0.key
     }
 
-    /// The line read as part of a machine function's blocks.
-    pub fn syntax(&self) -> &Syntax {
-        self.0.syntax.get_or_init(|| grammar::parse(self.text()))
+    pub fn statement(&self, architecture: &'static Architecture) -> &Statement {
+        let resolve = || Resolved {
+            architecture,
+            statement: resolve::statement(self.text(), architecture),
+            for_another_target: OnceLock::new(),
+        };
+        let mut resolved = self.0.resolved.get_or_init(resolve);
+        while !std::ptr::eq(resolved.architecture, architecture) {
+            resolved = resolved.for_another_target.get_or_init(|| Box::new(resolve()));
+        }
+        &resolved.statement
     }
 
-    pub fn instr(&self) -> Option<&Instr> {
-        match self.syntax() {
-            Syntax::Instr(instr) => Some(instr),
+    pub fn instr(&self, architecture: &'static Architecture) -> Option<&Instr> {
+        match self.statement(architecture) {
+            Statement::Instr(instr) => Some(instr),
             _ => None,
         }
+    }
+
+    /// The name of its opcode, which is empty if the line is not understood. This parses the line anew.
+    pub fn opcode_name(&self) -> Option<&str> {
+        match grammar::parse(self.text()) {
+            LineSyntax::Instr(instr) => Some(instr.opcode.of(self.text())),
+            LineSyntax::NotUnderstood => Some(""),
+            _ => None,
+        }
+    }
+
+    /// The one target that has some name of this line.
+    pub(super) fn claimant(&self) -> Option<&'static Architecture> {
+        *self.0.claimant.get_or_init(|| evidence::claimant_of_line(self.text()))
     }
 }
 
@@ -69,35 +106,42 @@ impl Interner {
     pub fn line(&mut self, text: &str) -> Line {
         let hash = |text: &str| FxBuildHasher.hash_one(text);
         let entry = self.lines.entry(hash(text), |line| line.text() == text, |line| hash(line.text()));
-        let new =
-            || Line(Arc::new(Stored { text: text.into(), key: hash_without_addresses(text), syntax: OnceLock::new() }));
-        entry.or_insert_with(new).get().clone()
+        entry.or_insert_with(|| Line::new(text)).get().clone()
     }
 }
 
 /// Skips `<0x55d0…>` (unnumbered metadata) and `; 0x55d0…` (`-print-mi-addrs`), which differ from run to run.
-pub(super) fn hash_without_addresses(text: &str) -> Fingerprint {
-    let mut hasher = Fingerprinter::default();
-    let mut from = 0;
+pub(super) fn fingerprint_without_addresses(text: &str) -> Fingerprint {
+    let mut fingerprinter = Fingerprinter::default();
+    let mut taken = 0;
     for at in memchr::memchr_iter(b'x', text.as_bytes()) {
         let before = &text[..at];
-        if at >= from && (before.ends_with("<0") || before.ends_with("; 0")) {
-            hasher.add_bytes(&text.as_bytes()[from..at]);
-            from = at + 1 + text[at + 1..].bytes().take_while(u8::is_ascii_hexdigit).count();
+        if at >= taken && (before.ends_with("<0") || before.ends_with("; 0")) {
+            fingerprinter.add_bytes(&text.as_bytes()[taken..at]);
+            let digits = text[at + 1..].bytes().take_while(u8::is_ascii_hexdigit).count();
+            taken = at + 1 + digits;
         }
     }
-    hasher.add_bytes(&text.as_bytes()[from..]);
-    hasher.finish()
+    fingerprinter.add_bytes(&text.as_bytes()[taken..]);
+    fingerprinter.finish()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::target::Op;
 
     #[test]
     fn heap_addresses_are_no_difference() {
-        let key = hash_without_addresses;
+        let key = fingerprint_without_addresses;
         assert_eq!(key("DBG_VALUE <0x55aa01>, 0 ; 0x7f01"), key("DBG_VALUE <0x55bb0200>, 0 ; 0x7f02"));
         assert_ne!(key("liveins: $vgpr0:0x3"), key("liveins: $vgpr0:0xC"));
+    }
+
+    #[test]
+    fn one_line_may_be_read_for_two_targets() {
+        let line = Interner::default().line("S_BRANCH %bb.1");
+        let op = |triple| line.instr(Architecture::of_triple(triple)).unwrap().op;
+        assert_eq!(["amdgcn", "x86_64", "amdgcn"].map(op), [Op::Barrier, Op::Other, Op::Barrier]);
     }
 }

@@ -1,18 +1,35 @@
-//! From text to a [`Function`]: the grammar of a line, `.mir` documents, blocks and the control-flow graph. No IO.
+//! From text to a [`Function`]. No IO.
+//!
+//! The grammar reads a line into names and numbers, and knows no target. A function resolves those names against its
+//! target, and arranges the lines into blocks.
 
 mod body;
 mod cfg;
 mod document;
+mod evidence;
+mod flags;
 mod function;
 mod grammar;
 mod instr;
 mod line;
+mod literal;
+mod location;
+mod memory_operand;
+mod operand;
+mod resolve;
+mod syntax;
+mod tables;
 #[cfg(test)]
 pub mod testing;
 
 pub use body::{Body, Properties};
 pub use cfg::{Cfg, LoopIdx};
 pub use document::{Document, SourceFunction};
-pub use function::{BlockIdx, Function, InstrIdx};
-pub use instr::{Flags, Instr, Operand, OperandKind, Outline, RegOperand};
-pub use line::{Interner, Line, Syntax};
+pub use evidence::claimed_architecture;
+pub use flags::{InstrFlags, RegFlags};
+pub use function::{BlockIdx, Function, InstrIdx, InstrRange};
+pub use grammar::is_reserved_name;
+pub use instr::{Instr, Traits};
+pub use line::{Interner, Line, Statement};
+pub use memory_operand::Pointer;
+pub use operand::{Extent, Operand, OperandKind, RegOperand};

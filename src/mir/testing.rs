@@ -1,16 +1,23 @@
 //! Functions from text, for tests.
 
 use super::{Document, Function, InstrIdx, Interner};
-use crate::target::{Target, Wave};
+use crate::target::{Architecture, RegPart, TargetHint};
+
+pub fn amdgpu() -> &'static Architecture {
+    Architecture::of_triple("amdgcn")
+}
 
 /// A function from the lines of its body, for AMDGPU with the wave size that the code shows.
 pub fn function(body: &str) -> Function {
     let indented: String = body.lines().map(|line| format!("  {line}\n")).collect();
     let text = format!("---\nname: f\ntracksRegLiveness: true\nbody: |\n{indented}");
     let body = Document::parse(&text, &mut Interner::default()).functions.remove(0).body;
-    let mut function = Function::new(body, Target::Amdgpu(Wave::W64));
-    function.target = Target::Amdgpu(function.evident_wave().unwrap_or(Wave::W64));
-    function
+    Function::new(body, TargetHint { architecture: Some(amdgpu()), ..TargetHint::default() })
+}
+
+/// The AMDGPU register written `$name`.
+pub fn physical(name: &str) -> RegPart {
+    amdgpu().registers.physical(name).unwrap()
 }
 
 /// The first instruction whose text holds `needle`.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Model, Place, Trail};
 use crate::diff::Numbering;
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::trace::{Form, Stage, Timeline};
 
 /// A line in some run, perhaps an earlier one.
@@ -37,10 +37,10 @@ impl Anchor {
     }
 
     /// Where the value that `range` holds on this line is in each stage of `timeline`, which may be of a later run.
-    pub fn trail_in(&self, model: &Model, timeline: &Timeline, range: RegRange) -> Trail {
+    pub fn trail_in(&self, model: &Model, timeline: &Timeline, range: RegPart) -> Trail {
         let place = self.within(model, timeline, 0);
         let new = &timeline.stages[place.stage];
-        let renamed = model.renamed_range(self.stage(), self.place.line, new, place.line, range);
+        let renamed = model.renamed_part(self.stage(), self.place.line, new, place.line, range);
         model.trail(timeline, place, renamed)
     }
 }

@@ -11,14 +11,14 @@ pub struct Branch {
 }
 
 pub fn header_line(function: &Function, block: BlockIdx) -> usize {
-    function.block(block).lines.start as usize
+    function.block(block).lines.start
 }
 
 pub fn branches(function: &Function) -> Vec<Branch> {
     let mut branches = Vec::new();
     for at in function.instr_indices() {
         // The head of a bundle only repeats the operands of the instructions inside it.
-        if !function.outline(at).branches || function.op(at) == Op::Bundle {
+        if !function.has(at, crate::mir::Traits::BRANCHES) || function.op(at) == Op::Bundle {
             continue;
         }
         for number in function.instr(at).branch_targets() {

@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 use super::{Holder, instr_above};
 use crate::analysis::{Analysed, Cell};
 use crate::mir::InstrIdx;
-use crate::target::{LaneMask, RegRange};
+use crate::target::{LaneMask, RegPart};
 
 /// Between instructions, this is what is live there. Above the first block it is empty.
-pub fn cells_on_line(stage: &Analysed, line: usize, range: RegRange) -> Vec<Cell> {
+pub fn cells_on_line(stage: &Analysed, line: usize, part: RegPart) -> Vec<Cell> {
     let function = &*stage.function;
     if let Some(at) = function.instr_on_line(line) {
-        return stage.cells(at, range).into_vec();
+        return stage.cells(at, part).into_vec();
     }
     let Some(block) = function.block_on_line(line) else { return Vec::new() };
     let Some(above) = instr_above(function, block, line) else {
-        return stage.live_on_entry(block, range).map(passing_cell).collect();
+        return stage.live_on_entry(block, part).map(passing_cell).collect();
     };
     let mut cells = Vec::new();
-    for lane in 0..range.lane_count() {
-        let (reg, lanes) = range.lane(lane);
+    for lane in 0..part.lane_count() {
+        let (reg, lanes) = part.piece(lane);
         cells.push(passing_cell(stage.liveness().live_after(function, above, reg).overlaps(lanes)));
     }
     cells
@@ -41,16 +41,8 @@ pub fn lanes_in_state(cells: &[Cell], state: Cell) -> LaneMask {
 }
 
 /// The lanes of a whole register or tuple that are live after an instruction.
-pub fn live_lanes_after(stage: &Analysed, at: InstrIdx, whole: RegRange) -> LaneMask {
-    let mut all = LaneMask::NONE;
-    for lane in 0..whole.lane_count() {
-        let (reg, lanes) = whole.lane(lane);
-        let live = stage.liveness().live_after(&stage.function, at, reg) & lanes;
-        // Each unit of a physical tuple counts its own two halves from 0.
-        let in_tuple = if reg.is_unit() { LaneMask(live.0 << (2 * lane)) } else { live };
-        all |= in_tuple;
-    }
-    all
+pub fn live_lanes_after(stage: &Analysed, at: InstrIdx, whole: RegPart) -> LaneMask {
+    whole.gather(|reg| stage.liveness().live_after(&stage.function, at, reg))
 }
 
 /// A value, with the registers that hold it in one stage.
@@ -62,16 +54,16 @@ pub struct HeldValue {
 
 impl HeldValue {
     /// The value of a register, in the stage that names it.
-    pub fn in_register(range: RegRange) -> Self {
-        Self { lane_count: range.lane_count().into(), holders: vec![Holder { range, pinned: 0 }] }
+    pub fn in_register(part: RegPart) -> Self {
+        Self { lane_count: part.lane_count().into(), holders: vec![Holder { part, pinned: 0 }] }
     }
 
-    pub fn is_held_by(&self, range: RegRange) -> bool {
-        self.holders.iter().any(|holder| holder.range == range)
+    pub fn is_held_by(&self, part: RegPart) -> bool {
+        self.holders.iter().any(|holder| holder.part == part)
     }
 
-    pub fn overlaps(&self, range: RegRange) -> bool {
-        self.holders.iter().any(|holder| holder.range.overlaps(range))
+    pub fn overlaps(&self, part: RegPart) -> bool {
+        self.holders.iter().any(|holder| holder.part.overlaps(part))
     }
 
     /// Where several registers hold a lane, as they do around a copy, the one to which most happens gives its state.
@@ -79,7 +71,7 @@ impl HeldValue {
         let mut cells = vec![Cell::Undefined; self.lane_count];
         for holder in &self.holders {
             let held_cells = cells.iter_mut().skip(holder.pinned.into());
-            for (cell, own) in held_cells.zip(cells_on_line(stage, line, holder.range)) {
+            for (cell, own) in held_cells.zip(cells_on_line(stage, line, holder.part)) {
                 if eventfulness(own) > eventfulness(*cell) {
                     *cell = own;
                 }
@@ -112,7 +104,7 @@ pub fn lines_accessing(stage: &Analysed, values: &[&HeldValue]) -> Vec<usize> {
     let function = &*stage.function;
     let mut lines = BTreeSet::new();
     for holder in values.iter().flat_map(|value| &value.holders) {
-        for (reg, _) in holder.range.parts() {
+        for (reg, _) in holder.part.pieces() {
             lines.extend(stage.liveness().instrs_touching(function, reg).map(|at| function.line_of(at)));
         }
     }

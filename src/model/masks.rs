@@ -1,9 +1,9 @@
 //! The instructions that made exec what it is.
 
-use super::target_terms;
 use crate::analysis::Analysed;
 use crate::analysis::exec::{Exec, Role};
 use crate::mir::InstrIdx;
+use crate::target::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MaskStep {
@@ -33,13 +33,13 @@ fn compares_read_by(stage: &Analysed, at: InstrIdx) -> Vec<InstrIdx> {
     let mut defs = Vec::new();
     for operand in function.instr(at).sources() {
         if let Some(register) = operand.reg()
-            && let Some(range) = function.range(register)
-            && !target_terms::is_exec(range.reg)
+            && let Some(part) = function.part(register)
+            && !part.reg.is_exec()
         {
-            defs.extend(stage.reaching_defs(at, range));
+            defs.extend(stage.reaching_defs(at, part));
         }
     }
-    defs.retain(|&def| target_terms::compares_threads(function, def));
+    defs.retain(|&def| function.op(def) == Op::ThreadTest);
     defs
 }
 
@@ -51,7 +51,7 @@ fn part_of(stage: &Analysed, exec: &Exec, at: InstrIdx) -> &'static str {
         Some(Role::LoopExit) => "loop exit",
         Some(Role::Restore) => "restores",
         Some(Role::Set(_)) => "sets",
-        None if target_terms::compares_threads(&stage.function, at) => "compares",
+        None if stage.function.op(at) == Op::ThreadTest => "compares",
         None => "condition",
     }
 }

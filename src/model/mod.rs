@@ -7,6 +7,7 @@ mod landmarks;
 mod lane_states;
 mod masks;
 mod memo;
+mod names;
 mod neighbours;
 mod operands;
 mod origin;
@@ -15,7 +16,6 @@ mod peak;
 mod queries;
 mod refs;
 mod search;
-pub mod target_terms;
 mod value;
 
 pub use anchor::Anchor;

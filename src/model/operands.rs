@@ -1,8 +1,7 @@
 //! The registers of an instruction that are worth asking about.
 
-use super::target_terms;
 use crate::mir::{Function, InstrIdx, Operand, RegOperand};
-use crate::target::RegRange;
+use crate::target::RegPart;
 
 #[derive(Clone, Copy)]
 pub struct RegisterOperand<'a> {
@@ -26,7 +25,7 @@ impl<'a> RegisterOperand<'a> {
     }
 
     /// What the user would call `range`, which is this operand's: `%5.sub1` or `s[4:5]`.
-    pub fn name_for(&self, range: RegRange) -> String {
+    pub fn name_for(&self, range: RegPart) -> String {
         if range.reg.is_unit() { range.short_name() } else { self.name().into() }
     }
 }
@@ -37,7 +36,7 @@ pub fn selectable_registers(function: &Function, at: InstrIdx) -> Vec<RegisterOp
     let mut registers = Vec::new();
     for (position, operand) in function.instr(at).operands.iter().enumerate() {
         if let Some(register) = operand.reg()
-            && !target_terms::is_ubiquitous(register, line_text)
+            && !register.implicit_name(line_text).is_some_and(|name| function.target.registers().is_ubiquitous(name))
         {
             registers.push(RegisterOperand { position, operand, register, line_text });
         }

@@ -86,7 +86,7 @@ fn names_in_file(source: &SourceFunction, input: &Function, diff: &Diff) -> FxHa
     let mut names = FxHashMap::default();
     for instr in input.instr_indices() {
         let Some(source_line) = diff.old_of(input.line_of(instr)) else { continue };
-        let Some(source_instr) = source.body.lines[source_line].instr() else { continue };
+        let Some(source_instr) = source.body.lines[source_line].instr(input.target.architecture) else { continue };
         for (read, written) in input.instr(instr).regs().zip(source_instr.regs()) {
             if read.reg.is_virtual() && written.reg.is_virtual() && read.reg != written.reg {
                 names.insert(read.reg, written.reg);

@@ -1,15 +1,14 @@
 //! Where register pressure is highest, and what is live there.
 
 use super::next_in_block;
-use super::target_terms::CountedBank;
 use crate::analysis::Analysed;
 use crate::mir::InstrIdx;
-use crate::target::Reg;
+use crate::target::{Reg, RegisterFile};
 
-/// The first instruction after which a bank is at its fullest.
+/// The first instruction after which a register file is at its fullest.
 #[derive(Clone, Copy, Debug)]
 pub struct Peak {
-    pub bank: CountedBank,
+    pub file: &'static RegisterFile,
     pub at: InstrIdx,
     pub count: u32,
 }
@@ -23,31 +22,31 @@ pub struct LiveRegister {
 }
 
 impl Peak {
-    /// One for each bank that the stage uses, the most important first.
+    /// One for each register file that the stage uses, the most important first.
     pub fn all(stage: &Analysed) -> Vec<Self> {
         let pressures = stage.pressures();
         let mut peaks = Vec::new();
-        for bank in CountedBank::BY_IMPORTANCE {
-            if let Some(at) = bank.peak_in(pressures) {
-                peaks.push(Self { bank, at, count: bank.count_in(pressures.peak) });
+        for file in pressures.peak.used_files() {
+            if let Some(at) = pressures.peak_at(file) {
+                peaks.push(Self { file, at, count: pressures.peak.of(file) });
             }
         }
         peaks
     }
 
-    /// Those of the peak's own bank come first.
+    /// Those of the peak's own register file come first.
     pub fn live_registers(&self, stage: &Analysed) -> Vec<LiveRegister> {
         let function = &*stage.function;
         // Defs are sought above an instruction, and the one at the peak may be a def itself.
         let below = next_in_block(function, self.at).unwrap_or(self.at);
         let mut live = Vec::new();
         for (reg, lanes) in stage.liveness().all_live_after(function, self.at) {
-            if CountedBank::of(function, reg).is_some() {
+            if function.file_of(reg).is_some() {
                 let def = stage.origins(below, reg, lanes).writes.last().copied();
-                live.push(LiveRegister { reg, lane_count: lanes.count(), def });
+                live.push(LiveRegister { reg, lane_count: lanes.lane_count().into(), def });
             }
         }
-        live.sort_by_key(|register| CountedBank::of(function, register.reg) != Some(self.bank));
+        live.sort_by_key(|register| function.file_of(register.reg) != Some(self.file));
         live
     }
 }

@@ -6,23 +6,25 @@ use color_eyre::eyre::{Result, bail};
 use smallvec::SmallVec;
 
 use crate::diff::words;
-use crate::mir::{Function, Instr, OperandKind};
-use crate::target::{LaneMask, LaneRange, Op, Reg, RegRange};
+use crate::mir::{Function, Instr, OperandKind, RegOperand};
+use crate::target::{Architecture, LaneMask, Reg, RegPart};
 use crate::trace::{Form, Stage, assembly};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
-    /// Without its `$`. Where registers are not modelled, only this word is found.
+    /// Without its `$`.
     name: String,
-    subject: Subject,
+    /// What the name means on each target. A query is made before its stage is known.
+    meanings: Vec<(&'static Architecture, Meaning)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Subject {
+enum Meaning {
     /// A virtual register or a slot.
     Lanes(Reg, LaneMask),
-    Physical(RegRange),
+    Physical(RegPart),
     Index(LaneMask),
+    /// The target does not model it, so only the word itself is found.
     Word,
 }
 
@@ -33,21 +35,27 @@ pub struct Reference {
     pub hits: Hits,
 }
 
+/// Where a line names what was asked for.
 #[derive(Debug, Default)]
 pub struct Hits {
     pub ranges: SmallVec<[Range<usize>; 2]>,
-    written: bool,
-    read: bool,
+    is_written: bool,
+    is_read: bool,
 }
 
 impl Hits {
-    fn add(&mut self, range: Range<usize>, written: bool, read: bool) {
+    fn add(&mut self, range: Range<usize>, is_written: bool, is_read: bool) {
         self.ranges.push(range);
-        (self.written, self.read) = (self.written | written, self.read | read);
+        self.is_written |= is_written;
+        self.is_read |= is_read;
+    }
+
+    fn add_def_or_use(&mut self, range: Range<usize>, is_def: bool) {
+        self.add(range, is_def, !is_def);
     }
 
     pub fn role(&self) -> &'static str {
-        match (self.written, self.read) {
+        match (self.is_written, self.is_read) {
             (true, true) => "both",
             (true, false) => "def",
             _ => "use",
@@ -55,134 +63,169 @@ impl Hits {
     }
 }
 
+impl Meaning {
+    fn of(name: &str, architecture: &Architecture) -> Self {
+        let registers = architecture.registers;
+        // sub1, .sub1 or %subreg.sub1
+        if let Some(lanes) = registers.subreg_index(name.trim_start_matches("%subreg").trim_start_matches('.')) {
+            return Self::Index(lanes);
+        }
+        let Some(name) = name.strip_prefix('%') else {
+            // s13, s[12:15] or vgpr0
+            let name = name.to_ascii_lowercase();
+            return registers.named_in_assembly(&name).or(registers.physical(&name)).map_or(Self::Word, Self::Physical);
+        };
+        match name.split_once('.') {
+            None if name.is_empty() => Self::Word,
+            None => Self::Lanes(Reg::virtual_named(name), LaneMask::ALL),
+            Some((name, rest)) => match (name, rest.parse(), registers.subreg_index(rest)) {
+                ("stack", Ok(number), _) => Self::Lanes(Reg::slot(number), LaneMask::ALL),
+                ("fixed-stack", Ok(number), _) => Self::Lanes(Reg::fixed_slot(number), LaneMask::ALL),
+                (_, _, Some(lanes)) => Self::Lanes(Reg::virtual_named(name), lanes),
+                _ => Self::Word,
+            },
+        }
+    }
+}
+
 impl Query {
     pub fn parse(text: &str) -> Result<Self> {
         let name = text.trim().trim_start_matches('$');
-        let index = |name: &str| {
-            LaneRange::from_index(name.trim_start_matches("%subreg").trim_start_matches('.')).map(LaneRange::mask)
-        };
-        let slot = |prefix: &str| Some(Reg::slot(name.strip_prefix(prefix)?.parse().ok()?, prefix.contains("fixed")));
-        let subject = if let Some(lanes) = index(name) {
-            Subject::Index(lanes)
-        } else if let Some(slot) = slot("%stack.").or_else(|| slot("%fixed-stack.")) {
-            Subject::Lanes(slot, LaneMask::ALL)
-        } else if let Some(name) = name.strip_prefix('%').filter(|name| !name.is_empty()) {
-            match name.split_once('.') {
-                None => Subject::Lanes(Reg::virtual_named(name), LaneMask::ALL),
-                Some((name, part)) => {
-                    index(part).map_or(Subject::Word, |lanes| Subject::Lanes(Reg::virtual_named(name), lanes))
-                }
-            }
-        } else {
-            let lower = name.to_ascii_lowercase();
-            RegRange::assembly(&lower).or_else(|| RegRange::amdgpu(&lower)).map_or(Subject::Word, Subject::Physical)
-        };
-        if subject == Subject::Word && words(name).map(|word| word.1).ne([name]) {
+        let architectures = Architecture::all().chain([Architecture::other()]);
+        let meanings = architectures.map(|architecture| (architecture, Meaning::of(name, architecture))).collect();
+        let query = Self { name: name.into(), meanings };
+        let is_one_word = words(name).map(|(_, word)| word).eq([name]);
+        if !query.has_aliases() && !is_one_word {
             bail!("`{text}` is no register; write it as %3, %3.sub1, s13, s[12:15], $vgpr0, exec, sub1 or %stack.0");
         }
-        Ok(Self { name: name.into(), subject })
+        Ok(query)
     }
 
-    /// Whether it names a register whose aliases are known.
+    fn meaning_on(&self, architecture: &Architecture) -> Meaning {
+        self.meanings.iter().find(|(own, _)| *own == architecture).map_or(Meaning::Word, |&(_, meaning)| meaning)
+    }
+
+    /// Whether it names a register whose aliases are known on some target.
     pub fn has_aliases(&self) -> bool {
-        self.subject != Subject::Word
+        self.meanings.iter().any(|&(_, meaning)| meaning != Meaning::Word)
     }
 
-    /// The lanes that it names, if it names one register.
-    pub fn range(&self, function: &Function) -> Option<RegRange> {
-        match self.subject {
-            Subject::Lanes(reg, LaneMask::ALL) => Some(function.whole(reg)),
-            Subject::Lanes(reg, lanes) => {
-                Some(RegRange { reg, lanes: LaneRange::lanes(lanes.lanes().next()?, lanes.count() as u8) })
+    /// What it names, if that is one register.
+    pub fn part(&self, function: &Function) -> Option<RegPart> {
+        match self.meaning_on(function.target.architecture) {
+            Meaning::Lanes(reg, LaneMask::ALL) => Some(function.whole(reg)),
+            Meaning::Lanes(reg, lanes) => {
+                Some(RegPart::new(reg, LaneMask::run(lanes.first_lane()?, lanes.lane_count())))
             }
-            Subject::Physical(range) => Some(range),
-            Subject::Index(_) | Subject::Word => None,
+            Meaning::Physical(part) => Some(part),
+            Meaning::Index(_) | Meaning::Word => None,
         }
     }
 
     /// `function` is that of a MIR stage.
     pub fn references(&self, stage: &Stage, function: Option<&Function>) -> Vec<Reference> {
-        let mut block = Some(0).filter(|_| stage.form == Form::Asm);
-        let reference = |line: usize| {
-            block = match function {
-                Some(function) => function.block_on_line(line).map(|block| function.block(block).number),
-                None => block.map(|current| assembly::block_number(stage.body.lines[line].text()).unwrap_or(current)),
+        let mut references = Vec::new();
+        let mut assembly_block = 0;
+        for (line, text) in stage.body.lines.iter().enumerate() {
+            let block = match (function, stage.form) {
+                (Some(function), _) => function.block_on_line(line).map(|block| function.block(block).number),
+                (None, Form::Asm) => {
+                    assembly_block = assembly::block_number(text.text()).unwrap_or(assembly_block);
+                    Some(assembly_block)
+                }
+                (None, _) => None,
             };
-            Reference { line, block, hits: self.hits(stage, function, line) }
-        };
-        (0..stage.body.lines.len()).map(reference).filter(|reference| !reference.hits.ranges.is_empty()).collect()
+            let hits = self.hits(stage, function, line);
+            if !hits.ranges.is_empty() {
+                references.push(Reference { line, block, hits });
+            }
+        }
+        references
     }
 
     pub fn hits(&self, stage: &Stage, function: Option<&Function>, line: usize) -> Hits {
-        let (text, mut hits) = (stage.body.lines[line].text(), Hits::default());
+        let text = stage.body.lines[line].text();
         match (function, stage.form) {
-            (Some(function), _) => {
-                if let Some(at) = function.instr_on_line(line) {
-                    self.in_instr(function, function.instr(at), text, &mut hits);
+            (Some(function), _) => match function.instr_on_line(line) {
+                Some(at) => self.in_instr(function, function.instr(at), text),
+                None => Hits::default(),
+            },
+            (None, Form::Asm) => self.in_assembly(text, stage.hint.likely_architecture()),
+            (None, _) => self.in_ir(text),
+        }
+    }
+
+    fn in_instr(&self, function: &Function, instr: &Instr, text: &str) -> Hits {
+        let meaning = self.meaning_on(function.target.architecture);
+        let mut hits = Hits::default();
+        for operand in &instr.operands {
+            match (&operand.kind, meaning) {
+                (OperandKind::Reg(reg), _) if self.names(function, reg, text, meaning) => {
+                    hits.add_def_or_use(reg.name.range(), reg.is_def());
                 }
+                // %2 = REG_SEQUENCE %0, %subreg.sub0, …
+                (OperandKind::SubregIndex(index), Meaning::Index(lanes)) if index.overlaps(lanes) => {
+                    hits.add_def_or_use(operand.span.range(), true);
+                }
+                // SI_SPILL_V32_SAVE %0, %stack.0, …
+                (OperandKind::Slot(slot), Meaning::Lanes(wanted, _)) if *slot == wanted => {
+                    hits.add_def_or_use(operand.span.range(), instr.op.may_store_to_slot());
+                }
+                _ => {}
             }
-            (None, Form::Asm) => self.in_assembly(text, stage.hint.amdgpu != Some(false), &mut hits),
-            (None, _) => {
-                let defines = |range: &Range<usize>| text[range.end..].starts_with(" = ");
-                words(text)
-                    .filter(|word| word.1 == self.name)
-                    .for_each(|(range, _)| hits.add(range.clone(), defines(&range), !defines(&range)));
-            }
+        }
+        // After frame lowering only this names the slot: :: (store (s32) into %stack.0)
+        if let Some((slot, _)) = instr.memory_slot()
+            && meaning == Meaning::Lanes(slot, LaneMask::ALL)
+            && hits.ranges.is_empty()
+        {
+            hits.add_def_or_use(instr.memory_span.range(), instr.op.may_store_to_slot());
         }
         hits
     }
 
-    fn in_instr(&self, function: &Function, instr: &Instr, text: &str, hits: &mut Hits) {
-        let stores = matches!(instr.op, Op::Spill { store: true, .. } | Op::Scratch { store: true });
-        let amdgpu = function.target.is_amdgpu();
-        for operand in &instr.operands {
-            match (&operand.kind, self.subject) {
-                (OperandKind::Reg(reg), subject) => {
-                    let (range, name) = (function.range(reg), reg.name.of(text).trim_start_matches('$'));
-                    let found = match subject {
-                        Subject::Lanes(wanted, lanes) => range.is_some_and(|range| range.touches(wanted, lanes)),
-                        Subject::Physical(wanted) if amdgpu => range.is_some_and(|range| range.overlaps(wanted)),
-                        Subject::Index(lanes) if amdgpu => {
-                            reg.has_index && reg.lanes.is_some_and(|own| own.mask().overlaps(lanes))
-                        }
-                        _ => name == self.name || name.split_once('.').is_some_and(|(_, index)| index == self.name),
-                    };
-                    if found {
-                        hits.add(reg.name.range(), reg.is_def(), !reg.is_def());
-                    }
-                }
-                (OperandKind::SubregIndex(index), Subject::Index(lanes)) if index.mask().overlaps(lanes) => {
-                    hits.add(operand.span.range(), true, false)
-                }
-                (OperandKind::Slot(slot), Subject::Lanes(wanted, _)) if *slot == wanted => {
-                    hits.add(operand.span.range(), stores, !stores)
-                }
-                _ => {}
+    fn names(&self, function: &Function, operand: &RegOperand, text: &str, meaning: Meaning) -> bool {
+        match meaning {
+            Meaning::Lanes(reg, lanes) => function.part(operand).is_some_and(|part| part.touches(reg, lanes)),
+            Meaning::Physical(wanted) => operand.physical().is_some_and(|part| part.overlaps(wanted)),
+            Meaning::Index(lanes) => operand.index().is_some_and(|index| index.overlaps(lanes)),
+            Meaning::Word => {
+                let name = operand.name.of(text).trim_start_matches('$');
+                name == self.name || name.split_once('.').is_some_and(|(_, index)| index == self.name)
             }
-        }
-        if hits.ranges.is_empty()
-            && instr.memory_slot.is_some_and(|(slot, _)| self.subject == Subject::Lanes(slot, LaneMask::ALL))
-        {
-            hits.add(instr.memory.range(), stores, !stores);
         }
     }
 
-    fn in_assembly(&self, text: &str, amdgpu: bool, hits: &mut Hits) {
-        for operand in assembly::operands(text) {
+    fn in_assembly(&self, text: &str, architecture: &Architecture) -> Hits {
+        let wanted = match self.meaning_on(architecture) {
+            Meaning::Physical(part) => Some(part),
+            _ => None,
+        };
+        let mut hits = Hits::default();
+        for operand in assembly::operand_names(text, architecture) {
             let name = &text[operand.range.clone()];
-            match self.subject {
-                Subject::Physical(wanted)
-                    if amdgpu && RegRange::assembly(name).is_some_and(|range| range.overlaps(wanted)) =>
-                {
-                    hits.add(operand.range, operand.written, operand.read);
-                }
-                // Which operand another target's assembler writes is not known, so it counts as both.
-                _ if name == self.name => hits.add(operand.range, operand.written || !amdgpu, operand.read || !amdgpu),
-                _ => {}
+            let named = architecture.registers.named_in_assembly(name);
+            if name == self.name || named.zip(wanted).is_some_and(|(named, wanted)| named.overlaps(wanted)) {
+                hits.add(operand.range, operand.is_written, operand.is_read);
             }
         }
-        if matches!(self.subject, Subject::Physical(wanted) if wanted.reg.is_exec()) && assembly::writes_exec(text) {
-            words(text).take(1).for_each(|(mnemonic, _)| hits.add(mnemonic, true, true));
+        // s_and_saveexec_b64 s[4:5], vcc
+        if wanted.is_some_and(|wanted| wanted.reg.is_exec())
+            && let Some((range, mnemonic)) = words(text).next()
+            && text.trim_start().starts_with(mnemonic)
+            && architecture.assembly.writes_exec(mnemonic)
+        {
+            hits.add(range, true, true);
         }
+        hits
+    }
+
+    fn in_ir(&self, text: &str) -> Hits {
+        let mut hits = Hits::default();
+        for (range, _) in words(text).filter(|&(_, word)| word == self.name) {
+            let is_def = text[range.end..].starts_with(" = ");
+            hits.add_def_or_use(range, is_def);
+        }
+        hits
     }
 }

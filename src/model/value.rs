@@ -7,10 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Model, Place};
 use crate::analysis::Analysed;
-use crate::diff::counterpart;
+use crate::diff::{Diff, counterpart};
 use crate::mir::{Function, InstrIdx};
-use crate::target::{Lane, LaneRange, RegRange};
-use crate::trace::{Form, Stage, Timeline};
+use crate::target::{Lane, RegPart};
+use crate::trace::Timeline;
 
 /// One lane of one operand, and which lane of the pinned register it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,22 +23,28 @@ struct Site {
 
 type Sites = BTreeSet<Site>;
 
+/// A lane of some register, and which lane of the pinned register it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Held {
+    pinned: u8,
+    lane: Lane,
+}
+
 /// Some lanes that hold the value, or a part of it that starts at lane `pinned`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Holder {
-    pub range: RegRange,
+    pub part: RegPart,
     pub pinned: u8,
 }
 
 impl Holder {
     /// `s13`, `%stack.0` or `%5.sub1`.
     pub fn name(self, function: Option<&Function>) -> String {
-        let is_part = self.range.reg.is_virtual()
-            && function.is_some_and(|function| function.whole(self.range.reg) != self.range);
-        if is_part {
-            format!("{}.{}", self.range.reg, self.range.lanes.mask().names())
-        } else {
-            self.range.short_name()
+        match function {
+            Some(function) if self.part.reg.is_virtual() && function.whole(self.part.reg) != self.part => {
+                format!("{}.{}", self.part.reg, function.target.registers().lane_names(self.part.lanes()))
+            }
+            _ => self.part.short_name(),
         }
     }
 }
@@ -46,164 +52,182 @@ impl Holder {
 /// For each stage, where the value is.
 pub type Trail = Vec<Vec<Holder>>;
 
-fn operand_range(function: &Function, at: InstrIdx, operand: usize) -> Option<RegRange> {
-    function.range(function.instr(at).operands.get(operand)?.reg()?)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operands {
+    Defs,
+    Uses,
+    All,
 }
 
-fn held_by(function: &Function, site: Site) -> Option<Lane> {
-    operand_range(function, site.at, site.operand)
-        .filter(|range| site.lane < range.lane_count())
-        .map(|range| range.place(site.lane))
+fn held_by(function: &Function, site: Site) -> Option<Held> {
+    let part = function.part(function.instr(site.at).operands.get(site.operand)?.reg()?)?;
+    if site.lane < part.lane_count() { Some(Held { pinned: site.pinned, lane: part.lane(site.lane) }) } else { None }
 }
 
-fn sites_in(
-    function: &Function,
-    at: InstrIdx,
-    lane: Lane,
-    pinned: u8,
-    as_def: Option<bool>,
-) -> impl Iterator<Item = Site> {
-    let operands = function.instr(at).operands.iter().enumerate();
-    operands.filter_map(move |(operand, own)| {
-        let range = function.range(own.reg().filter(|reg| as_def.is_none_or(|as_def| reg.is_def() == as_def))?)?;
-        Some(Site { at, operand, lane: (0..range.lane_count()).find(|&n| range.place(n) == lane)?, pinned })
+fn sites_in(function: &Function, at: InstrIdx, held: Held, wanted: Operands) -> impl Iterator<Item = Site> {
+    function.instr(at).operands.iter().enumerate().filter_map(move |(position, operand)| {
+        let reg = operand.reg()?;
+        if wanted == Operands::Defs && !reg.is_def() || wanted == Operands::Uses && reg.is_def() {
+            return None;
+        }
+        Some(Site { at, operand: position, lane: function.part(reg)?.position_of(held.lane)?, pinned: held.pinned })
     })
 }
 
-/// The operands that hold the same value as `lane` does at `at`: its defs, and all their uses.
-fn web(stage: &Analysed, at: InstrIdx, lane: Lane, pinned: u8, is_def: bool) -> Vec<Site> {
-    let (function, range) = (&*stage.function, RegRange { reg: lane.0, lanes: LaneRange::lanes(lane.1, 1) });
-    if lane.0.is_virtual() {
-        return stage
-            .liveness()
-            .instrs_touching(function, lane.0)
-            .flat_map(|at| sites_in(function, at, lane, pinned, None))
-            .collect();
-    }
-    let defs = if is_def { vec![at] } else { stage.reaching_defs(at, range) };
-    let uses = defs.iter().flat_map(|&def| stage.later_uses(def, range)).chain((!is_def).then_some(at));
-    let uses: Vec<_> = uses.flat_map(|at| sites_in(function, at, lane, pinned, Some(false))).collect();
-    defs.into_iter().flat_map(|at| sites_in(function, at, lane, pinned, Some(true))).chain(uses).collect()
+/// Every operand that names a lane of a virtual register.
+fn sites_of_virtual(stage: &Analysed, held: Held) -> Vec<Site> {
+    let function = &*stage.function;
+    let instrs = stage.liveness().instrs_touching(function, held.lane.reg);
+    instrs.flat_map(|at| sites_in(function, at, held, Operands::All)).collect()
 }
 
-/// Adds the other side of each copy that holds the value and that `crosses` accepts.
-fn spread(stage: &Analysed, sites: &mut Sites, slots: &mut BTreeSet<(u8, Lane)>, crosses: impl Fn(InstrIdx) -> bool) {
+/// The operands that hold the same value as a lane does at `at`: its defs, and all their uses.
+fn web(stage: &Analysed, at: InstrIdx, held: Held, is_def: bool) -> Vec<Site> {
+    if held.lane.reg.is_virtual() {
+        return sites_of_virtual(stage, held);
+    }
+    let function = &*stage.function;
+    let defs = if is_def { vec![at] } else { stage.reaching_defs(at, held.lane.part()) };
+    let mut uses: Vec<InstrIdx> = defs.iter().flat_map(|&def| stage.later_uses(def, held.lane.part())).collect();
+    if !is_def {
+        uses.push(at);
+    }
+    let defs = defs.into_iter().flat_map(|at| sites_in(function, at, held, Operands::Defs));
+    defs.chain(uses.into_iter().flat_map(|at| sites_in(function, at, held, Operands::Uses))).collect()
+}
+
+/// The lanes that a copy, spill or reload takes `lane` from (if it writes it) or puts it in.
+fn other_sides(stage: &Analysed, at: InstrIdx, lane: Lane, is_def: bool) -> Vec<Lane> {
+    let mut others = Vec::new();
+    for transfer in stage.moves().transfers(&stage.function, at) {
+        let Some(from) = transfer.from.lanes() else { continue };
+        let (near, far) = if is_def { (transfer.to, from) } else { (from, transfer.to) };
+        if let Some(n) = near.position_of(lane)
+            && n < far.lane_count()
+        {
+            others.push(far.lane(n));
+        }
+    }
+    others
+}
+
+/// Adds the other side of each copy that holds the value and that `crosses` accepts. Gives the slots on the way.
+fn spread(stage: &Analysed, sites: &mut Sites, crosses: impl Fn(InstrIdx) -> bool) -> BTreeSet<Held> {
     const MOST_SITES: usize = 20_000;
     let function = &*stage.function;
-    let (mut work, mut seen): (Vec<Site>, _) = (sites.iter().copied().collect(), BTreeSet::new());
-    while let Some(site) = work.pop().filter(|_| sites.len() < MOST_SITES) {
-        let Some(lane) = held_by(function, site) else { continue };
+    let mut slots = BTreeSet::new();
+    let mut work: Vec<Site> = sites.iter().copied().collect();
+    let mut seen = BTreeSet::new();
+    while sites.len() < MOST_SITES
+        && let Some(site) = work.pop()
+    {
+        let Some(held) = held_by(function, site) else { continue };
         let is_def = function.instr(site.at).operands[site.operand].reg().is_some_and(|reg| reg.is_def());
         let mut found = Vec::new();
         // Only the new copies around a physical register or a split range are of interest, not all its other uses.
-        if seen.insert((lane, site.pinned, (!lane.0.is_virtual()).then_some(site.at))) {
-            found.extend(web(stage, site.at, lane, site.pinned, is_def).into_iter().filter(|other| crosses(other.at)));
+        // A virtual register has one web, wherever it is met.
+        let met_at = if held.lane.reg.is_virtual() { None } else { Some(site.at) };
+        if seen.insert((held, met_at)) {
+            found.extend(web(stage, site.at, held, is_def).into_iter().filter(|other| crosses(other.at)));
         }
-        for transfer in stage.moves().transfers(function, site.at).into_iter().filter(|_| crosses(site.at)) {
-            let Some(from) = transfer.from.lanes() else { continue };
-            let (near, far) = if is_def { (transfer.to, from) } else { (from, transfer.to) };
-            let Some(other) =
-                (0..near.lane_count().min(far.lane_count())).find(|&n| near.place(n) == lane).map(|n| far.place(n))
-            else {
-                continue;
-            };
-            if other.0.is_slot() {
-                slots.insert((site.pinned, other));
+        if crosses(site.at) {
+            for lane in other_sides(stage, site.at, held.lane, is_def) {
+                if lane.reg.is_slot() {
+                    slots.insert(Held { lane, ..held });
+                }
+                found.extend(web(stage, site.at, Held { lane, ..held }, !is_def));
             }
-            found.extend(web(stage, site.at, other, site.pinned, !is_def));
         }
         work.extend(found.into_iter().filter(|&site| sites.insert(site)));
     }
+    slots
 }
 
 /// Joins single lanes into runs.
-fn holders(lanes: BTreeSet<(u8, Lane)>) -> Vec<Holder> {
-    let by_place: BTreeMap<Lane, u8> = lanes.into_iter().map(|(pinned, lane)| (lane, pinned)).collect();
+fn holders(lanes: BTreeSet<Held>) -> Vec<Holder> {
+    let by_lane: BTreeMap<Lane, u8> = lanes.into_iter().map(|held| (held.lane, held.pinned)).collect();
     let mut found: Vec<Holder> = Vec::new();
-    for ((reg, lane), pinned) in by_place {
-        let continues = |last: &&mut Holder| {
-            let count = last.range.lane_count();
-            let longer = RegRange { lanes: LaneRange::lanes(last.range.lanes.first_lane(), count + 1), ..last.range };
-            longer.place(count) == (reg, lane) && last.pinned + count == pinned
-        };
-        match found.last_mut().filter(continues) {
-            Some(last) => last.range.lanes.halves += 2,
-            None => found.push(Holder { range: RegRange { reg, lanes: LaneRange::lanes(lane, 1) }, pinned }),
+    for (lane, pinned) in by_lane {
+        if let Some(last) = found.last_mut()
+            && last.pinned + last.part.lane_count() == pinned
+            && let Some(longer) = last.part.extended_by(lane)
+        {
+            last.part = longer;
+        } else {
+            found.push(Holder { part: lane.part(), pinned });
         }
     }
     found
 }
 
-impl Model {
-    /// What `range`, as an instruction of one run names it, is called by the same instruction in another run.
-    pub fn renamed_range(
-        &self,
-        old: &Stage,
-        old_line: usize,
-        new: &Stage,
-        new_line: usize,
-        range: RegRange,
-    ) -> RegRange {
-        let renamed = || {
-            let (before, after) = (self.function(old)?, self.function(new)?);
-            let (before, after) =
-                (before.instr(before.instr_on_line(old_line)?), after.instr(after.instr_on_line(new_line)?));
-            let (_, now) = before.regs().zip(after.regs()).find(|(then, _)| then.reg == range.reg)?;
-            Some(RegRange { reg: now.reg, ..range })
-        };
-        renamed().unwrap_or(range)
+/// A step from one changed stage to the next, or back to the one before.
+struct Crossing<'a> {
+    here: &'a Analysed,
+    there: &'a Analysed,
+    diff: &'a Diff,
+    is_forwards: bool,
+}
+
+impl Crossing<'_> {
+    fn counterpart_there(&self, at: InstrIdx) -> Option<usize> {
+        let line = self.here.function.line_of(at);
+        if self.is_forwards { self.diff.new_of(line) } else { self.diff.old_of(line) }
     }
 
-    /// For a physical register, the virtual one that it was; for a virtual one, its name in the user's file.
-    pub fn earlier_name(&self, timeline: &Timeline, place: Place, mut operand: usize) -> Option<String> {
-        let line = |stage: usize, line: usize| {
-            timeline.stages[stage].body.lines.get(line).filter(|_| timeline.stages[stage].form == Form::Mir)
-        };
-        let named = |stage: usize, at: usize, operand: usize| {
-            let own = line(stage, at)?.instr()?.operands.get(operand)?.reg()?;
-            Some((own.reg, own.name.of(line(stage, at)?.text())))
-        };
-        let (own, mut at, mut stage) =
-            (named(place.stage, place.line, operand)?.0, place.line, timeline.last_change(place.stage));
-        let mut virtual_name = None;
-        while let Some(old) = self.step(timeline, stage).and_then(|diff| diff.old_of(at)) {
-            let Some(position) = line(stage - 1, old)
-                .and_then(|before| counterpart(line(stage, at)?.instr()?, operand, before.instr()?))
-            else {
-                break;
-            };
-            (at, operand, stage) = (old, position, timeline.last_change(stage - 1));
-            virtual_name = virtual_name.or(named(stage, at, operand)
-                .filter(|(reg, _)| reg.is_virtual() && !own.is_virtual())
-                .map(|named| named.1));
+    fn counterpart_here(&self, at: InstrIdx) -> Option<usize> {
+        let line = self.there.function.line_of(at);
+        if self.is_forwards { self.diff.old_of(line) } else { self.diff.new_of(line) }
+    }
+
+    fn carry_site(&self, site: Site) -> Option<Site> {
+        let at = self.there.function.instr_on_line(self.counterpart_there(site.at)?)?;
+        let operand = counterpart(self.here.function.instr(site.at), site.operand, self.there.function.instr(at))?;
+        Some(Site { at, operand, ..site })
+    }
+
+    /// Takes the sites, and the slots that hold the value, to the other stage.
+    fn carry(&self, sites: &mut Sites, slots: &mut BTreeSet<Held>) {
+        let held: BTreeSet<Held> = sites.iter().filter_map(|&site| held_by(&self.here.function, site)).collect();
+        // The copies that go take the value with them into other operands.
+        spread(self.here, sites, |at| self.counterpart_there(at).is_none());
+        *sites = sites.iter().filter_map(|&site| self.carry_site(site)).collect();
+        // A virtual register that is still there holds the value, whatever happened to its instructions.
+        if self.diff.summary.renumbered == 0 {
+            for held in held.into_iter().filter(|held| held.lane.reg.is_virtual()) {
+                sites.extend(sites_of_virtual(self.there, held));
+            }
         }
-        let first =
-            named(stage, at, operand).filter(|(reg, _)| stage == 0 && reg.is_virtual()).zip(self.origin(timeline));
-        let in_file = first
-            .map(|((reg, _), origin)| origin.name_in_file(reg).unwrap_or(reg))
-            .filter(|reg| *reg != own && Some(&*reg.to_string()) != virtual_name);
-        let parts = [virtual_name.map(|name| format!("was {name}")), in_file.map(|reg| format!("{reg} in the file"))];
-        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+        let is_used =
+            |slot: &Held| self.there.liveness().instrs_touching(&self.there.function, slot.lane.reg).next().is_some();
+        slots.retain(|slot| self.is_forwards && is_used(slot));
+        // The copies and spills that come give it new places.
+        slots.extend(spread(self.there, sites, |at| self.counterpart_here(at).is_none()));
     }
+}
 
-    /// Where the value that `range` holds at `place` is in every stage.
-    pub fn trail(&self, timeline: &Timeline, place: Place, range: RegRange) -> Trail {
+impl Model {
+    /// Where the value that `part` holds at `place` is in every stage.
+    pub fn trail(&self, timeline: &Timeline, place: Place, part: RegPart) -> Trail {
         let mut trail: Trail = vec![Vec::new(); timeline.stages.len()];
         let start = timeline.last_change(place.stage);
-        trail[start] = vec![Holder { range, pinned: 0 }];
-        if let Some((stage, at)) = self
-            .analysed(&timeline.stages[start])
-            .and_then(|stage| stage.function.instr_on_line(place.line).map(|at| (stage, at)))
+        trail[start] = vec![Holder { part, pinned: 0 }];
+        if let Some(stage) = self.analysed(&timeline.stages[start])
+            && let Some(at) = stage.function.instr_on_line(place.line)
         {
-            let is_def = stage.function.instr(at).defs().any(|def| stage.function.range(def) == Some(range));
-            let sites: Sites =
-                (0..range.lane_count()).flat_map(|n| web(&stage, at, range.place(n), n, is_def)).collect();
-            let changed = timeline.changed_stages();
-            self.walk(timeline, start, changed.clone().filter(|&stage| stage > start), sites.clone(), &mut trail);
-            self.walk(timeline, start, changed.rev().filter(|&stage| stage < start), sites, &mut trail);
+            let is_def = stage.function.parts(stage.function.instr(at).defs()).any(|def| def == part);
+            let mut sites = Sites::new();
+            for pinned in 0..part.lane_count() {
+                sites.extend(web(&stage, at, Held { pinned, lane: part.lane(pinned) }, is_def));
+            }
+            let later = timeline.changed_stages().filter(|&stage| stage > start);
+            self.walk(timeline, start, later, sites.clone(), &mut trail);
+            let earlier = timeline.changed_stages().rev().filter(|&stage| stage < start);
+            self.walk(timeline, start, earlier, sites, &mut trail);
         }
-        for stage in (1..trail.len()).filter(|&stage| !timeline.stages[stage].changed) {
-            trail[stage] = trail[stage - 1].clone();
+        for stage in 1..trail.len() {
+            if !timeline.stages[stage].changed {
+                trail[stage] = trail[stage - 1].clone();
+            }
         }
         trail
     }
@@ -218,37 +242,18 @@ impl Model {
     ) {
         let mut slots = BTreeSet::new();
         for to in stages {
-            let (here, there) = (self.analysed(&timeline.stages[from]), self.analysed(&timeline.stages[to]));
-            let Some((here, diff)) = here.zip(self.step(timeline, from.max(to))) else { return };
-            let Some(there) = there else {
+            let Some(here) = self.analysed(&timeline.stages[from]) else { return };
+            let Some(diff) = self.step(timeline, from.max(to)) else { return };
+            let is_forwards = to > from;
+            let Some(there) = self.analysed(&timeline.stages[to]) else {
                 // The assembly has the registers of the last machine stage.
-                trail[to] =
-                    trail[from].iter().filter(|holder| to > from && holder.range.reg.is_unit()).copied().collect();
+                if is_forwards {
+                    trail[to] = trail[from].iter().filter(|holder| holder.part.reg.is_unit()).copied().collect();
+                }
                 return;
             };
-            let across = |line| if to > from { diff.new_of(line) } else { diff.old_of(line) };
-            let back = |line| if to > from { diff.old_of(line) } else { diff.new_of(line) };
-            let carried = |site: &Site| {
-                let at = there.function.instr_on_line(across(here.function.line_of(site.at))?)?;
-                Some(Site {
-                    at,
-                    operand: counterpart(here.function.instr(site.at), site.operand, there.function.instr(at))?,
-                    ..*site
-                })
-            };
-            let own_registers: BTreeSet<_> =
-                sites.iter().filter_map(|&site| Some((site.pinned, held_by(&here.function, site)?))).collect();
-            spread(&here, &mut sites, &mut BTreeSet::new(), |at| across(here.function.line_of(at)).is_none());
-            sites = sites.iter().filter_map(carried).collect();
-            // A virtual register that is still there holds the value, whatever happened to its instructions.
-            let kept =
-                own_registers.into_iter().filter(|(_, lane)| lane.0.is_virtual() && diff.summary.renumbered == 0);
-            sites.extend(kept.flat_map(|(pinned, lane)| web(&there, InstrIdx(0), lane, pinned, false)));
-            slots.retain(|(_, (slot, _)): &(u8, Lane)| {
-                to > from && there.liveness().instrs_touching(&there.function, *slot).next().is_some()
-            });
-            spread(&there, &mut sites, &mut slots, |at| back(there.function.line_of(at)).is_none());
-            let lanes = sites.iter().filter_map(|&site| Some((site.pinned, held_by(&there.function, site)?)));
+            Crossing { here: &here, there: &there, diff: &diff, is_forwards }.carry(&mut sites, &mut slots);
+            let lanes = sites.iter().filter_map(|&site| held_by(&there.function, site));
             trail[to] = holders(lanes.chain(slots.iter().copied()).collect());
             from = to;
         }

@@ -1,6 +1,6 @@
 //! The flags that make llc print what mirdbg reads.
 
-use super::hint::is_amdgpu;
+use super::hint::named_architecture;
 use super::pass_flags::{has_stop, with_passes, without};
 use super::{Request, Source};
 use crate::llc::{Args, Llc};
@@ -37,7 +37,8 @@ fn may_outline(args: &Args, source: &Source) -> bool {
     if args.words().iter().any(|word| word.contains("outlin")) {
         return true;
     }
-    source.text.contains("minsize") && is_amdgpu(args, source.triple()) != Some(true)
+    source.text.contains("minsize")
+        && named_architecture(args, source.triple()).is_none_or(|target| target.has_outliner)
 }
 
 /// For MIR as llc reads it. Only `-run-pass` can print a function before the first pass.

@@ -2,8 +2,7 @@
 
 use super::InputKind;
 use crate::llc::Args;
-use crate::target::Wave;
-use crate::trace::Hint;
+use crate::target::{Architecture, Subtarget, TargetHint};
 
 /// The `"target-cpu"` and `"target-features"` of a function.
 #[derive(Default)]
@@ -13,20 +12,25 @@ pub(super) struct TargetAttributes {
 }
 
 /// For a function of which no attributes are known. `triple` is the module's own.
-pub fn target_hint(args: &Args, kind: InputKind, triple: Option<&str>) -> Hint {
+pub fn target_hint(args: &Args, kind: InputKind, triple: Option<&str>) -> TargetHint {
     function_hint(args, kind, triple, &TargetAttributes::default())
 }
 
-pub(super) fn function_hint(args: &Args, kind: InputKind, triple: Option<&str>, attributes: &TargetAttributes) -> Hint {
+pub(super) fn function_hint(
+    args: &Args,
+    kind: InputKind,
+    triple: Option<&str>,
+    attributes: &TargetAttributes,
+) -> TargetHint {
     let mut features = vec![attributes.features.as_str()];
     features.extend(args.values("mattr"));
     // Bitcode may hide a processor that overrides `-mcpu`, so there only an explicit wave size counts.
     let cpu = if kind == InputKind::Bitcode { None } else { attributes.cpu.as_deref().or(args.value("mcpu")) };
-    Hint { amdgpu: is_amdgpu(args, triple), wave: Wave::of(cpu, &features.join(",")) }
+    TargetHint { architecture: named_architecture(args, triple), subtarget: Subtarget::new(cpu, &features.join(",")) }
 }
 
 /// `None` if nothing names a target.
-pub(super) fn is_amdgpu(args: &Args, triple: Option<&str>) -> Option<bool> {
+pub(super) fn named_architecture(args: &Args, triple: Option<&str>) -> Option<&'static Architecture> {
     let named = args.value("march").or(args.value("mtriple")).or(triple)?;
-    Some(named.starts_with("amdgcn"))
+    Some(Architecture::of_triple(named))
 }

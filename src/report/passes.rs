@@ -16,7 +16,6 @@ const MOST_STAGES_LISTED_WHOLE: usize = 4;
 const LEAST_PASS_WIDTH: usize = 16;
 const CHANGE_WIDTH: usize = 24;
 /// Above [`pressure_columns`].
-const PRESSURE_HEADINGS: &str = "  sgpr  vgpr  agpr";
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -79,8 +78,8 @@ fn write_table(
             pass_width = pass_width.max(timeline.stages[stage].label().len());
         }
     }
-    let has_pressure = stages.iter().any(|&stage| model.digest(timeline, stage).peak.is_some());
-    let pressure_headings = if has_pressure { PRESSURE_HEADINGS } else { "" };
+    let any_peak = stages.iter().find_map(|&stage| model.digest(timeline, stage).peak);
+    let pressure_headings = any_peak.map(pressure_headings).unwrap_or_default();
 
     out.painted_line(BOLD, format!("@{}", timeline.display_name()))?;
     out.painted_line(DIM, format!("stage  {:pass_width$}  {:CHANGE_WIDTH$}{pressure_headings}", "pass", "change"))?;
@@ -114,7 +113,11 @@ fn write_row(
 }
 
 fn pressure_columns(peak: Pressure) -> String {
-    format!("{:6}{:6}{:6}", peak.sgpr, peak.vgpr, peak.agpr)
+    peak.by_file().map(|(_, count)| format!("{count:6}")).collect()
+}
+
+fn pressure_headings(peak: Pressure) -> String {
+    peak.by_file().map(|(file, _)| format!("{:>6}", file.key)).collect()
 }
 
 fn diagnostics_at(timeline: &Timeline, stage: usize) -> impl Iterator<Item = &Diagnostic> {

@@ -7,11 +7,9 @@ use crate::model::{Digest, Model};
 use crate::trace::Timeline;
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
-#[derive(Default)]
 pub struct Reviewer {
     pub model: Model,
     checker: Checker,
-    rules: RuleSet,
 }
 
 /// What to compute for each changed stage.
@@ -34,17 +32,23 @@ impl Review {
     }
 }
 
+impl Default for Reviewer {
+    fn default() -> Self {
+        Self::new(RuleSet::default())
+    }
+}
+
 impl Reviewer {
     pub fn new(rules: RuleSet) -> Self {
-        Self { rules, ..Self::default() }
+        Self { model: Model::default(), checker: Checker::new(rules) }
     }
 
     pub fn rules(&self) -> RuleSet {
-        self.rules
+        self.checker.rules()
     }
 
     pub fn findings(&self, timeline: &Timeline) -> Vec<Finding> {
-        self.checker.review(&self.model, timeline, self.rules, timeline.stages.len())
+        self.checker.review(&self.model, timeline, timeline.stages.len())
     }
 
     /// Fills the caches for one stage.
@@ -66,7 +70,7 @@ impl Reviewer {
             };
             digests.push(digest);
         }
-        let findings = self.checker.review(&self.model, timeline, self.rules, stage_count);
+        let findings = self.checker.review(&self.model, timeline, stage_count);
         Review { timeline: timeline.clone(), digests, findings }
     }
 }

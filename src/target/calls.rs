@@ -1,84 +1,78 @@
-//! What a call's register mask overwrites.
-//!
-//! A dump prints only the first 32 preserved registers, so part of the answer comes from the calling convention.
-//! Where neither tells, a register counts as preserved: that never invents a fault.
+//! What every target says about calls, and about the registers that a function is given.
 
-use super::{Bank, Reg, RegRange};
+use super::{Opcode, Reg, RegPart};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Clobbers {
-    /// Everything but these units.
-    AllBut(Box<[Reg]>),
-    /// The C convention's caller-saved registers, less those that differ between LLVM versions.
-    Convention,
-    /// The SGPRs below the highest of these that are not among them.
-    SgprsBut(Box<[Reg]>),
+/// A call's register mask, as MIR writes it. It names the registers that are preserved.
+#[derive(Debug, PartialEq, Eq)]
+pub enum RegMask<'a> {
+    /// `csr_amdgpu`
+    Named(&'a str),
+    /// `CustomRegMask($a,$b)` or `<regmask $a $b and 9 more...>`. A dump prints only the first 32.
+    Listed { preserved: Vec<&'a str>, left_out: Option<u32> },
 }
 
-/// A mask that keeps many more registers than the C convention's was worked out for its callee.
-const CONVENTION_MOST_REGISTERS: u32 = 2000;
+/// The units that a call overwrites.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Clobbers {
+    /// One bit for each unit, by its number.
+    words: Vec<u64>,
+}
 
 impl Clobbers {
-    /// Reads `csr_amdgpu`, `CustomRegMask($a,$b)` or `<regmask $a $b and 9 more...>`.
-    pub fn parse(text: &str) -> Option<Self> {
-        if text.starts_with("csr_amdgpu") {
-            return Some(match text {
-                "csr_amdgpu" | "csr_amdgpu_highregs" | "csr_amdgpu_gfx90ainsts" => Self::Convention,
-                "csr_amdgpu_noregs" => Self::AllBut(Box::default()),
-                _ => Self::SgprsBut(Box::default()),
-            });
-        }
-        let list = text.strip_prefix("<regmask").or_else(|| text.strip_prefix("CustomRegMask("))?;
-        let names = list.split([' ', ',', ')', '>']).filter_map(|word| word.strip_prefix('$'));
-        let kept: Box<[Reg]> = names.filter_map(RegRange::amdgpu).flat_map(RegRange::parts).map(|p| p.0).collect();
-        let Some((_, more)) = list.strip_suffix(" more...>").and_then(|list| list.rsplit_once(' ')) else {
-            return Some(Self::AllBut(kept));
-        };
-        let first = kept.iter().filter_map(|reg| reg.in_bank()).find(|&(bank, _)| bank != Bank::Special);
-        let conventional = matches!(first, Some((Bank::Sgpr, 30 | 32) | (Bank::Agpr, 32)))
-            && more.parse().is_ok_and(|more: u32| more < CONVENTION_MOST_REGISTERS);
-        Some(if conventional { Self::Convention } else { Self::SgprsBut(kept) })
-    }
-
-    pub fn clobbers(&self, reg: Reg) -> bool {
-        let Some((bank, number)) = reg.in_bank().filter(|_| !reg.is_exec()) else { return false };
-        // The scratch descriptor and the stack, frame and base pointers are reserved, whatever the mask says.
-        if bank == Bank::Sgpr && matches!(number, 0..=3 | 32..=34) {
-            return false;
-        }
-        match (self, bank) {
-            (Self::AllBut(kept), _) => !kept.contains(&reg),
-            (Self::Convention, Bank::Sgpr) => number < 30,
-            (Self::Convention, Bank::Vgpr) => number < 40 || (number < 256 && number % 16 < 8),
-            (Self::Convention, Bank::Agpr) => number < 32,
-            (Self::Convention, _) => true,
-            (Self::SgprsBut(kept), Bank::Sgpr) => {
-                !kept.contains(&reg) && kept.iter().any(|k| k.in_bank().is_some_and(|k| k.0 == bank && k.1 > number))
-            }
-            (Self::SgprsBut(_), _) => false,
-        }
+    pub fn contains(&self, reg: Reg) -> bool {
+        let number = reg.unit_number();
+        reg.is_unit() && self.words.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn clobbers(mask: &str, name: &str) -> bool {
-        Clobbers::parse(mask).unwrap().clobbers(RegRange::physical(name).reg)
-    }
-
-    #[test]
-    fn the_convention_is_recognised_in_a_cut_list() {
-        for mask in ["csr_amdgpu", "<regmask $sgpr_null $sgpr30 $sgpr31 $sgpr32 and 923 more...>"] {
-            assert!(clobbers(mask, "vgpr0") && clobbers(mask, "vgpr48") && clobbers(mask, "sgpr4"));
-            assert!(!clobbers(mask, "vgpr40") && !clobbers(mask, "sgpr36") && !clobbers(mask, "exec_lo"));
+impl FromIterator<Reg> for Clobbers {
+    fn from_iter<I: IntoIterator<Item = Reg>>(units: I) -> Self {
+        let mut words = Vec::new();
+        for unit in units {
+            let number = unit.unit_number();
+            words.resize(words.len().max(number / 64 + 1), 0);
+            words[number / 64] |= 1 << (number % 64);
         }
+        Self { words }
+    }
+}
+
+/// Whether a register holds a value on entry, though nothing lists it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Implied {
+    No,
+    IfNeverWritten,
+    Yes,
+}
+
+/// Each default says that the thing is not modelled.
+pub trait CallingConvention: Sync {
+    /// `None` for a name that is no known mask. Where a mask does not tell, a unit counts as preserved, since that
+    /// never invents a fault.
+    fn clobbers(&self, _mask: &RegMask) -> Option<Clobbers> {
+        None
     }
 
-    #[test]
-    fn a_cut_list_says_nothing_past_its_end() {
-        let mask = "<regmask $sgpr4 $sgpr6 and 5000 more...>";
-        assert!(clobbers(mask, "sgpr5") && !clobbers(mask, "sgpr7") && !clobbers(mask, "vgpr0"));
+    /// Whether the unit always holds a value, without being listed anywhere, as the stack pointer does.
+    fn is_reserved(&self, _unit: Reg) -> bool {
+        false
+    }
+
+    fn stack_address_space(&self) -> u32 {
+        0
+    }
+
+    fn return_address(&self) -> Option<RegPart> {
+        None
+    }
+
+    /// Whether [`Self::implies`] may say yes of this register. Most are ruled out by their width alone.
+    fn may_imply(&self, _register: RegPart) -> bool {
+        false
+    }
+
+    /// What it shows that `reader` reads this register, in a function that does or does not make calls.
+    fn implies(&self, _register: RegPart, _reader: &Opcode, _has_calls: bool) -> Implied {
+        Implied::No
     }
 }

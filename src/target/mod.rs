@@ -1,13 +1,40 @@
-//! Facts about targets, as data: register files, lane masks, and what an opcode does.
+//! Targets as data: registers, opcodes, calling conventions and processors.
+//!
+//! Each target answers the same questions, through the traits that [`Architecture`] lists, and keeps its answers in a
+//! folder of its own. Nothing outside this layer names a target's registers or opcodes.
 
+mod aarch64;
+mod amdgpu;
+mod architecture;
+mod assembly;
+mod bit_op;
 mod calls;
+mod generic;
 mod lanes;
-mod machine;
+mod name;
 mod opcode;
-mod register;
+mod part;
+mod reg;
+mod registers;
+mod riscv;
+mod subtarget;
+mod unmodelled;
+mod wave;
+mod x86;
 
-pub use calls::Clobbers;
-pub use lanes::{LaneMask, LaneRange};
-pub use machine::{Target, Wave};
-pub use opcode::{BitOp, Op, Opcode};
-pub use register::{Bank, Lane, Reg, RegClass, RegRange};
+pub use architecture::{Architecture, Recognition, Sign};
+pub use assembly::{Assembly, OperandRoles};
+pub use bit_op::BitOp;
+pub use calls::{CallingConvention, Clobbers, Implied, RegMask};
+pub use lanes::LaneMask;
+pub use name::Name;
+pub use opcode::{Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes};
+pub use part::{Lane, RegPart};
+pub use reg::Reg;
+pub use registers::{Bank, FileIdx, FlagRegister, GenericType, RegClass, RegisterFile, Registers};
+pub use subtarget::{Subtarget, Target, TargetHint};
+pub use wave::Wave;
+
+/// Every target that has a folder here. Where several recognise a file, the first is taken.
+static ARCHITECTURES: [&Architecture; 4] =
+    [&amdgpu::ARCHITECTURE, &x86::ARCHITECTURE, &aarch64::ARCHITECTURE, &riscv::ARCHITECTURE];

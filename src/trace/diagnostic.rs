@@ -1,7 +1,7 @@
 //! llc's own verdicts: errors, verifier failures and crashes, gathered from the lines between dumps.
 
 use super::splitter::without_slot_index;
-use crate::target::LaneMask;
+use crate::target::{Architecture, LaneMask};
 
 const MOST_DETAIL_LINES: usize = 40;
 
@@ -198,7 +198,7 @@ fn with_lane_names(line: &str) -> String {
 
 fn lane_names(hex_mask: &str) -> Option<String> {
     let mask = u64::from_str_radix(hex_mask, 16).ok()?;
-    Some(LaneMask(mask).names())
+    Some(Architecture::likeliest().registers.lane_names(LaneMask(mask)))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
 use crate::mir::{Body, SourceFunction};
-use crate::target::Wave;
+use crate::target::TargetHint;
 use crate::text::{Fingerprint, printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
@@ -35,13 +35,6 @@ impl Pass {
     }
 }
 
-/// What flags and attributes say about the target. What they leave open is read off the code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Hint {
-    pub amdgpu: Option<bool>,
-    pub wave: Option<Wave>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Stage {
     pub pass: Arc<Pass>,
@@ -49,14 +42,14 @@ pub struct Stage {
     pub occurrence: u32,
     pub form: Form,
     pub body: Arc<Body>,
-    pub hint: Hint,
+    pub hint: TargetHint,
     pub changed: bool,
     /// Equal for stages of which every analysis gives the same result.
     pub key: Fingerprint,
 }
 
 impl Stage {
-    pub fn new(pass: Arc<Pass>, form: Form, body: Arc<Body>, hint: Hint) -> Self {
+    pub fn new(pass: Arc<Pass>, form: Form, body: Arc<Body>, hint: TargetHint) -> Self {
         let key = Fingerprint::of((body.key, form, hint, &body.properties));
         Self { pass, occurrence: 1, form, body, hint, changed: true, key }
     }
@@ -73,7 +66,7 @@ impl Stage {
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     pub name: String,
-    pub hint: Hint,
+    pub hint: TargetHint,
     pub stages: Vec<Stage>,
     pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.

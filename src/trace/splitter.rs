@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::banner::{self, Banner, When};
 use super::{Diagnostic, DiagnosticKind, Form, Pass, ir};
 use crate::mir::{Body, Interner, Line, Properties};
-use crate::target::RegRange;
+use crate::target::Name;
 
 const MIR_START: &str = "# Machine code for function ";
 const MIR_END: &str = "# End machine code for function";
@@ -279,7 +279,7 @@ impl OpenDump {
 
     /// Takes `$vgpr0 in %0, $sgpr4_sgpr5 in %1`.
     fn add_live_ins(&mut self, list: &str) {
-        let names = list.split([' ', ',']).filter_map(|word| RegRange::amdgpu(word.strip_prefix('$')?));
-        self.properties.defined_on_entry.extend(names.flat_map(RegRange::parts).map(|part| part.0));
+        let names = list.split([' ', ',']).filter_map(|word| word.strip_prefix('$'));
+        self.properties.defined_on_entry.extend(names.map(Name::new));
     }
 }

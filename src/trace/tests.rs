@@ -118,7 +118,7 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
 /// Everything that can be asked of a timeline.
 fn examine(timeline: &Timeline, rng: &mut Rng) {
     let model = Model::default();
-    Checker::default().review(&model, timeline, RuleSet::default(), timeline.stages.len());
+    Checker::new(RuleSet::default()).review(&model, timeline, timeline.stages.len());
     for stage in timeline.changed_stages() {
         let body = &timeline.stages[stage].body;
         if body.lines.is_empty() {
@@ -131,13 +131,13 @@ fn examine(timeline: &Timeline, rng: &mut Rng) {
         let Some(analysed) = model.analysed(&timeline.stages[stage]) else { continue };
         if let Some(at) = analysed.function.instr_on_line(place.line) {
             for operand in analysed.function.instr(at).regs() {
-                let Some(range) = analysed.function.strip_range(operand) else { continue };
+                let Some(range) = analysed.function.strip_part(operand) else { continue };
                 analysed.cells(at, range);
                 model.trail(timeline, place, range);
             }
         }
         for line in &body.lines[body.code_start()..] {
-            crate::view::fold(line, true, &[]);
+            crate::view::fold(line, analysed.function.target.architecture, &[]);
         }
     }
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::diff::{Mark, words};
-use crate::mir::{Instr, Line, OperandKind, Syntax};
-use crate::model::target_terms;
+use crate::mir::{Instr, Line, RegFlags, Statement};
+use crate::target::{Architecture, Op};
 
 /// Some text to show, and the part of the exact line that it stands for.
 pub struct Piece<'a> {
@@ -31,35 +31,33 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// Nothing that a mark touches is left out. With `shortens_registers`, they are written as in assembly.
-pub fn fold<'a>(line: &'a Line, shortens_registers: bool, marks: &[Mark]) -> Vec<Piece<'a>> {
+/// Nothing that a mark touches is left out. The registers that the target models are written as in assembly.
+pub fn fold<'a>(line: &'a Line, architecture: &'static Architecture, marks: &[Mark]) -> Vec<Piece<'a>> {
     let text = line.text();
-    let mut edits = match line.syntax() {
-        Syntax::Instr(instr) if !instr.opcode.name.is_empty() => instr_edits(instr, text),
-        Syntax::Successors(_) => branch_weights(text),
-        Syntax::LiveIns(_) => leading_zeros(text),
+    let mut edits = match line.statement(architecture) {
+        Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, text, architecture),
+        Statement::Successors(_) => branch_weights(text),
+        Statement::LiveIns(_) => leading_zeros(text),
         _ => Vec::new(),
     };
     edits.retain(|edit| !marks.iter().any(|mark| edit.touches(mark)));
     // The comment only repeats the branch weights.
-    if matches!(line.syntax(), Syntax::Successors(_))
+    if matches!(line.statement(architecture), Statement::Successors(_))
         && let Some(comment) = text.find(';')
     {
         edits.push(Piece::omitting(comment..text.len()));
     }
-    if shortens_registers {
-        for (range, word) in words(text) {
-            if let Some(name) = target_terms::assembly_name(word) {
-                edits.push(Piece::replacing(range, name));
-            }
+    for (range, word) in words(text) {
+        if let Some(register) = word.strip_prefix('$').and_then(|name| architecture.registers.physical(name)) {
+            edits.push(Piece::replacing(range, register.short_name()));
         }
     }
     apply(text, edits)
 }
 
 /// The folded line as plain text, for a list.
-pub fn folded(line: &Line, shortens_registers: bool) -> String {
-    fold(line, shortens_registers, &[]).iter().map(|piece| &*piece.text).collect()
+pub fn folded(line: &Line, architecture: &'static Architecture) -> String {
+    fold(line, architecture, &[]).iter().map(|piece| &*piece.text).collect()
 }
 
 /// Of edits that overlap, the one that starts first holds, and of those the longest.
@@ -101,13 +99,16 @@ fn leading_zeros(text: &str) -> Vec<Piece<'_>> {
     edits
 }
 
-fn instr_edits<'a>(instr: &Instr, text: &'a str) -> Vec<Piece<'a>> {
+fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture) -> Vec<Piece<'a>> {
     let mut edits = Vec::new();
     let mut operands_end = instr.opcode_span.range().end;
     for operand in &instr.operands {
         let end = operand.span.range().end;
-        let is_routine = operand.reg().is_some_and(|register| target_terms::is_routine(register, text));
-        if is_routine || operand.is_annotation(text) {
+        let is_routine = operand.reg().is_some_and(|register| {
+            let is_dead = register.has(RegFlags::DEAD);
+            register.implicit_name(text).is_some_and(|name| architecture.registers.is_routine(name, is_dead))
+        });
+        if is_routine || operand.is_debug_note() {
             // The comma before it goes too.
             edits.push(Piece::omitting(operands_end..end));
         } else if let Some(register) = operand.reg()
@@ -137,10 +138,10 @@ fn instr_edits<'a>(instr: &Instr, text: &'a str) -> Vec<Piece<'a>> {
 /// Once frame indices are gone, only `:: (store (s32) into %stack.0 + 4)` tells the slot. It becomes `:: %stack.0+4`.
 fn memory_summary(instr: &Instr) -> String {
     const LANE_BYTES: u32 = 4;
-    if instr.operands.iter().any(|operand| matches!(operand.kind, OperandKind::Slot(_))) {
+    if instr.slot_operands().next().is_some() {
         return String::new();
     }
-    match instr.memory_slot {
+    match instr.memory_slot() {
         None => String::new(),
         Some((slot, 0)) => format!(" :: {slot}"),
         Some((slot, lane)) => format!(" :: {slot}+{}", LANE_BYTES * u32::from(lane)),
@@ -154,7 +155,10 @@ mod tests {
     use crate::mir::Interner;
 
     fn folded(text: &str, marks: &[Mark]) -> String {
-        fold(&Interner::default().line(text), true, marks).iter().map(|piece| &*piece.text).collect()
+        fold(&Interner::default().line(text), crate::mir::testing::amdgpu(), marks)
+            .iter()
+            .map(|piece| &*piece.text)
+            .collect()
     }
 
     #[test]

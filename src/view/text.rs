@@ -1,7 +1,7 @@
 //! Text whose parts say what they are, for a theme to colour, and the ways in which words are cut short.
 
 use crate::check::Severity;
-use crate::target::LaneMask;
+use crate::target::{LaneMask, Registers};
 use crate::trace::Form;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,10 +72,10 @@ pub fn shorten(name: &str, most: usize) -> String {
 }
 
 /// Lanes by name, with long runs as `sub4…sub31`.
-pub fn brief_lanes(lanes: LaneMask) -> String {
+pub fn brief_lanes(registers: &dyn Registers, lanes: LaneMask) -> String {
     const MOST_SPELT_OUT: usize = 4;
     let mut runs = Vec::new();
-    for run in lanes.names().split(", ") {
+    for run in registers.lane_names(lanes).split(", ") {
         let names: Vec<&str> = run.split('_').collect();
         if names.len() > MOST_SPELT_OUT {
             runs.push(format!("{}…{}", names[0], names[names.len() - 1]));

@@ -8,26 +8,80 @@ const LAYERS: [&str; 19] = [
     "watch", "view", "report", "app", "ui", "cli",
 ];
 
+/// Each file of a layer with its code, less comments and tests.
+fn code_of(layer: &str) -> Vec<(String, String)> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(in_project(&format!("src/{layer}"))) {
+        let path = entry.unwrap().into_path();
+        let name = path.strip_prefix(in_project("src")).unwrap().display().to_string();
+        if path.is_dir() || ["tests.rs", "/tests/", "testing.rs", "_test.rs"].iter().any(|test| name.contains(test)) {
+            continue;
+        }
+        let text = std::fs::read_to_string(&path).unwrap();
+        let lines = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+        files.push((name, lines.filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")));
+    }
+    assert!(!files.is_empty(), "src/{layer} has no code");
+    files
+}
+
 #[test]
 fn each_layer_uses_only_those_before_it() {
     assert_eq!(files_in("src").len(), LAYERS.len() + 1);
+    let owned = [("ui", "ratatui::"), ("ui", "crossterm::"), ("llc", "process::Command"), ("llc", "Command::new")];
     for (rank, layer) in LAYERS.iter().enumerate() {
-        for entry in walkdir::WalkDir::new(in_project(&format!("src/{layer}")))
-            .into_iter()
-            .map(Result::unwrap)
-            .filter(|entry| entry.file_type().is_file() && entry.file_name() != "tests.rs")
-        {
-            let text = std::fs::read_to_string(entry.path()).unwrap();
-            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            let later = LAYERS[rank + 1..].iter().map(|later| format!("crate::{later}"));
-            let foreign =
-                [("ui", "ratatui::"), ("ui", "crossterm::"), ("llc", "process::Command"), ("llc", "Command::new")]
-                    .into_iter()
-                    .filter(|(owner, _)| owner != layer);
-            for forbidden in later.chain(foreign.map(|(_, name)| name.into())) {
-                assert!(!code.contains(&forbidden), "{} uses {forbidden}", entry.path().display());
+        for (file, code) in code_of(layer) {
+            for later in &LAYERS[rank + 1..] {
+                assert!(!code.contains(&format!("crate::{later}")), "{file} uses {later}");
+            }
+            for (owner, name) in owned {
+                assert!(owner == *layer || !code.contains(name), "{file} uses {name}");
             }
         }
+    }
+}
+
+/// How a line of code tells opcodes or registers apart by their names, if it does.
+fn match_on_a_name(line: &str) -> Option<&'static str> {
+    const LITERALS: [&str; 18] = [
+        "\"S_",
+        "\"V_",
+        "\"SI_",
+        "\"G_",
+        "\"DS_",
+        "\"BUFFER_",
+        "\"GLOBAL_",
+        "\"COPY",
+        "\"PHI",
+        "\"KILL",
+        "\"IMPLICIT_DEF",
+        "\"INLINEASM",
+        "\"_e32",
+        "\"_e64",
+        "\"$exec",
+        "\"$sgpr",
+        "\"$vgpr",
+        "\"$mode",
+    ];
+    const NAMES: [&str; 4] = ["opcode.name", "opcode.stem", "opcode_name()", ".opcode("];
+    const TESTS: [&str; 7] = ["== \"", "!= \"", "match ", "matches!", ".contains(", "_with(", ".strip_"];
+    if let Some(literal) = LITERALS.into_iter().find(|literal| line.contains(literal)) {
+        return Some(literal);
+    }
+    NAMES.into_iter().find(|name| line.contains(name) && TESTS.iter().any(|test| line.contains(test)))
+}
+
+#[test]
+fn only_the_target_layer_matches_on_names() {
+    for layer in LAYERS.into_iter().filter(|&layer| layer != "target") {
+        for (file, code) in code_of(layer) {
+            for line in code.lines() {
+                assert_eq!(match_on_a_name(line), None, "{file}: {line}");
+            }
+        }
+    }
+    for line in ["if instr.opcode.name.starts_with(prefix) {", "match subject.opcode(at) {", "name == \"COPY\""] {
+        assert!(match_on_a_name(line).is_some(), "{line}");
     }
 }
 

@@ -3,21 +3,35 @@
 //! A VGPR or spill slot holds a value *for this thread* only if it was written while the thread was active. The value
 //! ends where the thread, while active, passes its last use. While the thread is inactive nothing touches it, which
 //! is why a register may be written in one arm and reused in the other.
+//!
+//! This runs as a companion of the solver. Its fact is the set of lanes that hold a value, and equal states keep the
+//! intersection. Code under a mask that is not understood counts as writing for every thread, so it proves nothing.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 use std::rc::Rc;
 
-use super::threads::{Rider, Solver};
+use index_vec::IndexVec;
+
+use super::solver::Solver;
+use super::states::Companion;
 use super::{Dependence, Exec, Kind, Mode, Role, dependence};
 use crate::analysis::Analysed;
 use crate::analysis::access::Var;
-use crate::analysis::liveness::{LaneSet, lanes_in};
-use crate::mir::{BlockIdx, InstrIdx};
+use crate::analysis::lane_set::{LaneSet, lanes_in};
+use crate::mir::{BlockIdx, Function, InstrIdx, InstrRange, Traits};
 use crate::target::{LaneMask, Op, Reg};
 
+/// A read by a thread for which the lanes hold nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct UncoveredRead {
+    pub at: InstrIdx,
+    pub reg: Reg,
+    pub lanes: LaneMask,
+}
+
+/// For which threads an instruction acts.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
+enum Reach {
     /// Reads and writes for active threads only.
     Masked,
     /// As `Masked`, but inactive threads may be meant to keep their old value.
@@ -28,115 +42,138 @@ enum Effect {
 
 struct Coverage<'a> {
     stage: &'a Analysed,
-    /// For each variable.
-    is_vector: Vec<bool>,
-    /// For each instruction.
-    effects: Vec<Effect>,
+    is_vector: IndexVec<Var, bool>,
+    reaches: IndexVec<InstrIdx, Reach>,
     uncovered: BTreeMap<(InstrIdx, Var), LaneMask>,
 }
 
 impl Exec {
-    /// Each read by a thread for which the lanes hold nothing. `None` if the function is too intricate.
-    pub fn uncovered_reads(&self, stage: &Analysed) -> Option<Vec<(InstrIdx, Reg, LaneMask)>> {
-        let (function, liveness) = (&*stage.function, stage.liveness());
+    /// `None` if the function is too intricate.
+    pub fn uncovered_reads(&self, stage: &Analysed) -> Option<Vec<UncoveredRead>> {
+        let function = &*stage.function;
+        let liveness = stage.liveness();
         let accesses = &liveness.accesses;
         if self.low.regions.roles.is_empty() {
             return Some(Vec::new());
         }
-        let is_vector = accesses.regs.iter().map(|&reg| reg.is_slot() || function.is_vector(reg)).collect();
-        let mut coverage = Coverage { stage, is_vector, effects: self.effects(stage), uncovered: BTreeMap::new() };
         // Lanes that are empty on entry are a matter for the lane rules.
-        let on_entry = liveness
-            .needed_in
-            .first()?
-            .iter()
-            .filter(|(var, _)| !accesses.reg(*var).is_virtual() && coverage.is_vector[var.index()]);
-        let on_entry = Rc::new(on_entry.copied().filter(|(var, _)| !accesses.reg(*var).is_slot()).collect());
-        let found = Solver::new(stage, &self.low.slice, &self.low.values, &self.low.regions, &mut coverage)
-            .solve(&[true], on_entry);
-        (!found.gave_up)
-            .then(|| coverage.uncovered.into_iter().map(|((at, var), lanes)| (at, accesses.reg(var), lanes)).collect())
+        let mut on_entry = liveness.needed_in[BlockIdx::ENTRY].to_vec();
+        on_entry.retain(|&(var, _)| accesses.reg(var).is_unit() && function.is_vector(accesses.reg(var)));
+        let mut coverage = Coverage {
+            stage,
+            is_vector: accesses.regs.iter().map(|&reg| reg.is_slot() || function.is_vector(reg)).collect(),
+            reaches: self.reaches(stage),
+            uncovered: BTreeMap::new(),
+        };
+        let solver = Solver::new(stage, &self.low.slice, &self.low.values, &self.low.regions, &mut coverage);
+        if solver.solve(&[true], Rc::new(on_entry)).gave_up {
+            return None;
+        }
+        let reads = coverage.uncovered.into_iter();
+        Some(reads.map(|((at, var), lanes)| UncoveredRead { at, reg: accesses.reg(var), lanes }).collect())
     }
 
-    fn effects(&self, stage: &Analysed) -> Vec<Effect> {
+    fn reaches(&self, stage: &Analysed) -> IndexVec<InstrIdx, Reach> {
         let function = &*stage.function;
-        let skips =
-            |block| function.instrs_of(block).any(|at| function.outline(at).branches && function.op(at) != Op::Barrier);
-        // Once a short arm loses its skip branch, a value that other threads keep no longer looks live.
-        let narrows = |(&at, role): (&InstrIdx, &Role)| {
-            matches!(role, Role::Narrow | Role::Else) && !skips(function.block_of(at))
-        };
-        let unskipped = self.low.regions.roles.iter().any(narrows);
-        let mut effects = Vec::with_capacity(function.instr_count());
+        let has_unskipped_arm = self.has_unskipped_arm(function);
+        let mut reaches = IndexVec::with_capacity(function.instr_count());
         for block in function.block_indices() {
             // These pseudos widen exec at the top of their block once they are lowered.
-            let hoisted = function.instrs_of(block).find(|&at| matches!(function.op(at), Op::EndCf | Op::Else));
-            effects.extend(function.instrs_of(block).map(|at| {
-                let mark = self.before(at);
-                // Strict whole-quad code inside a branch turns on threads that are not in it, on purpose.
-                let helps = self.mode(mark) == Some(Mode::WholeQuad)
-                    && self.opened_at(mark).is_some_and(|open| self.depth(self.before(open)) > 0);
-                let odd_mask = helps
-                    || matches!(self.mode(mark), Some(Mode::WholeWave | Mode::Constant | Mode::Inverted))
-                    || matches!(mark.kind, Kind::Unknown | Kind::Constant(_));
-                // A return, a call or an `S_NOP` hands on the VGPRs that it names, for the threads that are active.
-                let hands_on = matches!(function.op(at), Op::Other | Op::Return | Op::Barrier);
-                let masked =
-                    hands_on || function.bundle(at).any(|member| dependence(function, member) == Dependence::Masked);
-                if odd_mask && mark.kind != Kind::None
-                    || !masked
-                    || function.op(at) == Op::Phi
-                    || hoisted.is_some_and(|pseudo| at < pseudo)
-                {
-                    Effect::Unmasked
-                } else if unskipped && mark.kind != Kind::None && self.misplaced_by(stage, at).is_none() {
-                    Effect::MaskedMerge
-                } else {
-                    Effect::Masked
-                }
-            }));
+            let widening = function.instrs_of(block).find(|&at| matches!(function.op(at), Op::EndCf | Op::Else));
+            for at in function.instrs_of(block) {
+                let has_threads = self.before(at).kind != Kind::None;
+                let is_above_widening = widening.is_some_and(|pseudo| at < pseudo);
+                reaches.push(
+                    if is_above_widening || !is_masked(function, at) || has_threads && self.has_odd_mask(at) {
+                        Reach::Unmasked
+                    } else if has_unskipped_arm && has_threads && self.misplaced_by(stage, at).is_none() {
+                        Reach::MaskedMerge
+                    } else {
+                        Reach::Masked
+                    },
+                );
+            }
         }
-        effects
+        reaches
+    }
+
+    /// Once a short arm loses its skip branch, a value that other threads keep no longer looks live.
+    fn has_unskipped_arm(&self, function: &Function) -> bool {
+        let is_skip = |at: InstrIdx| function.has(at, Traits::BRANCHES) && function.op(at) != Op::Barrier;
+        let mut narrowings =
+            self.low.regions.roles.iter().filter(|(_, role)| matches!(role, Role::Narrow | Role::Else));
+        narrowings.any(|(&at, _)| !function.instrs_around(at).iter().any(is_skip))
+    }
+
+    /// Whether the instruction runs under a mask that is not the threads of some branch.
+    fn has_odd_mask(&self, at: InstrIdx) -> bool {
+        let mark = self.before(at);
+        if matches!(mark.kind, Kind::Unknown | Kind::Constant(_)) {
+            return true;
+        }
+        match self.mode(mark) {
+            // Strict whole-quad code inside a branch turns on threads that are not in it, on purpose.
+            Some(Mode::WholeQuad) => self.opened_at(mark).is_some_and(|open| self.depth(self.before(open)) > 0),
+            mode => mode.is_some_and(Mode::is_temporary),
+        }
     }
 
     /// The exec write that a copy, spill or reload stands on the narrow side of, within its block.
     pub fn misplaced_by(&self, stage: &Analysed, at: InstrIdx) -> Option<InstrIdx> {
-        let instrs = stage.function.block(stage.function.block_of(at)).instrs.clone();
-        let changes_threads = |other: &InstrIdx| {
-            !matches!(self.role(*other), None | Some(Role::Save | Role::Set(_)))
-                && self
-                    .mode(self.before(*other))
-                    .is_none_or(|mode| !matches!(mode, Mode::WholeWave | Mode::Constant | Mode::Inverted))
-        };
         // Code that is misplaced stands close to the write, and a far search would be quadratic in a long block.
-        const REACH: usize = 256;
-        let below = (at.0 + 1..instrs.end).take(REACH).map(InstrIdx).find(changes_threads);
-        let above = || (instrs.start..at.0).rev().take(REACH).map(InstrIdx).find(changes_threads);
-        let opens_block =
-            || above().is_none() && stage.function.block(stage.function.block_of(at)).predecessors.len() > 1;
-        let widening = below.filter(|&below| {
-            matches!(self.role(below), Some(Role::Restore | Role::Else))
-                && (opens_block()
-                    || self.before(at).kind == Kind::None
-                    || !stage.moves().transfers(&stage.function, at).is_empty())
-        });
-        widening.or_else(|| {
-            above().filter(|&above| matches!(self.role(above), Some(Role::Narrow | Role::Else | Role::LoopExit)))
-        })
+        const FURTHEST: usize = 256;
+        let function = &*stage.function;
+        let instrs = function.instrs_around(at);
+        let above = instrs.before(at).iter().rev().take(FURTHEST).find(|&other| self.changes_threads(other));
+        let below = instrs.after(at).iter().take(FURTHEST).find(|&other| self.changes_threads(other));
+        // bb.2:
+        //   SI_SPILL_V32_SAVE $vgpr1, %stack.0
+        //   $exec = S_OR_B64 $exec, $sgpr4_sgpr5
+        if let Some(below) = below
+            && matches!(self.role(below), Some(Role::Restore | Role::Else))
+        {
+            let opens_join = above.is_none() && function.block(function.block_of(at)).predecessors.len() > 1;
+            let is_move = !stage.moves().transfers(function, at).is_empty();
+            if opens_join || is_move || self.before(at).kind == Kind::None {
+                return Some(below);
+            }
+        }
+        //   $exec = S_MOV_B64_term $sgpr6_sgpr7
+        //   SI_SPILL_V32_SAVE $vgpr1, %stack.0
+        //   S_CBRANCH_EXECZ %bb.2
+        above.filter(|&above| matches!(self.role(above), Some(Role::Narrow | Role::Else | Role::LoopExit)))
+    }
+
+    /// Whether it enters or leaves a branch or a loop. The end of a whole-wave section does not.
+    fn changes_threads(&self, at: InstrIdx) -> bool {
+        matches!(self.role(at), Some(Role::Narrow | Role::Else | Role::LoopExit | Role::Restore))
+            && !self.mode(self.before(at)).is_some_and(Mode::is_temporary)
     }
 }
 
+fn is_masked(function: &Function, at: InstrIdx) -> bool {
+    match function.op(at) {
+        // A return, a call or an `S_NOP` hands on the VGPRs that it names, for the threads that are active.
+        Op::Other | Op::Return | Op::Barrier => true,
+        Op::Phi => false,
+        _ => function.bundle(at).any(|member| dependence(function, member) == Dependence::Masked),
+    }
+}
+
+/// Most states share their set, so it is copied only if it really changes.
 fn set(held: &mut Rc<LaneSet>, var: Var, lanes: LaneMask) {
-    match held.binary_search_by_key(&var, |entry| entry.0) {
-        Ok(at) if lanes.is_empty() => _ = Rc::make_mut(held).remove(at),
-        Ok(at) if held[at].1 != lanes => Rc::make_mut(held)[at].1 = lanes,
-        Err(at) if lanes.any() => Rc::make_mut(held).insert(at, (var, lanes)),
+    match held.binary_search_by_key(&var, |&(own, _)| own) {
+        Ok(position) if lanes.is_empty() => {
+            Rc::make_mut(held).remove(position);
+        }
+        Ok(position) if held[position].1 != lanes => Rc::make_mut(held)[position] = (var, lanes),
+        Err(position) if lanes.any() => Rc::make_mut(held).insert(position, (var, lanes)),
         _ => {}
     }
 }
 
 fn is_within(held: &[(Var, LaneMask)], others: &[(Var, LaneMask)]) -> bool {
-    held.len() <= others.len() && held.iter().all(|&(var, lanes)| (lanes & !lanes_in(others, var)).is_empty())
+    held.len() <= others.len() && held.iter().all(|&(var, lanes)| lanes_in(others, var).contains(lanes))
 }
 
 fn keep_only(held: &mut Rc<LaneSet>, others: &[(Var, LaneMask)]) {
@@ -148,10 +185,10 @@ fn keep_only(held: &mut Rc<LaneSet>, others: &[(Var, LaneMask)]) {
     }
 }
 
-impl Rider for Coverage<'_> {
+impl Companion for Coverage<'_> {
     /// The lanes that hold a value for the thread.
-    type Cargo = Rc<LaneSet>;
-    const RIDES: bool = true;
+    type Fact = Rc<LaneSet>;
+    const FOLLOWS_CODE: bool = true;
 
     fn merge(held: &mut Rc<LaneSet>, other: &Rc<LaneSet>) {
         keep_only(held, other);
@@ -161,29 +198,27 @@ impl Rider for Coverage<'_> {
         Rc::ptr_eq(held, other) || is_within(held, other)
     }
 
-    fn ride(&mut self, held: &mut Rc<LaneSet>, block: BlockIdx, instrs: Range<u32>, active: bool) {
+    fn pass(&mut self, held: &mut Rc<LaneSet>, block: BlockIdx, instrs: InstrRange, is_active: bool) {
         let liveness = self.stage.liveness();
-        if active
-            && instrs.start == self.stage.function.block(block).instrs.start
-            && self.effects[instrs.start as usize] != Effect::Unmasked
-        {
-            keep_only(held, &liveness.needed_in[block.index()]);
+        // A value may end on an edge, without a last use.
+        let starts_block = instrs.start == self.stage.function.block(block).instrs.start;
+        if is_active && starts_block && self.reaches[instrs.start] != Reach::Unmasked {
+            keep_only(held, &liveness.needed_in[block]);
         }
-        for position in liveness.accesses.positions(instrs) {
-            let access = &liveness.accesses.all[position];
-            let effect = self.effects[access.at.index()];
-            if !self.is_vector[access.var.index()] || !active && effect == Effect::Masked {
+        for (position, access) in liveness.accesses.of_instrs(instrs) {
+            let reach = self.reaches[access.at];
+            if !self.is_vector[access.var] || !is_active && reach == Reach::Masked {
                 continue;
             }
-            let mut lanes = lanes_in(held, access.var) | access.write;
-            if active && effect != Effect::Unmasked {
-                let missing = access.read & !lanes_in(held, access.var);
-                if missing.any() {
-                    *self.uncovered.entry((access.at, access.var)).or_default() |= missing;
+            let before = lanes_in(held, access.var);
+            let mut after = before | access.write;
+            if is_active && reach != Reach::Unmasked {
+                if !before.contains(access.read) {
+                    *self.uncovered.entry((access.at, access.var)).or_default() |= access.read & !before;
                 }
-                lanes &= liveness.needed_after[position];
+                after &= liveness.needed_after[position];
             }
-            set(held, access.var, lanes);
+            set(held, access.var, after);
         }
     }
 }

@@ -21,36 +21,37 @@ impl Exec {
             Kind::Wqm => "wqm",
             Kind::Other => "mask",
         };
+        let is_narrowed = mark.kind == Kind::Partial || mark.kind == Kind::Wqm && !mark.is_whole_quads;
         let regions = &self.low.regions;
-        let mut terms = Vec::new();
-        for region in regions.outwards(mark.region).map(|region| regions.region(region)) {
-            match region.shape {
-                Shape::Branch { condition, negated } => {
-                    terms.push(format!("{}{}", ["", "~"][usize::from(negated)], name(&stage.function, condition)))
+        // From the innermost outwards.
+        let mut terms: Vec<String> = Vec::new();
+        for region in regions.outwards(mark.region) {
+            match (regions.tree[region].shape, mark.kind) {
+                (Shape::Branch { condition, negated }, _) => {
+                    let sign = if negated { "~" } else { "" };
+                    terms.push(format!("{sign}{}", condition_name(&stage.function, condition)));
                 }
-                Shape::Loop(inner) => {
-                    terms.push(format!("loop{}", stage.function.block(stage.cfg().header(inner)).number))
+                (Shape::Loop(inner), _) => {
+                    terms.push(format!("loop{}", stage.function.block(stage.cfg().header(inner)).number));
                 }
-                Shape::Round => terms.push("same".into()),
-                Shape::Mode(Mode::Dropped)
-                    if !terms.iter().any(|term| term == "live") && mark.kind == Kind::Partial =>
-                {
-                    terms.push("live".into())
+                (Shape::Round, _) => terms.push("same".into()),
+                (Shape::Mode(Mode::Dropped), _) if is_narrowed && !terms.iter().any(|term| term == "live") => {
+                    terms.push("live".into());
                 }
-                Shape::Mode(mode @ (Mode::WholeWave | Mode::Inverted | Mode::Constant | Mode::Replaced))
-                    if mark.kind == Kind::Other =>
-                {
-                    base = match mode {
-                        Mode::WholeWave => "all",
-                        Mode::Inverted => "inactive",
-                        _ => base,
-                    };
+                // What lies further out no longer limits the mask.
+                (Shape::Mode(Mode::WholeWave), Kind::Other) => {
+                    base = "all";
                     break;
                 }
+                (Shape::Mode(Mode::Inverted), Kind::Other) => {
+                    base = "inactive";
+                    break;
+                }
+                (Shape::Mode(Mode::Constant | Mode::Replaced), Kind::Other) => break,
                 _ => {}
             }
         }
-        if terms.is_empty() && mark.kind == Kind::Partial {
+        if terms.is_empty() && is_narrowed {
             terms.push("?".into());
         }
         terms.push(base.into());
@@ -59,16 +60,18 @@ impl Exec {
     }
 }
 
-fn name(function: &Function, condition: Condition) -> String {
-    let Condition::Operand(at, unit) = condition else { return "?".into() };
+fn condition_name(function: &Function, condition: Condition) -> String {
+    let Condition::Operand(at, wanted) = condition else { return "?".into() };
     let instr = function.instr(at);
-    let operands = instr.sources().filter_map(|operand| operand.reg()).filter(|reg| !reg.reg.is_exec());
-    let operand =
-        operands.filter(|reg| unit.is_none_or(|unit| unit == reg.reg)).last().filter(|_| instr.op != Op::ThreadTest);
-    match operand.map(|operand| (operand, function.range(operand))) {
-        Some((_, Some(range))) if range.reg.is_unit() => range.short_name(),
-        Some((operand, _)) => operand.name.of(function.text(at)).into(),
-        None if instr.op == Op::ThreadTest => "cmpx".into(),
-        None => "?".into(),
+    if instr.op == Op::ThreadTest {
+        return "cmpx".into();
+    }
+    let candidates = instr.source_regs().filter(|operand| !operand.reg.is_exec());
+    let Some(operand) = candidates.filter(|operand| wanted.is_none_or(|wanted| wanted == operand.reg)).last() else {
+        return "?".into();
+    };
+    match operand.physical() {
+        Some(register) => register.short_name(),
+        None => operand.name.of(function.text(at)).into(),
     }
 }

@@ -3,35 +3,46 @@
 //! Matching saves with restores breaks on each new lowering, so this follows **one arbitrary thread** instead. For
 //! that thread, exec and every saved mask are one bit each, and the function is a small boolean program.
 //!
-//! - [`program`] lowers the function to that program, and [`slice`] keeps what can reach one half of exec.
-//! - [`threads`] finds the reachable bit states. It alone proves `entry` and `partial`.
+//! - [`lowering`] makes that [`program`], and [`slice`] keeps what can reach one half of exec.
+//! - [`solver`] finds the reachable bit [`states`]. It alone proves `entry`, `partial` and `wqm`.
 //! - [`values`] finds constants, and masks that come from somewhere that is not modelled.
-//! - [`regions`] nests the narrowings, for depths and labels. It proves nothing.
+//! - [`nesting`] arranges the narrowings into [`regions`], for depths and labels. It proves nothing.
 //!
-//! It cannot know which way a uniform branch goes, nor that two compares are related.
+//! It cannot know which way a uniform branch goes, nor that two compares are related. What it cannot prove is `?`.
 
+mod carriers;
 mod coverage;
+mod dependence;
 mod label;
+mod lowering;
+mod mask_steps;
+mod nesting;
 mod program;
 #[cfg(test)]
 mod property_test;
 mod regions;
 mod slice;
+mod solver;
+mod states;
 #[cfg(test)]
 mod tests;
-mod threads;
 mod values;
 
+use index_vec::IndexVec;
+
+pub use coverage::UncoveredRead;
+pub use dependence::{Dependence, dependence};
 pub use regions::{Mode, Role};
 pub use values::Value;
 
 use super::Analysed;
-use crate::mir::{BlockIdx, Function, InstrIdx};
-use crate::target::{Op, Wave};
+use crate::mir::{BlockIdx, InstrIdx, LoopIdx};
+use crate::target::Wave;
 use program::Program;
 use regions::{RegionIdx, Regions};
-use slice::Slice;
-use threads::{Seen, Threads};
+use slice::{Slice, StepIdx};
+use solver::Threads;
+use states::Seen;
 use values::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,19 +81,8 @@ impl Kind {
 pub struct Mark {
     pub kind: Kind,
     region: RegionIdx,
-}
-
-/// How an instruction relates to exec.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dependence {
-    /// Runs once for each active thread.
-    Masked,
-    /// Reads or writes exec as a scalar value.
-    Operand,
-    /// Runs once for the wave, whatever exec is.
-    Ignores,
-    /// Generic code that has no register bank yet.
-    Undecided,
+    /// Exec is all of the whole quads that it was last made, and no narrowing of them.
+    is_whole_quads: bool,
 }
 
 /// An instruction that puts threads back into exec.
@@ -114,18 +114,44 @@ struct Half {
     threads: Threads,
 }
 
+/// What is known about one half at one point.
+#[derive(Clone, Copy)]
+struct HalfFact {
+    seen: Seen,
+    value: Value,
+}
+
 impl Half {
     fn new(stage: &Analysed, program: &Program, slice: Slice) -> Self {
         let values = Values::new(stage, &slice);
-        let regions = Regions::new(stage, program, &slice);
+        let regions = nesting::nest(stage, program, &slice);
         let threads = Threads::new(stage, &slice, &values, &regions);
         Self { slice, values, regions, threads }
+    }
+
+    fn at_start(&self, block: BlockIdx) -> HalfFact {
+        HalfFact { seen: self.threads.at_start[block], value: self.values.at_start[block] }
+    }
+
+    fn after(&self, step: StepIdx) -> HalfFact {
+        HalfFact { seen: self.threads.after[step], value: self.values.after[step] }
+    }
+
+    fn restores(&self) -> impl Iterator<Item = Restore> {
+        self.regions.restores.iter().map(|&(step, flaw)| {
+            let flaw = flaw.or(self.threads.flaws.get(&step).copied());
+            Restore {
+                at: self.slice.steps[step].at,
+                source: self.values.incoming[step],
+                flaw: if self.regions.is_irregular { None } else { flaw },
+            }
+        })
     }
 }
 
 pub struct Exec {
-    before: Vec<Mark>,
-    at_block_start: Vec<Mark>,
+    before: IndexVec<InstrIdx, Mark>,
+    at_block_start: IndexVec<BlockIdx, Mark>,
     low: Half,
     pub restores: Vec<Restore>,
     /// The function was too intricate to follow exactly, so some marks say less than they could.
@@ -133,53 +159,42 @@ pub struct Exec {
 }
 
 impl Exec {
-    pub(super) fn new(stage: &Analysed, wave: Wave) -> Self {
+    pub(super) fn new(stage: &Analysed, wave: &'static Wave) -> Self {
         let function = &*stage.function;
-        let program = Program::new(stage, wave);
-        let low = Half::new(stage, &program, Slice::new(stage, &program, 0));
-        // The halves of a wave64 mask nearly always go through the same steps.
-        let high =
-            (wave == Wave::W64).then(|| Slice::new(stage, &program, 1)).filter(|high| !high.same_steps(&low.slice));
-        let high = high.map(|slice| Half::new(stage, &program, slice));
-        let halves = [&low, high.as_ref().unwrap_or(&low)];
-        let (mut before, mut at_block_start) = (Vec::with_capacity(function.instr_count()), Vec::new());
-        for block in function.block_indices() {
-            let mut facts =
-                halves.map(|half| (half.threads.at_start[block.index()], half.values.at_start[block.index()]));
-            let mut mark = Mark { kind: kind(facts, wave), region: low.regions.at_start[block.index()] };
-            at_block_start.push(mark);
-            let mut writes = halves.map(|half| half.slice.exec_steps(block).peekable());
-            for at in function.instrs_of(block) {
-                before.push(mark);
-                for (n, half) in halves.into_iter().enumerate() {
-                    while let Some((position, _)) = writes[n].next_if(|(_, step)| step.at == at) {
-                        facts[n] = (half.threads.after[position], half.values.after[position]);
-                        let region = if n == 0 { low.regions.after[position] } else { mark.region };
-                        mark = Mark { kind: kind(facts, wave), region };
-                    }
-                }
+        let program = lowering::lower(stage, wave);
+        let low = Half::new(stage, &program, Slice::new(stage, &program, program::EXEC_PLACES[0]));
+        let mut high = None;
+        if wave.mask_units > 1 {
+            // The halves of a wide mask nearly always go through the same steps.
+            let slice = Slice::new(stage, &program, program::EXEC_PLACES[1]);
+            if !slice.has_same_steps(&low.slice) {
+                high = Some(Half::new(stage, &program, slice));
             }
         }
-        let mut restores: Vec<Restore> = halves.iter().flat_map(|half| restores(half)).collect();
-        // Of an instruction's two halves, the one that tells most about a fault is kept.
-        let vagueness = |source: Value| match source {
-            Value::Undefined(_) | Value::Foreign(_) | Value::Const(1..=0xFFFF_FFFE, _) => 0,
-            Value::Lost => 1,
-            _ => 2,
-        };
-        restores.sort_by_key(|restore| (restore.at, vagueness(restore.source), restore.flaw.is_none()));
-        restores.dedup_by_key(|restore| restore.at);
+        let halves = [&low, high.as_ref().unwrap_or(&low)];
+        let mut before = IndexVec::with_capacity(function.instr_count());
+        let mut at_block_start = IndexVec::with_capacity(function.block_count());
+        for block in function.block_indices() {
+            at_block_start.push(mark_block(stage, wave, halves, block, &mut before));
+        }
+        let restores = most_telling_restores(halves);
         let gave_up = program.gave_up || halves.iter().any(|half| half.threads.gave_up);
+        tracing::debug!(
+            steps = program.steps.len(),
+            kept = low.slice.steps.len(),
+            halves_differ = high.is_some(),
+            gave_up
+        );
         Self { before, at_block_start, low, restores, gave_up }
     }
 
     /// The mask that the instruction runs under, before its own write to exec.
     pub fn before(&self, at: InstrIdx) -> Mark {
-        self.before[at.index()]
+        self.before[at]
     }
 
     pub fn at_start(&self, block: BlockIdx) -> Mark {
-        self.at_block_start[block.index()]
+        self.at_block_start[block]
     }
 
     /// How many divergent branches and loops enclose a point.
@@ -189,7 +204,8 @@ impl Exec {
 
     /// The innermost mode that is in force, such as a whole-wave section.
     pub fn mode(&self, mark: Mark) -> Option<Mode> {
-        self.low.regions.modes(mark.region).next()
+        let regions = &self.low.regions;
+        regions.outwards(mark.region).find_map(|region| regions.mode(region))
     }
 
     pub fn role(&self, at: InstrIdx) -> Option<Role> {
@@ -201,12 +217,16 @@ impl Exec {
         self.low.regions.drops_threads
     }
 
-    /// From a save to its restore and back; from elsewhere, to where the enclosing region opens.
+    /// From a save to its restore and back. From elsewhere, to where the enclosing region opens.
     pub fn partner(&self, at: InstrIdx) -> Option<InstrIdx> {
         let links = &self.low.regions.links;
-        let forward = links.iter().find(|link| link.save == at || link.open == at).map(|link| link.close);
-        let backward = || links.iter().rfind(|link| link.close == at).map(|link| link.save);
-        forward.or_else(backward).or_else(|| self.opened_at(self.before(at)))
+        if let Some(link) = links.iter().find(|link| link.save == at || link.open == at) {
+            return Some(link.close);
+        }
+        if let Some(link) = links.iter().rfind(|link| link.close == at) {
+            return Some(link.save);
+        }
+        self.opened_at(self.before(at))
     }
 
     /// The instruction that narrowed exec for the outermost region that `restore` closes.
@@ -216,12 +236,12 @@ impl Exec {
 
     /// The write of exec that opened the innermost region around a point.
     pub fn opened_at(&self, mark: Mark) -> Option<InstrIdx> {
+        if mark.kind == Kind::Entry {
+            return None;
+        }
         let regions = &self.low.regions;
-        regions
-            .outwards(mark.region)
-            .find_map(|region| regions.region(region).opened)
-            .map(|(_, open)| open)
-            .filter(|_| mark.kind != Kind::Entry)
+        let opening = regions.outwards(mark.region).find_map(|region| regions.tree[region].opening)?;
+        Some(opening.open)
     }
 
     /// The write of exec that ends the region which `open` began.
@@ -235,71 +255,80 @@ impl Exec {
     }
 
     /// The loops that threads leave at different times.
-    pub fn divergent_loops(&self) -> impl Iterator<Item = crate::mir::LoopIdx> {
+    pub fn divergent_loops(&self) -> impl Iterator<Item = LoopIdx> {
         self.low.regions.divergent_loops.keys().copied()
     }
 }
 
-fn kind(halves: [(Seen, Value); 2], wave: Wave) -> Kind {
-    let halves = &halves[..usize::from(wave.units())];
-    let word = |&(seen, value): &(Seen, Value)| value.constant().or(seen.constant());
-    let all = |test: fn(Seen) -> bool| halves.iter().all(|&(seen, _)| test(seen));
-    if !all(Seen::is_reached) {
+/// Adds the mark of each of a block's instructions, and gives that of its start. Regions go by the low half.
+fn mark_block(
+    stage: &Analysed,
+    wave: &Wave,
+    halves: [&Half; 2],
+    block: BlockIdx,
+    marks: &mut IndexVec<InstrIdx, Mark>,
+) -> Mark {
+    let [low, high] = halves;
+    let mut facts = halves.map(|half| half.at_start(block));
+    let at_start = mark_of(facts, wave, low.regions.at_start[block]);
+    let mut mark = at_start;
+    let mut low_writes = low.slice.exec_steps(block).peekable();
+    let mut high_writes = high.slice.exec_steps(block).peekable();
+    for at in stage.function.instrs_of(block) {
+        marks.push(mark);
+        while let Some((step, _)) = low_writes.next_if(|(_, step)| step.at == at) {
+            facts[0] = low.after(step);
+            mark = mark_of(facts, wave, low.regions.after[step]);
+        }
+        while let Some((step, _)) = high_writes.next_if(|(_, step)| step.at == at) {
+            facts[1] = high.after(step);
+            mark = mark_of(facts, wave, mark.region);
+        }
+        if mark != marks[at] {
+            tracing::trace!(after = stage.function.text(at), ?mark);
+        }
+    }
+    at_start
+}
+
+fn mark_of(halves: [HalfFact; 2], wave: &Wave, region: RegionIdx) -> Mark {
+    let halves = &halves[..wave.mask_units.into()];
+    Mark { kind: kind(halves, wave), region, is_whole_quads: halves.iter().all(|half| half.seen.is_whole_quads()) }
+}
+
+fn kind(halves: &[HalfFact], wave: &Wave) -> Kind {
+    if !halves.iter().all(|half| half.seen.is_reached()) {
         return Kind::Unknown;
     }
-    match halves.iter().rev().try_fold(0u64, |mask, half| Some(mask << 32 | u64::from(word(half)?))) {
+    match constant(halves) {
         Some(0) => Kind::None,
         Some(mask) if mask.count_ones() == wave.threads() => Kind::All,
         Some(mask) => Kind::Constant(mask),
-        None if all(Seen::is_entry) => Kind::Entry,
-        None if all(Seen::is_within_entry) => Kind::Partial,
-        None if halves.iter().any(|half| !half.1.is_modelled()) => Kind::Unknown,
-        None if halves.iter().all(|half| half.1 == Value::Quad) => Kind::Wqm,
+        None if halves.iter().all(|half| half.seen.is_entry()) => Kind::Entry,
+        None if halves.iter().all(|half| half.seen.is_within_entry()) => Kind::Partial,
+        None if halves.iter().any(|half| !half.value.is_modelled()) => Kind::Unknown,
+        None if halves.iter().all(|half| half.value == Value::Quad && half.seen.is_within_quads()) => Kind::Wqm,
         None => Kind::Other,
     }
 }
 
-fn restores(half: &Half) -> impl Iterator<Item = Restore> {
-    half.regions.restores.iter().map(|&(position, flaw)| Restore {
-        at: half.slice.steps[position].at,
-        source: half.values.incoming[position],
-        flaw: flaw.or_else(|| half.threads.flaws.get(&position).copied()).filter(|_| !half.regions.is_irregular),
-    })
+fn constant(halves: &[HalfFact]) -> Option<u64> {
+    let mut mask = 0;
+    for half in halves.iter().rev() {
+        mask = mask << 32 | u64::from(half.value.constant().or(half.seen.constant())?);
+    }
+    Some(mask)
 }
 
-pub fn dependence(function: &Function, at: InstrIdx) -> Dependence {
-    let instr = function.instr(at);
-    let mut exec_operands = instr.regs().filter(|reg| reg.reg.is_exec());
-    let vector_result = instr.defs().any(|def| function.is_vector(def.reg));
-    match instr.op {
-        Op::Debug | Op::ImplicitDef | Op::LivenessMarker | Op::ReadLane | Op::WriteLane | Op::WholeWaveMove => {
-            Dependence::Ignores
-        }
-        Op::Spill { masked, .. } => {
-            if masked {
-                Dependence::Masked
-            } else {
-                Dependence::Ignores
-            }
-        }
-        Op::Unparsed => Dependence::Undecided,
-        Op::If | Op::Else | Op::IfBreak | Op::Loop | Op::EndCf | Op::EnterWholeWave | Op::EnterWholeQuad => {
-            Dependence::Operand
-        }
-        Op::BranchIfNoThread | Op::BranchIfAnyThread | Op::DropThreads | Op::InitExec => Dependence::Operand,
-        _ if vector_result => Dependence::Masked,
-        _ if instr.opcode.name.starts_with("S_") || instr.opcode.name.starts_with("SI_") || instr.op == Op::Move => {
-            if exec_operands.any(|reg| reg.is_def() || !reg.is_implicit()) {
-                Dependence::Operand
-            } else {
-                Dependence::Ignores
-            }
-        }
-        _ if exec_operands.next().is_some() => Dependence::Masked,
-        _ if instr.regs().any(|reg| reg.reads() && function.is_vector(reg.reg)) => Dependence::Masked,
-        _ if instr.opcode.is_generic() && instr.regs().any(|reg| function.bank(reg.reg).is_none()) => {
-            Dependence::Undecided
-        }
-        _ => Dependence::Ignores,
-    }
+/// Of an instruction's two halves, keeps the one that tells most about a fault.
+fn most_telling_restores(halves: [&Half; 2]) -> Vec<Restore> {
+    let vagueness = |source: Value| match source {
+        Value::Undefined(_) | Value::Foreign(_) | Value::Const(1..=0xFFFF_FFFE, _) => 0,
+        Value::Lost => 1,
+        _ => 2,
+    };
+    let mut restores: Vec<Restore> = halves.into_iter().flat_map(Half::restores).collect();
+    restores.sort_by_key(|restore| (restore.at, vagueness(restore.source), restore.flaw.is_none()));
+    restores.dedup_by_key(|restore| restore.at);
+    restores
 }

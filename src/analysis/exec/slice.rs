@@ -3,170 +3,208 @@
 //! A function has thousands of places, but few hold such a value at once. Each block numbers its own as *slots*, from
 //! 0, so that a state is a few bits. Slot 0 is exec.
 
-use std::ops::Range;
-
+use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::program::{Input, Place, Program, Step};
+use super::program::{Place, PlaceIdx, Program, Step};
 use crate::analysis::Analysed;
-use crate::mir::{BlockIdx, Function, InstrIdx};
+use crate::mir::{BlockIdx, Function, Traits};
 use crate::target::Op;
 
-pub const EXEC_SLOT: u32 = 0;
+index_vec::define_index_type! {
+    pub struct Slot = u32;
+}
+
+index_vec::define_index_type! {
+    /// A position among the steps of a slice.
+    pub struct StepIdx = u32;
+}
+
+pub const EXEC_SLOT: Slot = Slot::from_raw_unchecked(0);
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Edge {
     pub to: BlockIdx,
     /// For each slot of the successor, the slot that it is taken from.
-    pub slots: SmallVec<[u32; 8]>,
+    pub slots: SmallVec<[Slot; 8]>,
     /// The edge is taken only when no thread is active.
-    pub no_thread: bool,
+    pub needs_no_thread: bool,
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Block {
-    pub steps: Range<usize>,
+#[derive(Debug, PartialEq, Eq)]
+pub struct SliceBlock {
+    first_step: StepIdx,
+    end_step: StepIdx,
     pub slot_count: usize,
     pub edges: SmallVec<[Edge; 2]>,
 }
 
 #[derive(Default)]
 pub struct Slice {
-    /// With slots for places.
-    pub steps: Vec<Step>,
-    /// For each step, which of its inputs are read for the last time.
-    pub last_use: Vec<[bool; 2]>,
-    /// For each step, its position in the program.
-    pub origin: Vec<u32>,
-    pub blocks: Vec<Block>,
+    pub steps: IndexVec<StepIdx, Step<Slot>>,
+    /// Which of a step's inputs are read for the last time.
+    pub last_uses: IndexVec<StepIdx, [bool; 2]>,
+    /// Each step's position in the program.
+    pub origins: IndexVec<StepIdx, usize>,
+    pub blocks: IndexVec<BlockIdx, SliceBlock>,
     /// For each slot of the entry block, whether the caller gives it a value.
     pub given: Vec<bool>,
 }
 
 /// A small sorted set of places, without exec, which is always needed.
-type Places = SmallVec<[u32; 8]>;
+#[derive(Clone, Default, PartialEq)]
+struct Places(SmallVec<[PlaceIdx; 8]>);
 
-fn insert(set: &mut Places, place: u32) -> bool {
-    set.binary_search(&place).map_err(|at| set.insert(at, place)).is_err()
+impl Places {
+    /// Says whether it is new.
+    fn insert(&mut self, place: PlaceIdx) -> bool {
+        let Err(position) = self.0.binary_search(&place) else { return false };
+        self.0.insert(position, place);
+        true
+    }
+
+    /// Says whether it was there.
+    fn remove(&mut self, place: PlaceIdx) -> bool {
+        let Ok(position) = self.0.binary_search(&place) else { return false };
+        self.0.remove(position);
+        true
+    }
 }
 
+/// Backward liveness of places, in which only what feeds exec counts as a use.
 struct Needs<'a> {
     function: &'a Function,
     program: &'a Program,
-    exec: u32,
-    entering: Vec<Places>,
+    exec: PlaceIdx,
+    entering: IndexVec<BlockIdx, Places>,
 }
 
 impl Needs<'_> {
-    /// Walks a block backwards, calls `keep` for each step whose result is needed, and gives what it needs itself.
+    /// Walks a block backwards and gives what it needs. `keep` gets each step whose result is needed, with which of
+    /// its inputs it reads for the last time.
     fn walk(&self, block: BlockIdx, mut keep: impl FnMut(usize, [bool; 2])) -> Places {
-        let mut needed = Places::new();
-        for next in &self.function.block(block).successors {
-            self.entering[next.index()].iter().for_each(|&place| _ = insert(&mut needed, place));
-        }
-        for position in self.program.blocks[block.index()].clone().rev() {
-            let step = &self.program.steps[position];
-            if step.to == self.exec || needed.binary_search(&step.to).map(|at| needed.remove(at)).is_ok() {
-                keep(
-                    position,
-                    step.inputs.map(
-                        |input| matches!(input, Input::At(place) if place != self.exec && insert(&mut needed, place)),
-                    ),
-                );
+        let mut needed = Places::default();
+        for &next in &self.function.block(block).successors {
+            for &place in &self.entering[next].0 {
+                needed.insert(place);
             }
+        }
+        for position in self.program.blocks[block].clone().rev() {
+            let step = &self.program.steps[position];
+            if step.to != self.exec && !needed.remove(step.to) {
+                continue;
+            }
+            let last_uses = step.inputs.map(|input| match input.at() {
+                Some(place) if place != self.exec => needed.insert(place),
+                _ => false,
+            });
+            keep(position, last_uses);
         }
         needed
     }
 }
 
 impl Slice {
-    pub fn new(stage: &Analysed, program: &Program, half: u32) -> Self {
+    /// `exec` is the place of the half.
+    pub fn new(stage: &Analysed, program: &Program, exec: PlaceIdx) -> Self {
         let function = &*stage.function;
-        let mut needs = Needs { function, program, exec: half, entering: vec![Places::new(); function.block_count()] };
+        let mut needs =
+            Needs { function, program, exec, entering: index_vec![Places::default(); function.block_count()] };
         stage.cfg().backward(|block, changed| {
             let needed = needs.walk(block, |_, _| {});
-            if needed != needs.entering[block.index()] {
-                needs.entering[block.index()] = needed;
+            if needed != needs.entering[block] {
+                needs.entering[block] = needed;
                 changed.extend(&function.block(block).predecessors);
             }
         });
-        let mut slice = Self::default();
-        let mut slot_of = vec![EXEC_SLOT; program.places.len()];
-        function.block_indices().for_each(|block| slice.add_block(&needs, block, &mut slot_of));
-        let given = |&place: &u32| match program.places[place as usize] {
-            Place::Scalar((reg, _)) | Place::Thread((reg, _), _) => stage.liveness().is_defined_on_entry(reg),
-            _ => false,
-        };
-        slice.given = std::iter::once(true).chain(needs.entering.iter().take(1).flatten().map(given)).collect();
+        let mut slice = Self { given: vec![true], ..Self::default() };
+        let mut slot_of = index_vec![EXEC_SLOT; program.places.len()];
+        for block in function.block_indices() {
+            slice.add_block(&needs, block, &mut slot_of);
+        }
+        if let Some(entry) = function.entry() {
+            slice.given.extend(needs.entering[entry].0.iter().map(|&place| match program.places[place] {
+                Place::Scalar(lane) | Place::Thread(lane, _) => stage.liveness().is_defined_on_entry(lane.reg),
+                Place::Incoming(_) | Place::Temporary(_) => false,
+            }));
+        }
         slice
     }
 
-    fn add_block(&mut self, needs: &Needs, block: BlockIdx, slot_of: &mut [u32]) {
+    /// Gives out slots as a register allocator would: a result takes one that a last use has freed.
+    fn add_block(&mut self, needs: &Needs, block: BlockIdx, slot_of: &mut IndexVec<PlaceIdx, Slot>) {
         let mut kept = Vec::new();
-        let entering = needs.walk(block, |position, last_use| kept.push((position, last_use)));
-        entering.iter().zip(1..).for_each(|(&place, slot)| slot_of[place as usize] = slot);
-        let (mut slot_count, mut free, start) = (entering.len() + 1, Places::new(), self.steps.len());
-        for (position, last_use) in kept.into_iter().rev() {
+        let entering = needs.walk(block, |position, last_uses| kept.push((position, last_uses)));
+        let mut slot_count = 1;
+        let mut new_slot = || {
+            slot_count += 1;
+            Slot::new(slot_count - 1)
+        };
+        for &place in &entering.0 {
+            slot_of[place] = new_slot();
+        }
+        let first_step = self.steps.next_idx();
+        let mut free = SmallVec::<[Slot; 8]>::new();
+        for (position, last_uses) in kept.into_iter().rev() {
             let step = needs.program.steps[position];
-            let inputs = step
-                .inputs
-                .map(|input| if let Input::At(place) = input { Input::At(slot_of[place as usize]) } else { input });
-            for (input, _) in inputs.iter().zip(last_use).filter(|(_, last)| *last) {
-                if let Input::At(slot) = input {
-                    free.push(*slot);
+            let inputs = step.inputs.map(|input| input.map(|place| slot_of[place]));
+            for (input, is_last_use) in inputs.into_iter().zip(last_uses) {
+                if is_last_use {
+                    free.extend(input.at());
                 }
             }
             if step.to != needs.exec {
-                slot_of[step.to as usize] = free.pop().unwrap_or_else(|| {
-                    slot_count += 1;
-                    slot_count as u32 - 1
-                });
+                slot_of[step.to] = free.pop().unwrap_or_else(&mut new_slot);
             }
-            self.steps.push(Step { to: slot_of[step.to as usize], inputs, ..step });
-            self.last_use.push(last_use);
-            self.origin.push(position as u32);
+            self.steps.push(Step { at: step.at, to: slot_of[step.to], formula: step.formula, inputs });
+            self.last_uses.push(last_uses);
+            self.origins.push(position);
         }
-        let edge = |&to: &BlockIdx| Edge {
-            to,
-            slots: std::iter::once(EXEC_SLOT)
-                .chain(needs.entering[to.index()].iter().map(|&place| slot_of[place as usize]))
-                .collect(),
-            no_thread: needs_no_thread(needs.function, block, to),
-        };
-        let edges = needs.function.block(block).successors.iter().map(edge).collect();
-        self.blocks.push(Block { steps: start..self.steps.len(), slot_count, edges });
+        let mut edges = SmallVec::new();
+        for &to in &needs.function.block(block).successors {
+            let mut slots = SmallVec::from_slice(&[EXEC_SLOT]);
+            slots.extend(needs.entering[to].0.iter().map(|&place| slot_of[place]));
+            edges.push(Edge { to, slots, needs_no_thread: needs_no_thread(needs.function, block, to) });
+        }
+        self.blocks.push(SliceBlock { first_step, end_step: self.steps.next_idx(), slot_count, edges });
     }
 
-    pub fn same_steps(&self, other: &Self) -> bool {
+    pub fn has_same_steps(&self, other: &Self) -> bool {
         self.steps == other.steps && self.blocks == other.blocks && self.given == other.given
     }
 
-    /// A block's steps, each with its position.
-    pub fn steps_of(&self, block: BlockIdx) -> impl Iterator<Item = (usize, &Step)> {
-        self.blocks[block.index()].steps.clone().map(|position| (position, &self.steps[position]))
+    pub fn steps_of(&self, block: BlockIdx) -> impl DoubleEndedIterator<Item = (StepIdx, &Step<Slot>)> {
+        let SliceBlock { first_step, end_step, .. } = self.blocks[block];
+        (first_step.raw()..end_step.raw()).map(StepIdx::from_raw_unchecked).zip(&self.steps[first_step..end_step])
     }
 
-    pub fn exec_steps(&self, block: BlockIdx) -> impl Iterator<Item = (usize, &Step)> {
+    /// The steps of a block that write exec.
+    pub fn exec_steps(&self, block: BlockIdx) -> impl DoubleEndedIterator<Item = (StepIdx, &Step<Slot>)> {
         self.steps_of(block).filter(|(_, step)| step.to == EXEC_SLOT)
     }
 }
 
-/// Whether control goes from `block` to `to` only with exec empty: a taken `EXECZ`, or past an untaken `EXECNZ`.
+/// Whether control goes from `block` to `to` only with exec empty.
 fn needs_no_thread(function: &Function, block: BlockIdx, to: BlockIdx) -> bool {
     let number = function.block(to).number;
-    let (mut empty, mut some_way, mut all_ways) = (false, false, true);
-    let matters = |&at: &InstrIdx| function.outline(at).writes_exec || function.outline(at).branches;
-    for instr in function.instrs_of(block).filter(matters).map(|at| function.instr(at)) {
-        empty &= !instr.writes_exec();
-        if instr.branch_targets().any(|target| target == number) {
-            some_way = true;
-            all_ways &= empty || matches!(instr.op, Op::BranchIfNoThread | Op::If | Op::Else);
+    let mut is_exec_empty = false;
+    let mut is_branched_to = false;
+    for at in function.instrs_of(block).filter(|&at| function.has(at, Traits::WRITES_EXEC | Traits::BRANCHES)) {
+        let instr = function.instr(at);
+        if instr.writes_exec() {
+            is_exec_empty = false;
         }
-        empty |= matches!(instr.op, Op::BranchIfAnyThread | Op::Loop) && !instr.opcode.is_generic();
+        if instr.branch_targets().any(|target| target == number) {
+            // S_CBRANCH_EXECZ %bb.2, and the pseudos that become one.
+            if !is_exec_empty && !matches!(instr.op, Op::BranchIfNoThread | Op::If | Op::Else) {
+                return false;
+            }
+            is_branched_to = true;
+        }
+        // Past S_CBRANCH_EXECNZ %bb.1, no thread is left.
+        if matches!(instr.op, Op::BranchIfAnyThread | Op::Loop) && !instr.opcode.is_generic() {
+            is_exec_empty = true;
+        }
     }
-    let last = function.instrs_of(block).map(|at| function.op(at)).rfind(|&op| op != Op::Debug);
-    if to.0 == block.0 + 1 && last.is_none_or(Op::falls_through) {
-        return all_ways && empty;
-    }
-    some_way && all_ways
+    if to == block + 1 && function.falls_through(block) { is_exec_empty } else { is_branched_to }
 }

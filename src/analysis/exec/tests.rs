@@ -54,3 +54,10 @@ fn an_unknown_opcode_makes_the_mask_unknown_until_it_is_set() {
     let body = "bb.0:\n%0:sreg_64 = COPY $exec\nVENDOR_OP implicit-def $exec\nS_NOP 0\n$exec = S_MOV_B64 %0\nS_NOP 0";
     assert_eq!(marks(body), ["? /0", "entry /0"]);
 }
+
+#[test]
+fn only_whole_quads_are_called_wqm() {
+    let body = "bb.0:\n$exec = S_WQM_B64 $exec\n%0:sreg_64 = V_CMP_EQ_U32_e64 0, $vgpr0\n%1:sreg_64 = SI_IF %0, %bb.2\n\
+                bb.1:\nS_NOP 0\nbb.2:\nSI_END_CF %1\nS_NOP 0\n$exec = S_ANDN2_B64 $exec, %0\nS_NOP 0";
+    assert_eq!(marks(body), ["wqm & %0 /1", "wqm /0", "wqm & live /0"]);
+}

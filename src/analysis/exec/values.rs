@@ -1,7 +1,12 @@
 //! What kind of value each slot holds: a constant, a mask of known descent, or something foreign.
+//!
+//! This is constant propagation over the slice, on the lattice [`Value`]. Where paths meet, the more ignorant value
+//! wins. It proves constants, and tells where an unknown mask came from.
 
-use super::program::{Input, Rule, Step};
-use super::slice::{EXEC_SLOT, Slice};
+use index_vec::{IndexVec, index_vec};
+
+use super::program::{Formula, Input, Step};
+use super::slice::{EXEC_SLOT, Slice, Slot, StepIdx};
 use crate::analysis::Analysed;
 use crate::mir::{BlockIdx, InstrIdx};
 use crate::target::BitOp;
@@ -46,69 +51,79 @@ impl Value {
 }
 
 fn logic(op: BitOp, a: Value, b: Value, at: InstrIdx) -> Value {
-    let options = |value: Value| value.constant().map_or([0, u32::MAX], |bits| [bits; 2]);
-    let results = options(a).map(|a| options(b).map(|b| op.word(a, b)));
-    let inverts = op.bit(false, false) || op == BitOp::XOR && [a, b].iter().any(|v| v.constant() == Some(u32::MAX));
-    let condition_last = |mask: Value, condition: Value| match (mask, condition) {
-        _ if mask == Value::Lost || condition == Value::Lost => Value::Lost,
-        (Value::Const(..), _) => {
-            if condition == Value::Quad {
-                Value::Quad
-            } else {
-                Value::Mask
-            }
-        }
-        _ => mask,
-    };
+    // The result is a constant if it is the same at both extremes of each input that is not.
+    let extremes = |value: Value| value.constant().map_or([0, u32::MAX], |bits| [bits; 2]);
+    let results = extremes(a).map(|a| extremes(b).map(|b| op.word(a, b)));
+    if results.as_flattened().iter().all(|&bits| bits == results[0][0]) {
+        return Value::Const(results[0][0], at);
+    }
     match op {
-        _ if results.as_flattened().iter().all(|&bits| bits == results[0][0]) => Value::Const(results[0][0], at),
-        // Any condition may narrow a mask, which keeps its descent.
-        BitOp::AND if a.is_modelled() && b.is_modelled() => condition_last(a.max(b), a.min(b)),
-        BitOp::AND => condition_last(a.min(b), a.max(b)),
-        BitOp::ANDN2 => condition_last(a, b),
-        BitOp::ANDN1 => condition_last(b, a),
-        _ => Some(a.mixed().max(b.mixed())).filter(|&value| !inverts || value != Value::Quad).unwrap_or(Value::Mask),
+        BitOp::AND if a.is_modelled() && b.is_modelled() => narrowed(a.max(b), a.min(b)),
+        BitOp::AND => narrowed(a.min(b), a.max(b)),
+        BitOp::ANDN2 => narrowed(a, b),
+        BitOp::ANDN1 => narrowed(b, a),
+        _ => {
+            let mixed = a.mixed().max(b.mixed());
+            let has_ones = a.constant() == Some(u32::MAX) || b.constant() == Some(u32::MAX);
+            let inverts = op.bit(false, false) || op == BitOp::XOR && has_ones;
+            // What a whole-quad mask leaves out is not what the mode asked for.
+            if inverts && mixed == Value::Quad { Value::Mask } else { mixed }
+        }
     }
 }
 
+/// Any condition may narrow a mask, which keeps its descent: `$exec = S_AND_B64 $exec, %loaded`.
+fn narrowed(mask: Value, condition: Value) -> Value {
+    match (mask, condition) {
+        (Value::Lost, _) | (_, Value::Lost) => Value::Lost,
+        (Value::Const(..), Value::Quad) => Value::Quad,
+        (Value::Const(..), _) => Value::Mask,
+        _ => mask,
+    }
+}
+
+type Slots = IndexVec<Slot, Value>;
+
 pub struct Values {
     /// Exec at the start of each block.
-    pub at_start: Vec<Value>,
-    /// For each step, its result.
-    pub after: Vec<Value>,
-    /// For each step, its first input that is not exec.
-    pub incoming: Vec<Value>,
-    /// For each step, whether the thread that carries its value is known to be active.
-    pub carried: Vec<bool>,
+    pub at_start: IndexVec<BlockIdx, Value>,
+    /// Each step's result.
+    pub after: IndexVec<StepIdx, Value>,
+    /// Each step's first input that is not exec.
+    pub incoming: IndexVec<StepIdx, Value>,
+    /// Whether the thread that carries a step's value is known to be active.
+    pub is_carried: IndexVec<StepIdx, bool>,
 }
 
 impl Values {
     pub fn new(stage: &Analysed, slice: &Slice) -> Self {
-        let (blocks, steps) = (slice.blocks.len(), slice.steps.len());
-        let lost = |count| vec![Value::Lost; count];
-        let mut this =
-            Self { at_start: lost(blocks), after: lost(steps), incoming: lost(steps), carried: vec![false; steps] };
-        let mut entering: Vec<Vec<Value>> = vec![Vec::new(); blocks];
-        let Some(entry) = entering.first_mut() else { return this };
-        entry
-            .extend(slice.given.iter().map(|&given| if given { Value::Foreign(None) } else { Value::Undefined(None) }));
-        entry[EXEC_SLOT as usize] = Value::Mask;
-        let mut slots = Vec::new();
-        stage.cfg().forward([BlockIdx(0)], |block, changed| {
-            slots.clone_from(&entering[block.index()]);
-            slots.resize(slice.blocks[block.index()].slot_count, Value::Lost);
-            this.at_start[block.index()] = slots[0];
-            slice.steps_of(block).for_each(|(position, step)| this.apply(position, step, &mut slots));
-            for edge in &slice.blocks[block.index()].edges {
-                let arriving = edge.slots.iter().map(|&slot| slots[slot as usize]);
-                let known = &mut entering[edge.to.index()];
-                let joined: Vec<Value> = if known.is_empty() {
-                    arriving.collect()
-                } else {
-                    arriving.zip(&*known).map(|(a, &b)| a.join(b)).collect()
-                };
-                if joined != *known {
-                    *known = joined;
+        let mut this = Self {
+            at_start: index_vec![Value::Lost; slice.blocks.len()],
+            after: index_vec![Value::Lost; slice.steps.len()],
+            incoming: index_vec![Value::Lost; slice.steps.len()],
+            is_carried: index_vec![false; slice.steps.len()],
+        };
+        let Some(entry) = stage.function.entry() else { return this };
+        // Empty for a block that has not been reached.
+        let mut entering: IndexVec<BlockIdx, Slots> = index_vec![Slots::new(); slice.blocks.len()];
+        let on_entry = |&is_given: &bool| if is_given { Value::Foreign(None) } else { Value::Undefined(None) };
+        entering[entry] = slice.given.iter().map(on_entry).collect();
+        entering[entry][EXEC_SLOT] = Value::Mask;
+        let mut slots = Slots::new();
+        stage.cfg().forward([entry], |block, changed| {
+            slots.clone_from(&entering[block]);
+            slots.resize(slice.blocks[block].slot_count, Value::Lost);
+            this.at_start[block] = slots[EXEC_SLOT];
+            for (index, step) in slice.steps_of(block) {
+                this.apply(index, step, &mut slots);
+            }
+            for edge in &slice.blocks[block].edges {
+                let mut joined: Slots = edge.slots.iter().map(|&slot| slots[slot]).collect();
+                for (arriving, &known) in joined.iter_mut().zip(&entering[edge.to]) {
+                    *arriving = arriving.join(known);
+                }
+                if joined != entering[edge.to] {
+                    entering[edge.to] = joined;
                     changed.push(edge.to);
                 }
             }
@@ -116,32 +131,32 @@ impl Values {
         this
     }
 
-    fn apply(&mut self, position: usize, step: &Step, slots: &mut [Value]) {
+    fn apply(&mut self, index: StepIdx, step: &Step<Slot>, slots: &mut Slots) {
         let [a, b] = step.inputs.map(|input| match input {
-            Input::At(slot) => slots[slot as usize],
+            Input::At(slot) => slots[slot],
             Input::Const(bits) => Value::Const(bits, step.at),
             Input::Foreign => Value::Foreign(Some(step.at)),
             Input::Undefined => Value::Undefined(Some(step.at)),
         });
-        let mut result = match step.rule {
-            Rule::Copy => a,
-            Rule::Logic(op) => logic(op, a, b, step.at),
-            Rule::Within if a.constant().is_some() => Value::Mask,
-            Rule::Within => a,
-            Rule::Around if matches!(a.constant(), Some(0 | u32::MAX)) => a,
-            Rule::Around => a.max(Value::Quad),
-            Rule::Either => a.join(b),
-            Rule::Given => Value::Mask,
-            Rule::CarriedBy(thread) => {
-                self.carried[position] = b.constant().is_some_and(|exec| exec >> thread & 1 == 1);
-                if self.carried[position] { a } else { Value::Foreign(Some(step.at)) }
+        let mut result = match step.formula {
+            Formula::Copy => a,
+            Formula::Logic(op) => logic(op, a, b, step.at),
+            Formula::Within if a.constant().is_some() => Value::Mask,
+            Formula::Within => a,
+            Formula::Around if matches!(a.constant(), Some(0 | u32::MAX)) => a,
+            Formula::Around => a.max(Value::Quad),
+            Formula::Either => a.join(b),
+            Formula::Given => Value::Mask,
+            Formula::CarriedBy(thread) => {
+                self.is_carried[index] = b.constant().is_some_and(|exec| exec >> thread & 1 == 1);
+                if self.is_carried[index] { a } else { Value::Foreign(Some(step.at)) }
             }
         };
         if step.to == EXEC_SLOT && !result.is_modelled() {
             result = Value::Lost;
         }
-        self.incoming[position] = if step.inputs[0] == Input::At(EXEC_SLOT) { b } else { a };
-        self.after[position] = result;
-        slots[step.to as usize] = result;
+        self.incoming[index] = if step.inputs[0] == Input::At(EXEC_SLOT) { b } else { a };
+        self.after[index] = result;
+        slots[step.to] = result;
     }
 }

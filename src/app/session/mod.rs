@@ -293,7 +293,7 @@ impl Session {
         for RunFinding { timeline, finding, .. } in self.findings() {
             if finding.fault.severity > Severity::Note {
                 let pass = timeline.stages[finding.stage].label();
-                names.push(format!("{} at {pass} in @{}", finding.fault.rule.name(), timeline.display_name()));
+                names.push(format!("{} at {pass} in @{}", finding.rule.name(), timeline.display_name()));
             }
         }
         Some(names)

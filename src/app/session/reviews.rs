@@ -93,9 +93,9 @@ impl Reviews {
         let checked_stage = timeline.last_change(stage);
         let mut sightings = Vec::new();
         for finding in self.findings_in(timeline) {
-            for (seen_at, fault) in &finding.sightings {
-                if *seen_at == checked_stage && finding.stage <= stage {
-                    sightings.push(Sighting { finding, fault });
+            for sighting in &finding.sightings {
+                if sighting.stage == checked_stage && finding.stage <= stage {
+                    sightings.push(Sighting { finding, fault: &sighting.fault });
                 }
             }
         }

@@ -139,7 +139,7 @@ fn a_fifth_pin_takes_the_place_and_colour_of_the_first_and_pins_go_last() {
     };
     let viewport = driver.app.viewport();
     let function = viewport.cursor_side().unwrap().function().unwrap();
-    let range = function.range(viewport.cursor_register().unwrap().register).unwrap();
+    let range = function.part(viewport.cursor_register().unwrap().register).unwrap();
     for name in ["a", "b", "c", "d", "e"] {
         driver.app.pin(name.into(), driver.app.cursor_anchor().unwrap(), range);
     }

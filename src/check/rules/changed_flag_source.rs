@@ -1,216 +1,251 @@
-//! A pass made a surviving instruction read its SCC, VCC or exec from an instruction that computes something else.
+//! A pass made a surviving instruction read a flag, or exec, from an instruction that computes something else.
 
-use super::Subject;
+use index_vec::IndexVec;
+
 use crate::analysis::Analysed;
 use crate::analysis::exec::{Dependence, Kind, dependence};
-use crate::check::{Fault, Rule, Severity};
+use crate::check::subject::Subject;
+use crate::check::{Fault, Severity};
 use crate::diff::Diff;
-use crate::mir::{Function, Instr, InstrIdx};
-use crate::target::{Op, Reg, RegRange};
+use crate::mir::{Function, Instr, InstrIdx, RegFlags, Traits};
+use crate::target::{Effects, FlagRegister, Op, RegPart};
 
 /// Two stages, and the way between them.
-struct Step<'a> {
+struct Transition<'a> {
+    subject: &'a Subject<'a>,
     old: &'a Analysed,
     new: &'a Analysed,
     diff: &'a Diff,
 }
 
-impl Step<'_> {
-    /// The same instruction in the old stage, if it kept its opcode and is no guess.
-    fn before(&self, at: InstrIdx) -> Option<InstrIdx> {
-        let line = self.new.function.line_of(at);
-        let old = self.old.function.instr_on_line(self.diff.old_of(line).filter(|_| !self.diff.is_guess(line))?)?;
-        std::ptr::eq(self.old.function.instr(old).opcode, self.new.function.instr(at).opcode).then_some(old)
-    }
-
-    fn survives(&self, old: InstrIdx) -> bool {
-        self.diff.new_of(self.old.function.line_of(old)).is_some()
-    }
+/// One instruction in both stages.
+#[derive(Clone, Copy)]
+struct Survivor {
+    old: InstrIdx,
+    new: InstrIdx,
 }
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
-    let Some((old, diff)) = subject.step else { return Vec::new() };
-    let (step, function) = (Step { old, new: subject.stage, diff }, subject.function);
-    if diff.summary.added + diff.summary.removed + diff.summary.moved + diff.summary.changed == 0 {
-        return Vec::new();
-    }
     let mut faults = Vec::new();
-    let exec_writers = [&old.function, &subject.stage.function].map(|function| latest_exec_writers(function));
-    let has_same_writer = |at: InstrIdx| {
-        let old_line = diff.old_of(function.line_of(at));
-        let was = old_line
-            .and_then(|line| old.function.instr_on_line(line))
-            .map(|earlier| exec_writers[0][earlier.index()].map(|writer| old.function.line_of(writer)));
-        was.is_none_or(|was| {
-            was == exec_writers[1][at.index()].and_then(|writer| diff.old_of(function.line_of(writer)))
-        })
-    };
-    let readers = subject.instrs().filter(|&at| function.outline(at).reads_scc_or_vcc || !has_same_writer(at));
-    for (reader, earlier) in readers.filter_map(|at| Some((at, step.before(at)?))) {
-        let reads = |function: &Function, at, unit| {
-            function.op(at) != Op::Bundle && function.instr(at).regs().any(|reg| reg.reg == unit && reg.reads())
-        };
-        for unit in [Reg::SCC, Reg::VCC_LO]
-            .into_iter()
-            .filter(|&unit| reads(function, reader, unit) && reads(&old.function, earlier, unit))
-        {
-            faults.extend(flag_fault(subject, &step, (earlier, reader), unit));
+    let Some(previous) = subject.previous() else { return faults };
+    let summary = previous.diff.summary;
+    if summary.added + summary.removed + summary.moved + summary.changed == 0 {
+        return faults;
+    }
+    let function = subject.function;
+    let transition = Transition { subject, old: &previous.stage, new: subject.stage, diff: &previous.diff };
+    let old_writers = latest_exec_writers(&previous.stage.function);
+    let new_writers = latest_exec_writers(function);
+    for new in subject.instrs() {
+        let Some(old) = transition.paired_with(new) else { continue };
+        let has_same_exec_writer =
+            old_writers[old] == new_writers[new].and_then(|writer| transition.paired_with(writer));
+        if has_same_exec_writer && !function.has(new, Traits::READS_FLAG) || transition.surely_was(new).is_none() {
+            continue;
         }
-        faults.extend(exec_fault(
-            subject,
-            &step,
-            (earlier, reader),
-            (exec_writers[0][earlier.index()], exec_writers[1][reader.index()]),
-        ));
+        let reader = Survivor { old, new };
+        for flag in function.target.registers().flags() {
+            faults.extend(transition.flag_fault(reader, flag));
+        }
+        faults.extend(transition.exec_fault(reader, old_writers[old], new_writers[new]));
     }
     // One lost write of exec changes the mask of all that follows it.
     faults.dedup_by(|later, first| later.related == first.related);
     faults
 }
 
-fn flag_fault(subject: &Subject, step: &Step, (earlier, reader): (InstrIdx, InstrIdx), unit: Reg) -> Option<Fault> {
-    let (range, old) = (RegRange::units(unit, 1), &*step.old.function);
-    let (was, now) = (step.old.reaching_defs(earlier, range), step.new.reaching_defs(reader, range));
-    let is_stranger = |&def: &InstrIdx| {
-        // A def that this pass made may well compute the same as the one that it replaces.
-        let own = step.before(def);
-        let inserted = step.diff.old_of(subject.function.line_of(def)).is_none()
-            && !was.is_empty()
-            && was.iter().all(|&old_def| step.survives(old_def));
-        let clobbers = inserted
-            && unit == Reg::SCC
-            && subject.function.instr(def).result().is_some()
-            && !subject.is_move(def)
-            && !tests_saved_flag(subject.function.instr(def));
-        clobbers
-            || own.is_some_and(|own| {
-                !was.is_empty()
-                    && was.iter().all(|&old_def| old_def != own && !equivalent(step, old_def, own, def, unit))
-            })
-    };
-    let def = now.iter().copied().find(is_stranger)?;
-    // Of two equal readers that a scheduler moved, either may be the one that this was.
-    let (function, own) = (subject.function, subject.function.instr(reader).exact_key);
-    let has_twin = || {
-        function
-            .instrs_of(function.block_of(reader))
-            .any(|other| other != reader && function.instr(other).exact_key == own)
-    };
-    // A pass that rewrites branches makes them anew, so one that seems to have moved is another.
-    let is_branch = function.instr(reader).branch_targets().next().is_some();
-    let left_its_def =
-        || was.iter().any(|&old_def| step.survives(old_def)) && step.diff.is_moved(function.line_of(reader));
-    if step.diff.summary.moved > 0 && has_twin() || is_branch && left_its_def() {
-        return None;
-    }
-    let name = if unit == Reg::SCC { "SCC" } else { "VCC" };
-    let message = format!(
-        "{} read the {name} of {}, and now reads that of {}, which computes something else",
-        subject.opcode(reader),
-        old.instr(was[0]).opcode.name,
-        subject.opcode(def)
-    );
-    let proved =
-        was.len() == 1 && now.len() == 1 && unit == Reg::SCC && !old.instr(was[0]).opcode.name.starts_with("S_CMP");
-    let fault = Fault::new(Rule::ChangedFlagSource, if proved { Severity::Error } else { Severity::Warning }, message);
-    Some(fault.at(subject.function, reader).with(subject.function, [def], "is what it reads now"))
-}
-
-/// A pass that must clobber SCC saves it as a mask, and tests that to get it back.
-fn tests_saved_flag(instr: &Instr) -> bool {
-    matches!(instr.op, Op::Logic(_)) && instr.result().is_some_and(|result| result.flags.has(crate::mir::Flags::DEAD))
-}
-
-/// Whether `other`, which became `now`, may give the flag that `def` gave. Both are in the old stage.
-fn equivalent(step: &Step, def: InstrIdx, other: InstrIdx, now: InstrIdx, unit: Reg) -> bool {
-    const MOST_LINKS: usize = 4;
-    let function = &*step.old.function;
-    let (lost, kept) = (function.instr(def), function.instr(other));
-    let rewritten = step.new.function.instr(now).shape_key != kept.shape_key;
-    if lost.shape_key == kept.shape_key && !step.survives(def)
-        || rewritten
-        || matches!(lost.op, Op::ImplicitDef | Op::LivenessMarker)
-    {
-        return true;
-    }
-    // A compare, copy or mask of the other's result or flag is redundant: `S_CMP_LG 0` of an `S_AND`, say.
-    let mut frontier = vec![def];
-    for _ in 0..MOST_LINKS {
-        let mut next = Vec::new();
-        for at in frontier {
-            for (operand, range) in function
-                .instr(at)
-                .regs()
-                .filter(|reg| reg.reads() && !reg.reg.is_exec())
-                .filter_map(|reg| Some((reg, function.range(reg)?)))
-            {
-                let defs = step.old.reaching_defs(at, range);
-                let adds_one = kept.opcode.name == "S_ADD_U32" && kept.sources().any(|source| source.imm() == Some(1));
-                if defs.contains(&other)
-                    && (unit != Reg::SCC || operand.reg == Reg::SCC || kept.opcode.scc_tests_result() || adds_one)
-                {
-                    return !step.survives(def);
-                }
-                next.extend(defs.into_iter().take(2));
-            }
-        }
-        frontier = next;
-        frontier.truncate(16);
-    }
-    false
-}
-
 /// For each instruction, the last one above it in its block that writes exec.
-fn latest_exec_writers(function: &Function) -> Vec<Option<InstrIdx>> {
-    let mut writers = Vec::with_capacity(function.instr_count());
+fn latest_exec_writers(function: &Function) -> IndexVec<InstrIdx, Option<InstrIdx>> {
+    let mut writers = IndexVec::with_capacity(function.instr_count());
     for block in function.block_indices() {
         let mut latest = None;
         for at in function.instrs_of(block) {
             writers.push(latest);
-            latest = if function.outline(at).writes_exec { Some(at) } else { latest };
+            if function.has(at, Traits::WRITES_EXEC) {
+                latest = Some(at);
+            }
         }
     }
     writers
 }
 
-/// An instruction that crossed a write of exec within its block, or lost the one above it.
-fn exec_fault(
-    subject: &Subject,
-    step: &Step,
-    (earlier, reader): (InstrIdx, InstrIdx),
-    (was, now): (Option<InstrIdx>, Option<InstrIdx>),
-) -> Option<Fault> {
-    let (function, old) = (subject.function, &*step.old.function);
-    let now_before = match now {
-        Some(writer) => Some(step.before(writer)?),
-        None => None,
-    };
-    if now_before == was || dependence(function, reader) != Dependence::Masked {
-        return None;
+fn reads_flag(function: &Function, at: InstrIdx, flag: &FlagRegister) -> bool {
+    function.op(at) != Op::Bundle && function.instr(at).reads().any(|operand| operand.reg == flag.unit)
+}
+
+/// A pass that must clobber SCC saves it as a mask, and tests that to get it back: `dead %1 = S_AND_B64 %0, $exec`.
+fn tests_saved_flag(instr: &Instr) -> bool {
+    matches!(instr.op, Op::Logic(_)) && instr.result().is_some_and(|result| result.has(RegFlags::DEAD))
+}
+
+/// Whether the flag that it writes says if its result is zero. So does the carry of `S_ADD_U32 %0, 1`.
+fn flag_tells_of_zero(instr: &Instr) -> bool {
+    instr.opcode.has(Effects::FLAG_TESTS_RESULT)
+        || instr.opcode.has(Effects::FLAG_IS_CARRY) && instr.sources().any(|source| source.imm() == Some(1))
+}
+
+impl Transition<'_> {
+    fn paired_with(&self, new: InstrIdx) -> Option<InstrIdx> {
+        self.old.function.instr_on_line(self.diff.old_of(self.new.function.line_of(new))?)
     }
-    let header = |function: &Function, at| function.block(function.block_of(at)).lines.start as usize;
-    let same_block = step.diff.old_of(header(function, reader)) == Some(header(old, earlier));
-    let (old_exec, marks) = (step.old.exec()?, (step.old.exec()?.before(earlier), subject.exec.before(reader)));
-    let differs = (marks.0.kind, old_exec.depth(marks.0)) != (marks.1.kind, subject.exec.depth(marks.1));
-    let is_pseudo = |at: InstrIdx| matches!(old.instr(at).op, Op::EndCf | Op::Else);
-    let known = marks.0.kind != Kind::Unknown && marks.1.kind != Kind::Unknown;
-    let matters = function.instr(reader).opcode.is_vector_store()
-        || function.op(reader) == Op::ThreadTest
-        || marks.1.kind.is_within_entry()
-            && subject.exec.depth(marks.1) > old_exec.depth(marks.0)
-            && !step.diff.is_moved(function.line_of(reader));
-    if !same_block || !differs || !known || !matters || now_before.is_some_and(is_pseudo) {
-        return None;
+
+    /// The same instruction in the old stage, if it kept its opcode and is no guess.
+    fn surely_was(&self, new: InstrIdx) -> Option<InstrIdx> {
+        let old = self.paired_with(new)?;
+        let kept_opcode = self.old.function.instr(old).opcode.is(self.new.function.instr(new).opcode);
+        if kept_opcode && !self.diff.is_guess(self.new.function.line_of(new)) { Some(old) } else { None }
     }
-    let message = format!(
-        "{} ran under `{}`, and now runs under {}",
-        subject.opcode(reader),
-        old_exec.label(step.old, marks.0),
-        subject.mask(reader)
-    );
-    Some(Fault::new(Rule::ChangedFlagSource, Severity::Warning, message).at(function, reader).with(
-        function,
-        subject.exec.opened_at(marks.1).or(now),
-        "sets the mask that it runs under now",
-    ))
+
+    fn survives(&self, old: InstrIdx) -> bool {
+        self.diff.new_of(self.old.function.line_of(old)).is_some()
+    }
+
+    fn is_moved(&self, new: InstrIdx) -> bool {
+        self.diff.is_moved(self.new.function.line_of(new))
+    }
+
+    fn flag_fault(&self, reader: Survivor, flag: &FlagRegister) -> Option<Fault> {
+        let function = &*self.new.function;
+        if !reads_flag(function, reader.new, flag) || !reads_flag(&self.old.function, reader.old, flag) {
+            return None;
+        }
+        let old_defs = self.old.reaching_defs(reader.old, RegPart::unit(flag.unit));
+        let new_defs = self.new.reaching_defs(reader.new, RegPart::unit(flag.unit));
+        let old_def = self.old.function.instr(*old_defs.first()?);
+        let stranger = new_defs.iter().copied().find(|&def| self.is_stranger(def, &old_defs, flag))?;
+        if self.may_be_another(reader.new, &old_defs) {
+            return None;
+        }
+        let message = format!(
+            "{} read the {} of {}, and now reads that of {}, which computes something else",
+            self.subject.opcode(reader.new),
+            flag.name,
+            old_def.opcode.name,
+            self.subject.opcode(stranger)
+        );
+        // A compare may have been proved redundant in a way that is not known here.
+        let is_proved =
+            old_defs.len() == 1 && new_defs.len() == 1 && flag.is_one_bit && !old_def.opcode.has(Effects::COMPARES);
+        let fault = Fault::new(if is_proved { Severity::Error } else { Severity::Warning }, message);
+        Some(fault.at(function, reader.new).with(function, Some(stranger), "is what it reads now"))
+    }
+
+    /// Whether a def of the new stage computes another flag than all that the reader had before.
+    fn is_stranger(&self, def: InstrIdx, old_defs: &[InstrIdx], flag: &FlagRegister) -> bool {
+        if let Some(old) = self.surely_was(def) {
+            return old_defs
+                .iter()
+                .all(|&lost| lost != old && !self.may_give_same_flag(lost, Survivor { old, new: def }, flag));
+        }
+        // A def that this pass made may well compute the same as one that it replaces. One that it only put in between
+        // clobbers the flag: $sgpr4 = S_ADD_I32 $sgpr32, 8, implicit-def $scc
+        let instr = self.new.function.instr(def);
+        let is_inserted = self.paired_with(def).is_none() && old_defs.iter().all(|&old| self.survives(old));
+        is_inserted
+            && flag.is_one_bit
+            && instr.result().is_some()
+            && !self.subject.is_move(def)
+            && !tests_saved_flag(instr)
+    }
+
+    /// Whether the reader may have been paired with the wrong instruction.
+    fn may_be_another(&self, reader: InstrIdx, old_defs: &[InstrIdx]) -> bool {
+        let function = &*self.new.function;
+        let instr = function.instr(reader);
+        // Of two equal readers that a scheduler moved, either may be the one that this was.
+        let is_twin = |other: InstrIdx| other != reader && function.instr(other).exact_key == instr.exact_key;
+        if self.diff.summary.moved > 0 && function.instrs_around(reader).iter().any(is_twin) {
+            return true;
+        }
+        // A pass that rewrites branches makes them anew, so one that seems to have left its def is another.
+        instr.is_branch() && self.is_moved(reader) && old_defs.iter().any(|&old| self.survives(old))
+    }
+
+    /// Whether `kept` may give the flag that `lost`, of the old stage, gave.
+    fn may_give_same_flag(&self, lost: InstrIdx, kept: Survivor, flag: &FlagRegister) -> bool {
+        let lost_instr = self.old.function.instr(lost);
+        let kept_instr = self.old.function.instr(kept.old);
+        let was_rewritten = self.new.function.instr(kept.new).shape_key != kept_instr.shape_key;
+        if was_rewritten || matches!(lost_instr.op, Op::ImplicitDef | Op::LivenessMarker) {
+            return true;
+        }
+        !self.survives(lost)
+            && (lost_instr.shape_key == kept_instr.shape_key || self.only_repeats(lost, kept.old, flag))
+    }
+
+    /// Whether `def` is a compare, copy or mask of what `source` gave, and so redundant. Both are in the old stage.
+    ///
+    /// ```text
+    /// %1 = S_AND_B32 %0, 3, implicit-def $scc
+    /// S_CMP_LG_U32 %1, 0, implicit-def $scc
+    /// ```
+    fn only_repeats(&self, def: InstrIdx, source: InstrIdx, flag: &FlagRegister) -> bool {
+        const MOST_LINKS: usize = 4;
+        const MOST_ON_ONE_LINK: usize = 16;
+        let function = &*self.old.function;
+        let any_result_tells = !flag.is_one_bit || flag_tells_of_zero(function.instr(source));
+        let mut frontier = vec![def];
+        for _ in 0..MOST_LINKS {
+            let mut next = Vec::new();
+            for at in frontier {
+                for part in function.parts(function.instr(at).reads().filter(|operand| !operand.reg.is_exec())) {
+                    let defs = self.old.reaching_defs(at, part);
+                    if defs.contains(&source) && (any_result_tells || part.reg == flag.unit) {
+                        return true;
+                    }
+                    next.extend(defs.into_iter().take(2));
+                }
+            }
+            next.truncate(MOST_ON_ONE_LINK);
+            frontier = next;
+        }
+        false
+    }
+
+    /// For an instruction that crossed a write of exec within its block, or lost the one above it.
+    fn exec_fault(
+        &self,
+        reader: Survivor,
+        old_writer: Option<InstrIdx>,
+        new_writer: Option<InstrIdx>,
+    ) -> Option<Fault> {
+        let function = &*self.new.function;
+        let old_function = &*self.old.function;
+        let new_writer_was = match new_writer {
+            Some(writer) => Some(self.surely_was(writer)?),
+            None => None,
+        };
+        if new_writer_was == old_writer || dependence(function, reader.new) != Dependence::Masked {
+            return None;
+        }
+        // These take effect at the top of their block, wherever they stand in it.
+        if new_writer_was.is_some_and(|writer| matches!(old_function.op(writer), Op::EndCf | Op::Else)) {
+            return None;
+        }
+        let new_header = function.header_line(function.block_of(reader.new));
+        if self.diff.old_of(new_header) != Some(old_function.header_line(old_function.block_of(reader.old))) {
+            return None;
+        }
+        let (old_exec, new_exec) = (self.old.exec()?, self.new.exec()?);
+        let (old_mark, new_mark) = (old_exec.before(reader.old), new_exec.before(reader.new));
+        let (old_depth, new_depth) = (old_exec.depth(old_mark), new_exec.depth(new_mark));
+        let is_known = old_mark.kind != Kind::Unknown && new_mark.kind != Kind::Unknown;
+        let differs = old_mark.kind != new_mark.kind || old_depth != new_depth;
+        // Arithmetic may run for more threads, or be moved to where fewer need it.
+        let lost_threads = new_mark.kind.is_within_entry() && new_depth > old_depth && !self.is_moved(reader.new);
+        let instr = function.instr(reader.new);
+        let matters = instr.opcode.is_vector_store() || instr.op == Op::ThreadTest || lost_threads;
+        if !is_known || !differs || !matters {
+            return None;
+        }
+        let message = format!(
+            "{} ran under `{}`, and now runs under {}",
+            instr.opcode.name,
+            old_exec.label(self.old, old_mark),
+            self.subject.mask(reader.new)
+        );
+        let setter = new_exec.opened_at(new_mark).or(new_writer);
+        let fault = Fault::new(Severity::Warning, message).at(function, reader.new);
+        Some(fault.with(function, setter, "sets the mask that it runs under now"))
+    }
 }

@@ -1,81 +1,114 @@
 //! A read after a `killed` or `dead` flag said that there would be none.
 
-use super::Subject;
 use crate::analysis::exec::Kind;
-use crate::analysis::is_reserved;
-use crate::check::{Fault, Rule, Severity};
-use crate::mir::{Flags, InstrIdx, RegOperand};
-use crate::target::{Op, Reg, RegRange, Wave};
+use crate::check::subject::Subject;
+use crate::check::{Fault, Severity};
+use crate::mir::{InstrIdx, RegFlags, RegOperand};
+use crate::target::{LaneMask, Op, Reg, RegPart};
+
+/// A flag that ends some lanes which are still live.
+struct StaleFlag<'a> {
+    at: InstrIdx,
+    operand: &'a RegOperand,
+    /// All that the flag speaks for.
+    ended: RegPart,
+    /// The first piece of that which is live.
+    reg: Reg,
+    lanes: LaneMask,
+}
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
     let function = subject.function;
+    let mut faults = Vec::new();
     if !function.body.properties.tracks_liveness {
-        return Vec::new();
+        return faults;
     }
-    let judged = subject.instrs().filter(|&at| !matches!(function.op(at), Op::Phi | Op::Debug | Op::Bundle));
-    let flagged = |at: InstrIdx| {
-        function.instr(at).regs().filter(|reg| reg.flags.has(Flags::KILLED.with(Flags::DEAD))).map(move |reg| (at, reg))
-    };
-    judged.flat_map(flagged).filter_map(|(at, operand)| fault(subject, at, operand)).collect()
+    for at in subject.instrs().filter(|&at| !matches!(function.op(at), Op::Phi | Op::Debug | Op::Bundle)) {
+        for operand in function.instr(at).regs().filter(|operand| operand.has(RegFlags::KILLED | RegFlags::DEAD)) {
+            if let Some(flag) = stale_flag(subject, at, operand) {
+                faults.extend(fault(subject, &flag));
+            }
+        }
+    }
+    faults
 }
 
-fn fault(subject: &Subject, at: InstrIdx, operand: &RegOperand) -> Option<Fault> {
-    let (function, liveness) = (subject.function, subject.stage.liveness());
-    // `killed` ends all of a virtual register; `dead` on a partial def speaks for the lanes that it writes.
-    let range = if operand.reg.is_virtual() && !operand.is_def() {
-        function.whole(operand.reg)
-    } else {
-        function.range(operand)?
-    };
-    // Wave32 code may name all of vcc.
-    let unused = if function.target.wave() == Some(Wave::W32) { Reg::VCC_HI } else { Reg::EXEC_HI };
-    let mut live = range.parts().filter(|&(reg, lanes)| {
-        liveness.live_after(function, at, reg).overlaps(lanes) && !is_reserved(reg) && reg != unused
-    });
-    let defs = function
-        .bundle(function.bundle_head(at))
-        .flat_map(|member| function.instr(member).defs())
-        .filter(|def| !def.flags.has(Flags::DEAD));
-    let rewritten = |&(reg, lanes): &_| {
-        defs.clone().any(|def| def.reg == reg || function.range(def).is_some_and(|own| own.touches(reg, lanes)))
-    };
-    let (reg, lanes) = live.find(|part| !rewritten(part) && !liveness.is_implied(function, part.0))?;
-    let part = if reg.is_unit() { RegRange::units(reg, 1) } else { range };
-    let is_refilled = |reader: InstrIdx, read: RegRange| {
-        subject
-            .stage
-            .reaching_defs(reader, read)
-            .into_iter()
-            .any(|def| (at..reader).contains(&def) && (def != at || !operand.is_def()))
-    };
-    // A tuple is read legally while any part of it is live, so only a reader of nothing but ended lanes is proved wrong.
-    let severity = |reader: InstrIdx| {
-        let operands = function.instr(reader).regs().filter(|other| other.reads());
-        let of_operand = |other: &RegOperand| match function.range(other).filter(|read| read.touches(reg, lanes))? {
-            read if read.parts().all(|(reg, lanes)| range.touches(reg, lanes)) && !is_refilled(reader, read) => {
-                Some(Severity::Error)
-            }
-            _ => (!other.is_implicit() && !subject.is_move(reader)).then_some(Severity::Warning),
-        };
-        let severity = operands.filter_map(of_operand).max()?;
-        match reg.is_unit() && function.block_of(reader) != function.block_of(at) {
-            // A VGPR may end for the threads of one arm, and live on for those of the other.
-            true if function.is_vector(reg) && subject.exec.before(at).kind != Kind::Entry => None,
-            // Each thread may get a new value in one arm or another, though one path skips both.
-            true if function.is_vector(reg) && subject.stage.reaching_defs(reader, part).len() > 1 => None,
-            true => Some(Severity::Warning),
-            false => Some(severity),
+fn stale_flag<'a>(subject: &Subject, at: InstrIdx, operand: &'a RegOperand) -> Option<StaleFlag<'a>> {
+    let function = subject.function;
+    let liveness = subject.stage.liveness();
+    // `killed` ends all of a virtual register. `dead` on a partial def speaks for the lanes that it writes.
+    let ends_all = operand.reg.is_virtual() && !operand.is_def();
+    let ended = if ends_all { function.whole(operand.reg) } else { function.part(operand)? };
+    for (reg, lanes) in ended.pieces() {
+        if !liveness.live_after(function, at, reg).overlaps(lanes) {
+            continue;
         }
-    };
-    let (reader, severity) =
-        subject.stage.next_uses(at, part).into_iter().find_map(|reader| Some((reader, severity(reader)?)))?;
-    let flag = if operand.is_def() { "dead" } else { "killed" };
-    let message = format!(
-        "{} in {} reads {} after {} marked it `{flag}`",
-        subject.opcode(reader),
-        subject.block(reader),
-        subject.name(reg, lanes),
-        subject.opcode(at)
-    );
-    Some(Fault::new(Rule::StaleKill, severity, message).at(function, reader).with(function, [at], "has the stale flag"))
+        let flags_mean_nothing =
+            function.is_reserved(reg) || function.target.wave.is_some_and(|wave| wave.is_unused(reg));
+        if !flags_mean_nothing && !is_rewritten(subject, at, reg, lanes) && !liveness.is_implied(function, reg) {
+            return Some(StaleFlag { at, operand, ended, reg, lanes });
+        }
+    }
+    None
+}
+
+/// `$vgpr0 = V_NOT_B32_e32 killed $vgpr0`
+fn is_rewritten(subject: &Subject, at: InstrIdx, reg: Reg, lanes: LaneMask) -> bool {
+    let function = subject.function;
+    let defs = function.bundle(function.bundle_head(at)).flat_map(|member| function.instr(member).defs());
+    let mut live_defs = defs.filter(|def| !def.has(RegFlags::DEAD));
+    live_defs.any(|def| def.reg == reg || function.part(def).is_some_and(|part| part.touches(reg, lanes)))
+}
+
+fn fault(subject: &Subject, flag: &StaleFlag) -> Option<Fault> {
+    let function = subject.function;
+    let followed = if flag.reg.is_unit() { RegPart::unit(flag.reg) } else { flag.ended };
+    for reader in subject.stage.next_uses(flag.at, followed) {
+        let Some(severity) = severity(subject, flag, reader) else { continue };
+        let message = format!(
+            "{} in {} reads {} after {} marked it `{}`",
+            subject.opcode(reader),
+            subject.block(reader),
+            subject.name(flag.reg, flag.lanes),
+            subject.opcode(flag.at),
+            if flag.operand.is_def() { "dead" } else { "killed" },
+        );
+        return Some(Fault::new(severity, message).at(function, reader).with(
+            function,
+            Some(flag.at),
+            "has the stale flag",
+        ));
+    }
+    None
+}
+
+fn severity(subject: &Subject, flag: &StaleFlag, reader: InstrIdx) -> Option<Severity> {
+    let function = subject.function;
+    let severity =
+        function.instr(reader).reads().filter_map(|operand| severity_of_read(subject, flag, reader, operand)).max()?;
+    if !flag.reg.is_unit() || function.block_of(reader) == function.block_of(flag.at) {
+        return Some(severity);
+    }
+    if function.is_vector(flag.reg) {
+        // Each thread may get a new value in one arm or another, though one path skips both.
+        if subject.stage.reaching_defs(reader, RegPart::unit(flag.reg)).len() > 1 {
+            return None;
+        }
+        // A VGPR may end for the threads of one arm, and live on for those of the other.
+        if subject.stage.exec().is_some_and(|exec| exec.before(flag.at).kind != Kind::Entry) {
+            return None;
+        }
+    }
+    Some(Severity::Warning)
+}
+
+/// A tuple is read legally while any part of it is live, so only a read of nothing but ended lanes is proved wrong.
+fn severity_of_read(subject: &Subject, flag: &StaleFlag, reader: InstrIdx, operand: &RegOperand) -> Option<Severity> {
+    let read = subject.function.part(operand).filter(|read| read.touches(flag.reg, flag.lanes))?;
+    let is_all_ended = read.pieces().all(|(reg, lanes)| flag.ended.touches(reg, lanes));
+    let refills = |def: &InstrIdx| (flag.at..reader).contains(def) && (*def != flag.at || !flag.operand.is_def());
+    if is_all_ended && !subject.stage.reaching_defs(reader, read).iter().any(refills) {
+        return Some(Severity::Error);
+    }
+    if operand.is_implicit() || subject.is_move(reader) { None } else { Some(Severity::Warning) }
 }

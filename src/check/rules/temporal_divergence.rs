@@ -1,84 +1,101 @@
 //! A scalar that changes in a divergent loop and is read by vector code after it. Each thread wants the value from
 //! the round in which it left, and gets that of the last round.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Subject;
 use crate::analysis::exec::{Dependence, dependence};
-use crate::check::{Fault, Rule, Severity};
+use crate::check::subject::Subject;
+use crate::check::{Fault, Severity};
 use crate::mir::{InstrIdx, LoopIdx};
-use crate::target::{Bank, Op, Reg, RegRange};
+use crate::target::{Bank, Op, RegPart};
 
+/// How many instructions one search looks at.
 const MOST_VISITS: usize = 64;
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
-    let (function, cfg) = (subject.function, subject.stage.cfg());
-    let divergent: FxHashSet<LoopIdx> = subject.exec.divergent_loops().collect();
+    let divergent: FxHashSet<LoopIdx> = subject.exec().divergent_loops().collect();
     let mut faults = Vec::new();
-    for block in function.block_indices().filter(|_| !divergent.is_empty()) {
-        for the_loop in cfg.loops_around(block).filter(|around| divergent.contains(around)) {
-            for def in function.instrs_of(block) {
-                // A compare's result has no bit for the threads that left in an earlier round.
-                let compared = function
-                    .instr(def)
-                    .result()
-                    .filter(|_| function.op(def) == Op::ThreadTest)
-                    .and_then(|result| function.range(result));
-                let compared =
-                    compared.filter(|range| function.bank(range.reg) == Some(Bank::Sgpr) || range.reg == Reg::VCC_LO);
-                let Some(range) = scalar_result(subject, def).or(compared) else { continue };
-                if let Some(reader) = vector_reader(subject, the_loop, def, range).filter(|&reader| {
-                    if compared.is_some() { !subject.is_move(reader) } else { varies(subject, the_loop, def) }
-                }) {
-                    let message = format!(
-                        "{} reads the scalar {} after the divergent loop at bb.{}, so every thread gets the value of the last round, not of its own",
-                        subject.opcode(reader),
-                        range.short_name(),
-                        function.block(cfg.header(the_loop)).number,
-                    );
-                    faults.push(
-                        Fault::new(Rule::TemporalDivergence, Severity::Warning, message).at(function, reader).with(
-                            function,
-                            [def],
-                            "changes it in each round",
-                        ),
-                    );
-                }
-            }
+    for block in subject.function.block_indices() {
+        for the_loop in subject.stage.cfg().loops_around(block).filter(|around| divergent.contains(around)) {
+            faults.extend(subject.function.instrs_of(block).filter_map(|def| fault(subject, the_loop, def)));
         }
     }
     faults
 }
 
+fn fault(subject: &Subject, the_loop: LoopIdx, def: InstrIdx) -> Option<Fault> {
+    let function = subject.function;
+    let compared = compare_result(subject, def);
+    let part = scalar_result(subject, def).or(compared)?;
+    let reader = vector_reader(subject, the_loop, def, part)?;
+    let is_wrong = if compared.is_some() { !subject.is_move(reader) } else { varies(subject, the_loop, def) };
+    if !is_wrong {
+        return None;
+    }
+    let message = format!(
+        "{} reads the scalar {} after the divergent loop at bb.{}, so every thread gets the value of the last round, not of its own",
+        subject.opcode(reader),
+        part.short_name(),
+        function.block(subject.stage.cfg().header(the_loop)).number,
+    );
+    Some(Fault::new(Severity::Warning, message).at(function, reader).with(
+        function,
+        Some(def),
+        "changes it in each round",
+    ))
+}
+
+/// `%1:sreg_64 = V_CMP_EQ_U32_e64 …` has no bit for the threads that left in an earlier round.
+fn compare_result(subject: &Subject, at: InstrIdx) -> Option<RegPart> {
+    let function = subject.function;
+    if function.op(at) != Op::ThreadTest {
+        return None;
+    }
+    let result = function.result_part(function.instr(at))?;
+    let is_mask =
+        function.bank(result.reg).is_some_and(Bank::is_scalar) || result.reg == function.target.wave?.condition[0];
+    if is_mask { Some(result) } else { None }
+}
+
 /// The SGPRs that an instruction writes, unless they hold one bit for each thread.
-fn scalar_result(subject: &Subject, at: InstrIdx) -> Option<RegRange> {
-    let (function, instr) = (subject.function, subject.function.instr(at));
-    let is_mask = instr.regs().any(|reg| reg.reg.is_exec() && !reg.is_implicit())
-        || !matches!(instr.op, Op::Other | Op::Move | Op::Phi | Op::Logic(_) | Op::Not | Op::Select | Op::RegSequence);
-    function.range(instr.result()?).filter(|range| !is_mask && function.bank(range.reg) == Some(Bank::Sgpr))
+fn scalar_result(subject: &Subject, at: InstrIdx) -> Option<RegPart> {
+    let function = subject.function;
+    let instr = function.instr(at);
+    let is_plain =
+        matches!(instr.op, Op::Other | Op::Move | Op::Phi | Op::Logic(_) | Op::Not | Op::Select | Op::RegSequence);
+    if !is_plain || instr.regs().any(|operand| operand.reg.is_exec() && !operand.is_implicit()) {
+        return None;
+    }
+    function.result_part(instr).filter(|result| function.bank(result.reg).is_some_and(Bank::is_scalar))
+}
+
+fn is_in_loop(subject: &Subject, the_loop: LoopIdx, at: InstrIdx) -> bool {
+    subject.stage.cfg().contains(the_loop, subject.function.block_of(at))
 }
 
 /// A vector instruction outside the loop that takes the value, directly or through scalar code.
-fn vector_reader(subject: &Subject, the_loop: LoopIdx, def: InstrIdx, range: RegRange) -> Option<InstrIdx> {
-    let (function, cfg) = (subject.function, subject.stage.cfg());
-    let (mut work, mut seen) = (vec![(def, range)], FxHashSet::default());
-    while let Some((def, range)) = work.pop().filter(|_| seen.len() < MOST_VISITS) {
-        let outside = subject
-            .stage
-            .later_uses(def, range)
-            .into_iter()
-            .filter(|&at| !cfg.contains(the_loop, function.block_of(at)));
-        for reader in outside.filter(|&at| seen.insert(at)) {
+fn vector_reader(subject: &Subject, the_loop: LoopIdx, def: InstrIdx, part: RegPart) -> Option<InstrIdx> {
+    let function = subject.function;
+    let mut work = vec![(def, part)];
+    let mut seen = FxHashSet::default();
+    while seen.len() < MOST_VISITS
+        && let Some((def, part)) = work.pop()
+    {
+        for reader in subject.stage.later_uses(def, part) {
+            if is_in_loop(subject, the_loop, reader) || !seen.insert(reader) {
+                continue;
+            }
             let instr = function.instr(reader);
-            let as_data =
-                instr.sources().filter_map(|operand| function.range(operand.reg()?)).any(|read| read.overlaps(range));
+            if !function.parts(instr.source_regs()).any(|read| read.overlaps(part)) {
+                continue;
+            }
             // A vector PHI copies at the end of its predecessor, which is still in the loop.
-            if as_data && instr.op != Op::Phi && dependence(function, reader) == Dependence::Masked {
+            if instr.op != Op::Phi && dependence(function, reader) == Dependence::Masked {
                 return Some(reader);
             }
-            work.extend(scalar_result(subject, reader).filter(|_| as_data).map(|result| (reader, result)));
+            if let Some(result) = scalar_result(subject, reader) {
+                work.push((reader, result));
+            }
         }
     }
     None
@@ -86,28 +103,38 @@ fn vector_reader(subject: &Subject, the_loop: LoopIdx, def: InstrIdx, range: Reg
 
 /// Whether the value depends on a scalar that arithmetic carries from round to round, and on no mask of threads.
 fn varies(subject: &Subject, the_loop: LoopIdx, def: InstrIdx) -> bool {
-    let (function, cfg) = (subject.function, subject.stage.cfg());
-    let (mut inputs, mut work) = (FxHashMap::<InstrIdx, Vec<InstrIdx>>::default(), vec![def]);
-    while let Some(at) = work.pop().filter(|_| inputs.len() < MOST_VISITS) {
+    let function = subject.function;
+    let mut inputs = FxHashMap::<InstrIdx, Vec<InstrIdx>>::default();
+    let mut work = vec![def];
+    while inputs.len() < MOST_VISITS
+        && let Some(at) = work.pop()
+    {
         let instr = function.instr(at);
         if instr.result().is_some() && scalar_result(subject, at).is_none() {
             return false;
         }
-        if let Entry::Vacant(entry) = inputs.entry(at) {
-            let ranges =
-                instr.regs().filter(|reg| reg.reads() && !reg.reg.is_exec()).filter_map(|reg| function.range(reg));
-            let defs = ranges.flat_map(|range| subject.stage.reaching_defs(at, range));
-            let inside: Vec<_> = defs.filter(|&def| cfg.contains(the_loop, function.block_of(def))).collect();
-            work.extend(&inside);
-            entry.insert(inside);
+        if inputs.contains_key(&at) {
+            continue;
+        }
+        let parts = function.parts(instr.reads().filter(|operand| !operand.reg.is_exec()));
+        let mut defs: Vec<InstrIdx> = parts.flat_map(|part| subject.stage.reaching_defs(at, part)).collect();
+        defs.retain(|&def| is_in_loop(subject, the_loop, def));
+        work.extend(&defs);
+        inputs.insert(at, defs);
+    }
+    inputs.keys().any(|&at| !subject.is_move(at) && feeds_itself(&inputs, at))
+}
+
+/// `%2 = S_ADD_I32 %1, 1`, where `%1 = PHI %0, %bb.0, %2, %bb.1`.
+fn feeds_itself(inputs: &FxHashMap<InstrIdx, Vec<InstrIdx>>, start: InstrIdx) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut work = vec![start];
+    while let Some(at) = work.pop() {
+        for &input in inputs.get(&at).into_iter().flatten() {
+            if seen.insert(input) {
+                work.push(input);
+            }
         }
     }
-    let feeds_itself = |start: InstrIdx| {
-        let (mut seen, mut work) = (FxHashSet::default(), vec![start]);
-        while let Some(at) = work.pop() {
-            work.extend(inputs.get(&at).into_iter().flatten().filter(|&&input| seen.insert(input)));
-        }
-        seen.contains(&start)
-    };
-    inputs.keys().any(|&at| !subject.is_move(at) && feeds_itself(at))
+    seen.contains(&start)
 }

@@ -1,128 +1,152 @@
 //! A lane that is read but holds nothing.
 
-use std::cell::LazyCell;
-
-use super::Subject;
-use crate::analysis::{Analysed, Holes, VacantRead};
-use crate::check::{Fault, Rule, Severity};
-use crate::diff::{Change, Diff};
-use crate::mir::{Flags, InstrIdx};
-use crate::target::{LaneMask, LaneRange, Op, RegRange};
+use super::MOST_CANDIDATES_OF_A_RULE;
+use crate::analysis::{Holes, VacantRead};
+use crate::check::fault::Nature;
+use crate::check::subject::{Previous, Subject};
+use crate::check::{Fault, Severity};
+use crate::diff::Change;
+use crate::mir::{Instr, InstrIdx, RegFlags};
+use crate::target::{LaneMask, Op, RegPart};
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
-    let function = subject.function;
+    let reads = subject.holes().reads.iter().filter(|read| read.vacancy.maybe.any());
+    let reads: Vec<&VacantRead> = reads.take(MOST_CANDIDATES_OF_A_RULE).collect();
+    if reads.is_empty() {
+        return Vec::new();
+    }
+    let excused = subject.previous().map(lines_that_read_blanks).unwrap_or_default();
+    reads.into_iter().map(|read| fault(subject, read, excused.contains(&subject.function.line_of(read.at)))).collect()
+}
 
-    let earlier = LazyCell::new(|| {
-        subject.step.filter(rewrote_a_blank).map(|(before, _)| Holes::with_blanks(before).reads).unwrap_or_default()
-    });
-    let was_blank = |read: &VacantRead| {
-        let at = subject
-            .step
-            .and_then(|(before, diff)| before.function.instr_on_line(diff.old_of(function.line_of(read.at))?));
-        at.is_some_and(|at| earlier.iter().any(|old| old.at == at && old.vacancy.blank.any()))
-    };
-    let reads = subject.holes.reads.iter().filter(|read| read.vacancy.maybe.any());
-    reads.take(4 * super::MOST_FAULTS_OF_A_RULE).map(|read| fault(subject, read, was_blank(read))).collect()
+/// The lines of this stage that, before the pass, read lanes which were undefined on purpose.
+fn lines_that_read_blanks(previous: &Previous) -> Vec<usize> {
+    if !rewrote_a_blank(previous) {
+        return Vec::new();
+    }
+    let reads = Holes::with_blanks(&previous.stage).reads.into_iter().filter(|read| read.vacancy.blank.any());
+    reads.filter_map(|read| previous.diff.new_of(previous.stage.function.line_of(read.at))).collect()
 }
 
 /// Whether the pass deleted or changed an instruction that leaves lanes undefined on purpose.
-fn rewrote_a_blank(&(before, diff): &(&Analysed, &Diff)) -> bool {
-    let function = &*before.function;
-    let makes_blank = |&at: &InstrIdx| {
-        let instr = function.instr(at);
-        matches!(instr.op, Op::ImplicitDef | Op::LivenessMarker | Op::RegSequence)
-            || instr.regs().any(|reg| {
-                reg.flags.has(Flags::UNDEF) && !reg.is_def()
-                    || reg.is_implicit() && reg.is_def() && instr.op == Op::Move
-            })
-    };
-    function.instr_indices().filter(makes_blank).any(|at| {
-        diff.new_of(function.line_of(at)).is_none_or(|new| diff.change(new) != Change::Kept || diff.is_moved(new))
+fn rewrote_a_blank(previous: &Previous) -> bool {
+    let function = &*previous.stage.function;
+    let mut blanks = function.instr_indices().filter(|&at| makes_blank(function.instr(at)));
+    blanks.any(|at| match previous.diff.new_of(function.line_of(at)) {
+        Some(line) => previous.diff.change(line) != Change::Kept || previous.diff.is_moved(line),
+        None => true,
     })
 }
 
+fn makes_blank(instr: &Instr) -> bool {
+    matches!(instr.op, Op::ImplicitDef | Op::LivenessMarker | Op::RegSequence)
+        // %1 = COPY undef %0
+        || instr.regs().any(|operand| operand.has(RegFlags::UNDEF) && !operand.is_def())
+        // $vgpr0 = V_MOV_B32_e32 $vgpr2, implicit-def $vgpr0_vgpr1
+        || instr.op == Op::Move && instr.defs().any(|def| def.is_implicit())
+}
+
+fn severity(subject: &Subject, read: &VacantRead, was_blank: bool) -> Severity {
+    let is_all_empty = read.vacancy.surely == read.part.own_index();
+    let is_virtual = read.part.reg.is_virtual();
+    // A pass that drops an `IMPLICIT_DEF` or an `undef` must mark a reader of nothing else as `undef`.
+    if is_all_empty && is_virtual && !subject.stage.holds_value(read.at, read.part.reg, read.part.lanes()) {
+        Severity::Error
+    } else if was_blank || read.is_implicit && !is_all_empty {
+        Severity::Note
+    } else if is_all_empty && (is_virtual || !read.is_implicit) {
+        Severity::Error
+    } else {
+        Severity::Warning
+    }
+}
+
 fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
-    let (function, vacancy) = (subject.function, read.vacancy);
-    let all = LaneRange { first_half: 0, ..read.range.lanes }.mask();
-    let nothing_at_all = vacancy.surely == all;
-    let severity = match () {
-        // A pass that drops an `IMPLICIT_DEF` or an `undef` must mark a reader of nothing else as `undef`.
-        () if nothing_at_all
-            && read.range.reg.is_virtual()
-            && !subject.stage.holds_value(read.at, read.range.reg, read.range.lanes.mask()) =>
-        {
-            Severity::Error
-        }
-        () if was_blank || read.implicit && !nothing_at_all => Severity::Note,
-        () if nothing_at_all && (!read.implicit || read.range.reg.is_virtual()) => Severity::Error,
-        () => Severity::Warning,
+    let function = subject.function;
+    let (lanes, state) = if read.vacancy.surely.any() {
+        (read.vacancy.surely, "holds nothing")
+    } else {
+        (read.vacancy.maybe, "holds nothing on some paths")
     };
-    let is_excused = severity == Severity::Note && was_blank;
-    let lanes = if vacancy.surely.any() { vacancy.surely } else { vacancy.maybe };
-    let (cause, culprit) = cause(subject, read, lanes);
-    let state = if vacancy.surely.any() { "holds nothing" } else { "holds nothing on some paths" };
-    let message =
-        format!("{} reads {}, which {state}{cause}", subject.opcode(read.at), subject.name_within(read.range, lanes));
-    let operand = function.instr(read.at).regs().find(|reg| reg.reads() && function.range(reg) == Some(read.range));
-    let fault = Fault {
-        operand: operand.map(|operand| operand.name.range()),
-        is_excused,
-        ..Fault::new(Rule::UndefinedLane, severity, message)
-    };
-    fault.at(function, read.at).with(
-        function,
-        culprit.map(|culprit| culprit.0),
-        culprit.map_or("", |culprit| culprit.1),
-    )
+    let mut message =
+        format!("{} reads {}, which {state}", subject.opcode(read.at), subject.name_within(read.part, lanes));
+    let cause = cause(subject, read, lanes);
+    if let Some(cause) = &cause {
+        message += &format!(": {}", cause.explanation);
+    }
+    let operand = function.instr(read.at).reads().find(|operand| function.part(operand) == Some(read.part));
+    let mut fault = Fault::new(severity(subject, read, was_blank), message).at(function, read.at).on_operand(operand);
+    if was_blank && fault.severity == Severity::Note {
+        fault.nature = Nature::Excused;
+    }
+    match cause {
+        Some(cause) => fault.with(function, Some(cause.culprit), cause.part),
+        None => fault,
+    }
+}
+
+/// Where a lane was lost.
+struct Cause {
+    explanation: String,
+    culprit: InstrIdx,
+    part: &'static str,
+}
+
+impl Cause {
+    fn new(explanation: &str, culprit: InstrIdx, part: &'static str) -> Self {
+        Self { explanation: explanation.into(), culprit, part }
+    }
 }
 
 /// Walks back through copies and spills to where the first of the empty lanes was lost.
-fn cause(subject: &Subject, read: &VacantRead, lanes: LaneMask) -> (String, Option<(InstrIdx, &'static str)>) {
+fn cause(subject: &Subject, read: &VacantRead, lanes: LaneMask) -> Option<Cause> {
     const MOST_MOVES: usize = 16;
-    let (function, stage) = (subject.function, subject.stage);
-    let (mut at, mut lane) = (read.at, read.range.select(LaneRange::lanes(lanes.lanes().next().unwrap_or(0), 1)));
+    let mut at = read.at;
+    let mut lane = read.part.select(LaneMask::lane(lanes.first_lane()?));
     for moves in 0..MOST_MOVES {
-        let (reg, mask) = lane.lane(0);
-        let origins = stage.origins(at, reg, mask);
-        let via = if moves == 0 { String::new() } else { format!("it is a copy of {}, and ", subject.name(reg, mask)) };
-        let source = |write: InstrIdx| -> Option<RegRange> {
-            let transfer =
-                stage.moves().transfers(function, write).into_iter().rfind(|transfer| transfer.to.overlaps(lane))?;
-            let n =
-                (0..transfer.to.lane_count()).find(|&n| transfer.to.select(LaneRange::lanes(n, 1)).overlaps(lane))?;
-            let from = transfer.from.lanes()?.select(LaneRange::lanes(n, 1));
-            let (reg, mask) = from.lane(0);
-            subject.holes.maybe_empty(function.bundle_head(write), reg).overlaps(mask).then_some(from)
+        let (reg, mask) = lane.piece(0);
+        let origins = subject.stage.origins(at, reg, mask);
+        let mut cause = if let Some(&discard) = origins.discards.first() {
+            cause_of_discard(subject, discard, lane, !origins.writes.is_empty())
+        } else if let Some((copy, source)) =
+            origins.writes.iter().find_map(|&write| Some((write, empty_source(subject, write, lane)?)))
+        {
+            at = copy;
+            lane = source;
+            continue;
+        } else if let Some(&write) = origins.writes.first() {
+            Cause::new("not every path writes it", write, "writes it on one path")
+        } else {
+            Cause::new("it is never written", at, "copies what holds nothing")
         };
-        if let Some(&discard) = origins.discards.first() {
-            let (how, part) = match function.instr(discard).clobbers() {
-                Some(_) => ("a call clobbers it", "clobbers it"),
-                None if function.bundle(discard).nth(1).is_some() => {
-                    ("a copy bundle leaves it out", "leaves the lane out")
-                }
-                None if stage.holds_value(discard, reg, mask) => {
-                    ("an `undef` def discards it", "discards the other lanes")
-                }
-                None if origins.writes.is_empty() => ("it is never written", "writes other lanes only"),
-                None => ("not every path writes it", "writes other lanes only"),
-            };
-            return (format!(": {via}{how}"), Some((discard, part)));
+        if moves > 0 {
+            cause.explanation = format!("it is a copy of {}, and {}", subject.name(reg, mask), cause.explanation);
         }
-        match origins.writes.iter().find_map(|&write| Some((write, source(write)?))) {
-            Some(earlier) => (at, lane) = earlier,
-            None if origins.writes.is_empty() => {
-                return (
-                    format!(": {via}it is never written"),
-                    (moves > 0).then_some((at, "copies what holds nothing")),
-                );
-            }
-            None => {
-                return (
-                    format!(": {via}not every path writes it"),
-                    Some((origins.writes[0], "writes it on one path")),
-                );
-            }
-        }
+        return Some(cause);
     }
-    (String::new(), None)
+    None
+}
+
+fn cause_of_discard(subject: &Subject, discard: InstrIdx, lane: RegPart, is_written_elsewhere: bool) -> Cause {
+    let (reg, mask) = lane.piece(0);
+    if subject.function.instr(discard).clobbers().is_some() {
+        Cause::new("a call clobbers it", discard, "clobbers it")
+    } else if subject.function.is_in_bundle(discard) {
+        Cause::new("a copy bundle leaves it out", discard, "leaves the lane out")
+    } else if subject.stage.holds_value(discard, reg, mask) {
+        Cause::new("an `undef` def discards it", discard, "discards the other lanes")
+    } else if is_written_elsewhere {
+        Cause::new("not every path writes it", discard, "writes other lanes only")
+    } else {
+        Cause::new("it is never written", discard, "writes other lanes only")
+    }
+}
+
+/// What a move copies into `lane`, if that may be empty itself.
+fn empty_source(subject: &Subject, write: InstrIdx, lane: RegPart) -> Option<RegPart> {
+    let transfers = subject.stage.moves().transfers(subject.function, write);
+    let source = transfers.iter().rfind(|transfer| transfer.to.overlaps(lane))?.sources_of(lane).next()?;
+    let (reg, mask) = source.piece(0);
+    let empty = subject.holes().maybe_empty(subject.function.bundle_head(write), reg);
+    if empty.overlaps(mask) { Some(source) } else { None }
 }

@@ -124,7 +124,7 @@ impl Matcher<'_> {
 }
 
 fn header_line(function: &Function, block: BlockIdx) -> usize {
-    function.block(block).lines.start as usize
+    function.block(block).lines.start
 }
 
 fn rekey_blocks(item: &mut Item, new_block_numbered: impl Fn(u32) -> Option<BlockIdx>) {

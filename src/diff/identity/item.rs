@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 
 use crate::diff::machine;
-use crate::mir::{BlockIdx, Function, Instr, Line, Syntax};
+use crate::mir::{BlockIdx, Function, Instr, Line, Statement};
 
 pub struct Item<'a> {
     pub text: &'a str,
@@ -41,22 +41,22 @@ pub fn items(function: &Function) -> Vec<Item<'_>> {
             items.push(Item::without_instr(line, Shape::Preamble, None));
             continue;
         }
-        items.push(match line.syntax() {
-            Syntax::Instr(instr) => Item {
+        items.push(match function.statement(index) {
+            Statement::Instr(instr) => Item {
                 text: line.text(),
                 instr: Some(instr),
                 exact_key: instr.exact_key,
                 shape: Shape::Instr(instr.shape_key),
                 block,
             },
-            Syntax::Header(_) => {
+            Statement::Header(_) => {
                 block = function.block_on_line(index);
                 Item::without_instr(line, Shape::Header, block)
             }
-            Syntax::Successors(_) => Item::without_instr(line, Shape::Successors, block),
-            Syntax::LiveIns(_) => Item::without_instr(line, Shape::LiveIns, block),
-            Syntax::BundleEnd => Item::without_instr(line, Shape::BundleEnd, block),
-            Syntax::Comment => Item::without_instr(line, Shape::Comment, block),
+            Statement::Successors(_) => Item::without_instr(line, Shape::Successors, block),
+            Statement::LiveIns(_) => Item::without_instr(line, Shape::LiveIns, block),
+            Statement::BundleEnd => Item::without_instr(line, Shape::BundleEnd, block),
+            Statement::Comment => Item::without_instr(line, Shape::Comment, block),
         });
     }
     items

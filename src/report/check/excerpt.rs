@@ -39,9 +39,9 @@ pub fn write(out: &mut Output<impl Write>, analysed: &Analysed, fault: &Fault) -
             let carets = out.paint(style, "^".repeat(operand.len()));
             out.line(format!("{margin}{}{carets}", " ".repeat(operand.start)))?;
         }
-        for &(related_line, role) in &fault.related {
-            if related_line == line {
-                out.line(format!("{margin}{}", out.paint(DIM, format!("^ {role}"))))?;
+        for related in &fault.related {
+            if related.line == line {
+                out.line(format!("{margin}{}", out.paint(DIM, format!("^ {}", related.part))))?;
             }
         }
     }
@@ -54,7 +54,7 @@ fn lines_to_show(function: &Function, fault: &Fault) -> BTreeSet<usize> {
     for line in fault.lines() {
         lines.insert(line);
         let Some(block) = function.block_on_line(line) else { continue };
-        lines.insert(function.block(block).lines.start as usize);
+        lines.insert(function.block(block).lines.start);
         for neighbour in [line.saturating_sub(1), line + 1] {
             if function.instr_on_line(neighbour).is_some() && function.block_on_line(neighbour) == Some(block) {
                 lines.insert(neighbour);

@@ -35,16 +35,16 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
     let finding = found.finding;
     let fault = &finding.fault;
     let mut related = Vec::new();
-    for &(line, role) in &fault.related {
-        if let Some(text) = found.text_of(line) {
-            related.push(Related { block: block_number(found, line), text, role });
+    for other in &fault.related {
+        if let Some(text) = found.text_of(other.line) {
+            related.push(Related { block: block_number(found, other.line), text, role: other.part });
         }
     }
     let fields = Fields {
         file: found.file,
-        rule: fault.rule.name(),
+        rule: finding.rule.name(),
         severity: fault.severity,
-        source: fault.rule.source(),
+        source: finding.rule.source(),
         block: fault.line.and_then(|line| block_number(found, line)),
         text: found.faulty_text().map(String::from).or_else(|| found.text_in_file()),
         message: &fault.message,

@@ -81,7 +81,7 @@ pub fn check(
     };
     for diagnostic in &loaded.run.diagnostics {
         let finding = check::unplaced(diagnostic);
-        if reviewer.rules().has(finding.fault.rule) {
+        if reviewer.rules().has(finding.rule) {
             report(&finding, None)?;
         }
     }

@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 
 use super::{FindingInFile, excerpt};
-use crate::check::Rule;
 use crate::report::Output;
 use crate::report::output::{BOLD, DIM, severity_style};
 
@@ -33,7 +32,7 @@ fn write_headline(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Re
     let place = out.paint(BOLD, place);
     let severity = out.paint(severity_style(fault.severity), format!("{}:", fault.severity.name()));
     let message = out.paint(BOLD, &fault.message);
-    out.line(format!("{place} {severity} {message} [{}]", fault.rule.name()))
+    out.line(format!("{place} {severity} {message} [{}]", found.finding.rule.name()))
 }
 
 fn first_line_of_function(found: &FindingInFile) -> Option<usize> {
@@ -47,8 +46,7 @@ fn first_line_of_function(found: &FindingInFile) -> Option<usize> {
 /// llc renumbers what it reads, so a fault of the input is quoted as the user wrote it too.
 fn write_line_of_file(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
     let finding = found.finding;
-    // llc's own message quotes the line.
-    if finding.stage != 0 || finding.fault.rule == Rule::LlcError {
+    if finding.stage != 0 || finding.quotes_its_line() {
         return Ok(());
     }
     if let Some(number) = finding.file_line

@@ -7,7 +7,7 @@ use crate::mir::{Function, InstrIdx};
 use crate::model::Model;
 use crate::report::Output;
 use crate::report::output::{CYAN, DIM};
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::trace::Timeline;
 use crate::view::{ExecGutter, glyphs};
 
@@ -65,28 +65,28 @@ fn gutters(analysed: &Analysed) -> Option<Vec<String>> {
 
 /// The lane strip of each register that the instruction names.
 fn lane_marks(analysed: &Analysed, instr: InstrIdx) -> String {
-    let ranges = ranges_with_strips(&analysed.function, instr);
-    if ranges.is_empty() {
+    let parts = parts_with_strips(&analysed.function, instr);
+    if parts.is_empty() {
         return String::new();
     }
     let mut marks = String::from("   ;");
-    for range in ranges {
-        let cells: String = analysed.cells(instr, range).into_iter().map(glyphs::cell).collect();
-        marks += &format!(" {}[{cells}]", range.short_name());
+    for part in parts {
+        let cells: String = analysed.cells(instr, part).into_iter().map(glyphs::cell).collect();
+        marks += &format!(" {}[{cells}]", part.short_name());
     }
     marks
 }
 
 /// Exec has the gutter, and needs no strip.
-fn ranges_with_strips(function: &Function, instr: InstrIdx) -> Vec<RegRange> {
-    let mut ranges = Vec::new();
+fn parts_with_strips(function: &Function, instr: InstrIdx) -> Vec<RegPart> {
+    let mut parts = Vec::new();
     for operand in function.instr(instr).regs() {
         if !operand.reg.is_exec()
-            && let Some(range) = function.strip_range(operand)
-            && !ranges.contains(&range)
+            && let Some(part) = function.strip_part(operand)
+            && !parts.contains(&part)
         {
-            ranges.push(range);
+            parts.push(part);
         }
     }
-    ranges
+    parts
 }

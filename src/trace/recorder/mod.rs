@@ -12,8 +12,9 @@ use rustc_hash::FxHashMap;
 
 use super::banner::When;
 use super::splitter::Dump;
-use super::{Diagnostic, Event, Hint, Pass, Run, Timeline};
+use super::{Diagnostic, Event, Pass, Run, Timeline};
 use crate::mir::Body;
+use crate::target::TargetHint;
 use crate::text::Fingerprint;
 
 const MOST_STRAY_LINES: usize = 200;
@@ -28,7 +29,7 @@ pub struct Scope {
     /// What `-passes=` lists, since that pass manager prints class names.
     pub listed: Vec<String>,
     /// For functions that the run does not hold yet.
-    pub hint: Hint,
+    pub hint: TargetHint,
     /// The pass that stands for `machineinstr-printer`'s dump, where the run goes on from an earlier one.
     pub resumed_as: Option<Arc<Pass>>,
 }

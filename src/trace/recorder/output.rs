@@ -54,5 +54,5 @@ impl Recorder {
 }
 
 fn opcodes(body: &Body) -> impl Iterator<Item = &str> {
-    body.lines[body.code_start()..].iter().filter_map(Line::instr).map(|instr| instr.opcode.name)
+    body.lines[body.code_start()..].iter().filter_map(Line::opcode_name)
 }

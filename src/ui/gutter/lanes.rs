@@ -4,7 +4,7 @@ use ratatui::text::Span;
 
 use super::{Column, GutterRow, Head, is_roomy};
 use crate::model::cells_on_line;
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::ui::lines::blank;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
@@ -14,7 +14,7 @@ use crate::view::glyphs;
 const USUAL_LANES: usize = 4;
 
 struct Lanes {
-    register: Option<RegRange>,
+    register: Option<RegPart>,
     width: usize,
 }
 
@@ -34,9 +34,9 @@ pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
     Box::new(Lanes { register, width: lanes.max(least_lanes) + 1 })
 }
 
-fn register_to_show(view: &PaneView) -> Option<RegRange> {
+fn register_to_show(view: &PaneView) -> Option<RegPart> {
     let viewport = view.app.viewport();
-    let range = viewport.cursor_side()?.function()?.strip_range(viewport.cursor_register()?.register)?;
+    let range = viewport.cursor_side()?.function()?.strip_part(viewport.cursor_register()?.register)?;
     if usize::from(range.lane_count()) <= USUAL_LANES {
         return Some(range);
     }

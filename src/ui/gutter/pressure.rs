@@ -1,16 +1,16 @@
-//! How many registers of each bank are live after each instruction.
+//! How many registers of each file are live after each instruction.
 
 use ratatui::text::Span;
 
 use super::{Column, GutterRow, Head};
-use crate::model::target_terms::CountedBank;
+use crate::target::RegisterFile;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
 
 const LEAST_PANE_WIDTH: usize = 100;
 
 struct Count {
-    bank: CountedBank,
+    file: &'static RegisterFile,
     digits: usize,
 }
 
@@ -21,11 +21,11 @@ struct Pressure {
 pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
     let is_wanted = (view.width >= LEAST_PANE_WIDTH) != view.app.switches.flip_pressure;
     let mut counts = Vec::new();
-    if is_wanted && view.has_exec() {
-        for bank in CountedBank::ALL {
-            let peak = view.analysed().map(|stage| bank.count_in(stage.pressures().peak)).max().unwrap_or(0);
-            if peak > 0 || !bank.is_rare {
-                counts.push(Count { bank, digits: peak.to_string().len() });
+    if is_wanted && let Some(any_stage) = view.analysed().next() {
+        for file in any_stage.function.target.registers().files() {
+            let peak = view.analysed().map(|stage| stage.pressures().peak.of(file)).max().unwrap_or(0);
+            if peak > 0 || !file.is_rare {
+                counts.push(Count { file, digits: peak.to_string().len() });
             }
         }
     }
@@ -47,7 +47,7 @@ impl Column for Pressure {
         let mut heads = Vec::new();
         let mut offset = 0;
         for count in &self.counts {
-            heads.push(Head { offset, name: count.span(view, count.bank.letter) });
+            heads.push(Head { offset, name: count.span(view, count.file.letter) });
             offset += count.digits as isize + 1;
         }
         heads
@@ -57,7 +57,7 @@ impl Column for Pressure {
         let instr = row.line.and_then(|line| row.shown.side.instr(line));
         for count in &self.counts {
             let text = match instr {
-                Some((stage, at)) => count.bank.count_in(stage.pressures().after(at)).to_string(),
+                Some((stage, at)) => stage.pressures().after(at).of(count.file).to_string(),
                 None => String::new(),
             };
             spans.push(count.span(view, &text));

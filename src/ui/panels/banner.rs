@@ -128,18 +128,18 @@ fn finding(app: &App) -> Vec<Text> {
     };
 
     let tone = Tone::from(fault.severity);
-    let speaker = if fault.rule.source() == "llc" { "llc: " } else { "" };
+    let speaker = if finding.rule.is_llcs() { "llc: " } else { "" };
     let message = if finding.stage == stage { &finding.fault.message } else { &fault.message };
     let file_line = finding.file_line.map(|line| format!(" Line {line} of the file.")).unwrap_or_default();
     let sentence = Text::new(tone, format!("{} {speaker}", glyphs::severity(fault.severity)))
         .and(Tone::Plain, format!("{message}. "))
-        .and(Tone::Dim, format!("{}{file_line} [{}]", finding.course(timeline), fault.rule.name()));
+        .and(Tone::Dim, format!("{}{file_line} [{}]", finding.course(timeline), finding.rule.name()));
     let mut texts = vec![sentence];
 
     if at_cursor.is_some()
-        && let Some((_, part)) = fault.related.iter().find(|(line, _)| *line == app.viewport().cursor().line)
+        && let Some(related) = fault.related.iter().find(|related| related.line == app.viewport().cursor().line)
     {
-        texts.push(Text::new(tone, "→ ").and(Tone::Plain, format!("this instruction {part}")));
+        texts.push(Text::new(tone, "→ ").and(Tone::Plain, format!("this instruction {}", related.part)));
     }
     // A line that llc refused stands in no stage.
     if fault.line.is_none()

@@ -39,7 +39,7 @@ fn open_chart(app: &mut App) -> Response {
 }
 
 fn cursor_register_as_pin(app: &App, side: &Side) -> Option<ShownPin> {
-    let range = side.function()?.strip_range(app.viewport().cursor_register()?.register)?;
+    let range = side.function()?.strip_part(app.viewport().cursor_register()?.register)?;
     Some(ShownPin { name: range.short_name(), colour: 0, range, value: HeldValue::in_register(range) })
 }
 
@@ -64,7 +64,7 @@ fn heads(pins: &[ShownPin]) -> Vec<Text> {
 }
 
 fn lane_numbers(pin: &ShownPin) -> impl Iterator<Item = usize> {
-    let first = usize::from(pin.range.lanes.first_lane());
+    let first = usize::from(pin.range.lanes().first_lane().unwrap_or(0));
     first..first + pin.value.lane_count
 }
 

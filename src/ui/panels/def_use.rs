@@ -2,7 +2,7 @@
 
 use crate::app::{Action, App, Direction, List, Viewport};
 use crate::model::Query;
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
 use crate::ui::widgets::listing::{go_or_pick, line_item};
 use crate::ui::widgets::{Picker, Prompt};
@@ -20,9 +20,9 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 /// The lanes that the operand under the cursor names, and what the user would call them.
-pub fn cursor_range(viewport: &Viewport) -> Option<(RegRange, String)> {
+pub fn cursor_range(viewport: &Viewport) -> Option<(RegPart, String)> {
     let operand = viewport.cursor_register()?;
-    let range = viewport.cursor_side()?.function()?.range(operand.register)?;
+    let range = viewport.cursor_side()?.function()?.part(operand.register)?;
     Some((range, operand.name_for(range)))
 }
 

@@ -75,9 +75,10 @@ fn list(app: &mut App) -> Response {
 fn item(found: &RunFinding) -> Item {
     let RunFinding { timeline, finding, .. } = found;
     let fault = &finding.fault;
-    let text = Text::new(fault.severity.into(), format!("{} {} ", glyphs::severity(fault.severity), fault.rule.name()))
-        .and(Tone::Dim, format!("@{} {}  ", timeline.display_name(), timeline.stages[finding.stage].label()))
-        .and(Tone::Plain, &fault.message);
+    let text =
+        Text::new(fault.severity.into(), format!("{} {} ", glyphs::severity(fault.severity), finding.rule.name()))
+            .and(Tone::Dim, format!("@{} {}  ", timeline.display_name(), timeline.stages[finding.stage].label()))
+            .and(Tone::Plain, &fault.message);
     let choice = Choice::Place { function: timeline.name.clone(), place: found.place() };
     Item::new(text, choice).with_note(format!("{}. {}", fault.message, finding.course(timeline)))
 }

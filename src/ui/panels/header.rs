@@ -8,7 +8,6 @@ use ratatui::widgets::Widget;
 use crate::app::{Action, App, Effect, Session};
 use crate::check::Severity;
 use crate::load::Loaded;
-use crate::model::target_terms;
 use crate::plan::InputKind;
 use crate::ui::lines::{Part, bar_gap, fit, padded};
 use crate::ui::painter::Painter;
@@ -78,7 +77,7 @@ fn target(app: &App) -> String {
         words.push(processor.to_owned());
     }
     if let Some(function) = app.viewport().scene().and_then(|scene| scene.right.function()) {
-        words.extend(target_terms::wave_name(function));
+        words.extend(function.target.wave.map(|wave| format!("wave{}", wave.threads())));
     }
     words.join(" ")
 }

@@ -1,7 +1,7 @@
 //! What each pass did to the instruction or the block under the cursor.
 
 use crate::app::{Action, App, Choice, Item, List};
-use crate::model::{Anchor, HistoryEvent, HistoryKind, Model, Place, header_line, target_terms};
+use crate::model::{Anchor, HistoryEvent, HistoryKind, Model, Place, header_line};
 use crate::trace::{Form, Timeline};
 use crate::ui::panel::Response;
 use crate::view::{Text, Tone, folded};
@@ -66,8 +66,7 @@ fn event_item(model: &Model, timeline: &Timeline, event: &HistoryEvent, line: us
     let stage = &timeline.stages[event.place.stage];
     let source = &stage.body.lines[line];
     let exact = source.text().trim();
-    let code =
-        if stage.form == Form::Mir { folded(source, target_terms::may_know_registers(stage)) } else { exact.into() };
+    let code = if stage.form == Form::Mir { folded(source, stage.hint.likely_architecture()) } else { exact.into() };
     // A deleted line is shown as it last was, and leads to where it would stand.
     let (tone, line) = match event.what {
         HistoryKind::Deleted => (Tone::Dim, model.follow(timeline, event.place, event.stage)),

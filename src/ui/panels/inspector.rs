@@ -9,8 +9,8 @@ use crate::analysis::{Analysed, Cell};
 use crate::app::{App, SceneLine, ShownPin, Side, Viewport};
 use crate::diff::Change;
 use crate::mir::{Function, InstrIdx};
-use crate::model::target_terms::{self, CountedBank};
 use crate::model::{lanes_in_state, live_lanes_after};
+use crate::target::Registers;
 use crate::ui::lines::{Part, fit, padded};
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Dock, Panel};
@@ -82,9 +82,9 @@ fn region_text(function: &Function, exec: &Exec, at: InstrIdx) -> String {
 fn pressure_text(stage: &Analysed, at: InstrIdx) -> String {
     let pressures = stage.pressures();
     let mut counts = Vec::new();
-    for bank in CountedBank::ALL {
-        if !bank.is_rare || bank.count_in(pressures.peak) > 0 {
-            counts.push(format!("{} {}", bank.name, bank.count_in(pressures.after(at))));
+    for (file, count) in pressures.after(at).by_file() {
+        if !file.is_rare || pressures.peak.of(file) > 0 {
+            counts.push(format!("{} {count}", file.key));
         }
     }
     counts.join(" ")
@@ -124,7 +124,7 @@ fn move_text(viewport: &Viewport, other_end: SceneLine) -> Option<String> {
 
 fn register_parts(stage: &Analysed, at: InstrIdx, app: &App, painter: &Painter) -> Vec<Part> {
     let Some(operand) = app.viewport().cursor_register() else { return Vec::new() };
-    let Some(whole) = stage.function.strip_range(operand.register) else {
+    let Some(whole) = stage.function.strip_part(operand.register) else {
         let spans = vec![painter.span(Role::Title, operand.name()), painter.span(Role::Dim, "  not followed")];
         return vec![Part::new(0, spans)];
     };
@@ -133,11 +133,12 @@ fn register_parts(stage: &Analysed, at: InstrIdx, app: &App, painter: &Painter) 
     if let Some(name) = &app.detail().earlier_name {
         parts.push(painter.part(1, Role::Note, name));
     }
-    parts.extend(lane_parts(&stage.cells(at, whole), painter));
-    if target_terms::knows_registers(&stage.function) {
+    let registers = stage.function.target.registers();
+    parts.extend(lane_parts(&stage.cells(at, whole), registers, painter));
+    if registers.are_modelled() {
         let live = live_lanes_after(stage, at, whole);
         if live.any() {
-            let lanes = painter.span(Role::LaneLive, format!("{} {live}", brief_lanes(live)));
+            let lanes = painter.span(Role::LaneLive, format!("{} {live}", brief_lanes(registers, live)));
             parts.push(Part::new(3, vec![painter.span(Role::Dim, "live after "), lanes]));
         }
     }
@@ -145,7 +146,7 @@ fn register_parts(stage: &Analysed, at: InstrIdx, app: &App, painter: &Painter) 
 }
 
 /// `sub0 last read`, and so on for each state that some lane is in.
-fn lane_parts(cells: &[Cell], painter: &Painter) -> Vec<Part> {
+fn lane_parts(cells: &[Cell], registers: &dyn Registers, painter: &Painter) -> Vec<Part> {
     let is_tuple = cells.len() > 1;
     let mut parts = Vec::new();
     for (state, words) in glyphs::CELLS {
@@ -155,7 +156,7 @@ fn lane_parts(cells: &[Cell], painter: &Painter) -> Vec<Part> {
             continue;
         }
         let rank = if matches!(state, Cell::Dead | Cell::Undefined) { 5 } else { 2 };
-        let text = if is_tuple { format!("{} {words}", brief_lanes(lanes)) } else { words.to_owned() };
+        let text = if is_tuple { format!("{} {words}", brief_lanes(registers, lanes)) } else { words.to_owned() };
         parts.push(painter.part(rank, Role::Text, text));
     }
     parts

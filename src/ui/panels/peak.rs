@@ -3,7 +3,6 @@
 use crate::analysis::Analysed;
 use crate::app::{Action, App, Choice, Item, List, SceneLine};
 use crate::model::Peak;
-use crate::model::target_terms::CountedBank;
 use crate::ui::panel::Response;
 use crate::ui::widgets::Picker;
 use crate::ui::widgets::listing::line_item;
@@ -21,7 +20,7 @@ fn go_to_peak(app: &mut App) -> Response {
     let Some(side) = app.viewport().cursor_side() else { return Response::Done };
     let Some(stage) = &side.analysed else { return Response::Done };
     let Some(peak) = next_peak(stage, cursor.line) else {
-        app.say(Tone::Dim, format!("no {} is live at this stage", any_bank()));
+        app.say(Tone::Dim, why_no_peak(stage));
         return Response::Done;
     };
     let peak_line = SceneLine { line: stage.function.line_of(peak.at), ..cursor };
@@ -35,12 +34,12 @@ fn go_to_peak(app: &mut App) -> Response {
         });
     }
     app.jump_in_scene(peak_line);
-    let title = format!("live at the peak of {}", counted(peak.count as usize, &peak.bank.name.to_uppercase()));
+    let title = format!("live at the peak of {}", counted(peak.count as usize, peak.file.name));
     let heads = vec![Text::new(Tone::Dim, "register lanes def")];
     Response::open(Picker::new(List::new(title, items).under(heads)))
 }
 
-/// From one bank's peak, the key goes on to the next bank's.
+/// From one file's peak, the key goes on to the next file's.
 fn next_peak(stage: &Analysed, cursor_line: usize) -> Option<Peak> {
     let peaks = Peak::all(stage);
     let next = match peaks.iter().rposition(|peak| stage.function.line_of(peak.at) == cursor_line) {
@@ -50,8 +49,11 @@ fn next_peak(stage: &Analysed, cursor_line: usize) -> Option<Peak> {
     peaks.get(next).copied()
 }
 
-/// `SGPR, VGPR or AGPR`.
-fn any_bank() -> String {
-    let [others @ .., last] = CountedBank::ALL.map(|bank| bank.name.to_uppercase());
-    format!("{} or {last}", others.join(", "))
+fn why_no_peak(stage: &Analysed) -> String {
+    let names: Vec<&str> = stage.function.target.registers().files().iter().map(|file| file.name).collect();
+    match names.split_last() {
+        None => "pressure is not counted on this target".into(),
+        Some((only, [])) => format!("no {only} is live at this stage"),
+        Some((last, others)) => format!("no {} or {last} is live at this stage", others.join(", ")),
+    }
 }

@@ -3,7 +3,7 @@
 use super::def_use::{NO_REGISTER, cursor_range};
 use crate::app::{Action, App};
 use crate::model::{Anchor, Query};
-use crate::target::RegRange;
+use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
 use crate::ui::widgets::Prompt;
 use crate::view::Tone;
@@ -43,12 +43,12 @@ fn pin_named(name: &str, app: &mut App) -> Next {
 }
 
 /// A physical register holds many values in turn, and the one nearest to the cursor is meant.
-fn nearest_reference(name: &str, app: &App) -> Option<(Anchor, RegRange)> {
+fn nearest_reference(name: &str, app: &App) -> Option<(Anchor, RegPart)> {
     let query = Query::parse(name).ok()?;
     let side = app.viewport().cursor_side()?;
     let function = side.function()?;
     let mut anchor = app.cursor_anchor()?;
     let references = query.references(side.stage(), Some(function));
     anchor.place.line = references.iter().min_by_key(|reference| reference.line.abs_diff(anchor.place.line))?.line;
-    Some((anchor, query.range(function)?))
+    Some((anchor, query.part(function)?))
 }

@@ -2,7 +2,6 @@
 
 use super::Picker;
 use crate::app::{App, Choice, Item, List, SceneLine, Side};
-use crate::model::target_terms;
 use crate::ui::panel::Response;
 use crate::view::{Pane, Text, Tone, folded};
 
@@ -14,7 +13,7 @@ pub fn line_item(side: &Side, pane: Pane, line: usize, start: Text) -> Item {
     };
     let exact = side.line(line).map_or("", |line| line.text().trim());
     let code = match (side.line(line), side.function()) {
-        (Some(line), Some(function)) => folded(line, target_terms::knows_registers(function)),
+        (Some(line), Some(function)) => folded(line, function.target.architecture),
         _ => exact.to_owned(),
     };
     let text = start.and(Tone::Dim, format!("{block:7}")).and(Tone::Code(side.stage().form), code);

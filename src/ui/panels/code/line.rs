@@ -7,7 +7,6 @@ use unicode_width::UnicodeWidthChar;
 
 use super::row::ShownLine;
 use super::styles::LineStyles;
-use crate::model::target_terms;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
 use crate::view::{Piece, fold};
@@ -39,7 +38,7 @@ impl CodeLine {
         let is_in_block = side.function().is_some_and(|function| function.block_on_line(line.line).is_some());
         let pieces = match side.function() {
             Some(function) if is_in_block && !line.view.app.switches.exact => {
-                fold(source, target_terms::knows_registers(function), &styles.marks)
+                fold(source, function.target.architecture, &styles.marks)
             }
             _ => vec![Piece::verbatim(text, 0..text.len())],
         };

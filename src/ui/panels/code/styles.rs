@@ -45,7 +45,7 @@ impl LineStyles {
         let Some((stage, at)) = line.shown.side.instr(line.line) else { return };
         let painter = line.view.painter;
         for register in stage.function.instr(at).regs() {
-            let Some(range) = stage.function.range(register) else { continue };
+            let Some(range) = stage.function.part(register) else { continue };
             if register.is_def() && stage.liveness().is_dead_def(&stage.function, at, range) {
                 self.paint(register.name.range(), painter.style(Role::Faded));
             } else if let Some(pin) = line.shown.pins.iter().find(|pin| pin.value.overlaps(range)) {

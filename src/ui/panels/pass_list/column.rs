@@ -5,9 +5,10 @@ use ratatui::text::{Line, Span};
 
 use super::entries::{Entry, entries, go_on_text, longest_changed_label, marked_name};
 use super::{Label, PassListLayout};
+use crate::analysis::Pressure;
 use crate::app::{App, Choice};
 use crate::model::Digest;
-use crate::model::target_terms::CountedBank;
+use crate::target::RegisterFile;
 use crate::trace::Timeline;
 use crate::ui::lines::blank;
 use crate::ui::painter::Painter;
@@ -34,8 +35,8 @@ pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayou
     let mut border = painter.border(Role::Border).title(painter.span(Role::Dim, " passes "));
     let Some(timeline) = app.timeline() else { return PassListLayout { border: Some(border), labels: Vec::new() } };
     let plot = Plot::new(app.session().reviews().of(timeline).map_or(&[], |review| &review.digests));
-    if let Some(bank) = plot.bank {
-        border = border.title(Line::from(painter.span(Role::Dim, format!(" {} ", bank.name))).right_aligned());
+    if let Some(file) = plot.file {
+        border = border.title(Line::from(painter.span(Role::Dim, format!(" {} ", file.key))).right_aligned());
     }
     let inner = border.inner(area);
     let rows = Rows { app, painter, timeline, plot, width: inner.width.into() }.all();
@@ -50,25 +51,22 @@ pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayou
 struct Plot<'a> {
     digests: &'a [Digest],
     /// `None` if there is nothing to plot.
-    bank: Option<CountedBank>,
+    file: Option<&'static RegisterFile>,
     highest: u32,
 }
 
 impl<'a> Plot<'a> {
-    /// Of the most important bank that the function uses.
+    /// Of the most important file that the function uses.
     fn new(digests: &'a [Digest]) -> Self {
-        for bank in CountedBank::BY_IMPORTANCE {
-            let peaks = digests.iter().filter_map(|digest| digest.peak);
-            let highest = peaks.map(|peak| bank.count_in(peak)).max().unwrap_or(0);
-            if highest > 0 && !bank.is_rare {
-                return Self { digests, bank: Some(bank), highest };
-            }
-        }
-        Self { digests, bank: None, highest: 0 }
+        let peaks = || digests.iter().filter_map(|digest| digest.peak);
+        let file =
+            peaks().flat_map(Pressure::used_files).filter(|file| !file.is_rare).min_by_key(|file| file.scarcity_rank);
+        let highest = file.and_then(|file| peaks().map(|peak| peak.of(file)).max()).unwrap_or(0);
+        Self { digests, file, highest }
     }
 
     fn count_at(&self, stage: usize) -> Option<u32> {
-        Some(self.bank?.count_in(self.digests.get(stage)?.peak?))
+        Some(self.digests.get(stage)?.peak?.of(self.file?))
     }
 
     fn span(&self, stage: usize, painter: &Painter) -> Span<'static> {

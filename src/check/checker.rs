@@ -1,0 +1,133 @@
+//! Runs the rules that are on over every stage, and reports each fault where it first appears.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::fault::Nature;
+use super::rules::MOST_FAULTS_OF_A_RULE;
+use super::subject::Subject;
+use super::table::{Judge, Needs};
+use super::tracking::Tracker;
+use super::{Fault, Finding, Rule, RuleSet, diagnostics};
+use crate::model::{Memo, Model, Place};
+use crate::target::Op;
+use crate::text::Fingerprint;
+use crate::trace::{DiagnosticKind, Form, Timeline};
+
+type Faults = Arc<[(Rule, Fault)]>;
+
+pub struct Checker {
+    rules: RuleSet,
+    /// By the stage before, and the stage itself.
+    faults: Memo<(Option<Fingerprint>, Fingerprint), Faults>,
+}
+
+impl Checker {
+    pub fn new(rules: RuleSet) -> Self {
+        Self { rules, faults: Memo::new(200_000) }
+    }
+
+    pub fn rules(&self) -> RuleSet {
+        self.rules
+    }
+
+    /// All that the rules say about one changed stage.
+    pub fn faults(&self, model: &Model, timeline: &Timeline, stage: usize) -> Faults {
+        let key_before = stage.checked_sub(1).map(|before| timeline.stages[before].key);
+        self.faults.get((key_before, timeline.stages[stage].key), 1, || {
+            let mut faults = self.run_rules(model, timeline, stage);
+            faults.retain(|&(rule, _)| self.rules.has(rule));
+            faults.into()
+        })
+    }
+
+    fn run_rules(&self, model: &Model, timeline: &Timeline, stage: usize) -> Vec<(Rule, Fault)> {
+        let mut faults = Vec::new();
+        if self.rules.iter().all(Rule::is_llcs) {
+            return faults;
+        }
+        let Some(analysed) = model.analysed(&timeline.stages[stage]) else { return faults };
+        let subject = Subject::new(&analysed, model, timeline, stage);
+        let available = subject.available();
+        if !available.intersects(Needs::EXEC | Needs::LANES) {
+            return faults;
+        }
+        // A line that is not understood may write any register, so no rule could prove anything.
+        if let Some(at) = subject.instrs().find(|&at| subject.function.op(at) == Op::Unparsed) {
+            return vec![(Rule::for_limits(), Fault::limit("this line was not understood").at(subject.function, at))];
+        }
+        for rule in self.rules.iter() {
+            let Judge::Mirdbg { needs, check } = rule.judge() else { continue };
+            if !available.contains(*needs) {
+                continue;
+            }
+            for fault in gravest(check(&subject)) {
+                tracing::debug!(function = timeline.name, pass = timeline.stages[stage].label(), ?rule, fault.message);
+                faults.push((if fault.nature == Nature::Limit { Rule::for_limits() } else { rule }, fault));
+            }
+        }
+        faults
+    }
+
+    /// The findings of the first `stage_count` stages, in the order of their stages.
+    pub fn review(&self, model: &Model, timeline: &Timeline, stage_count: usize) -> Vec<Finding> {
+        let end = timeline.unfit_from.unwrap_or(usize::MAX).min(stage_count);
+        let mut findings = self.own_findings(model, timeline, end);
+        for diagnostic in &timeline.diagnostics {
+            if diagnostic.stage < end && self.rules.has(Rule::for_diagnostic(diagnostic.kind)) {
+                findings.push(diagnostics::placed(model, timeline, diagnostic));
+            }
+        }
+        findings.sort_by_key(|finding| (finding.stage, Reverse(finding.fault.severity), finding.fault.line));
+        if !findings.is_empty() {
+            relate_to_file(model, timeline, &mut findings);
+        }
+        findings
+    }
+
+    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: usize) -> Vec<Finding> {
+        // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
+        for diagnostic in &timeline.diagnostics {
+            if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > 0 {
+                end = end.min(diagnostic.stage);
+            }
+        }
+        let mut tracker = Tracker::default();
+        for stage in timeline.changed_stages().take_while(|&stage| stage < end) {
+            if timeline.stages[stage].form != Form::Mir {
+                continue;
+            }
+            if !tracker.is_empty()
+                && let Some(diff) = model.step(timeline, stage)
+            {
+                tracker.carry_lines(|line| match diff.new_of(line) {
+                    Some(line) => vec![line],
+                    None => model.replacements(&timeline.stages[stage - 1], &timeline.stages[stage], &diff, line),
+                });
+            }
+            tracker.add_stage(stage, &self.faults(model, timeline, stage));
+        }
+        tracker.into_findings()
+    }
+}
+
+fn gravest(mut faults: Vec<Fault>) -> Vec<Fault> {
+    faults.sort_by_key(|fault| (Reverse(fault.severity), fault.line));
+    faults.dedup_by_key(|fault| fault.line);
+    faults.truncate(MOST_FAULTS_OF_A_RULE);
+    faults
+}
+
+/// Adds the lines and register names of the user's `.mir` file, if there is one.
+fn relate_to_file(model: &Model, timeline: &Timeline, findings: &mut [Finding]) {
+    let Some(origin) = model.origin(timeline) else { return };
+    for finding in findings {
+        if let (None, Some(line)) = (finding.file_line, finding.fault.line) {
+            let birth = model.birth(timeline, Place { stage: finding.stage, line });
+            if birth.stage == 0 {
+                finding.file_line = origin.line(birth.line);
+            }
+        }
+        finding.fault.message = origin.explain(&finding.fault.message);
+    }
+}

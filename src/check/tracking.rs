@@ -1,0 +1,99 @@
+//! Tells a fault that goes on from an earlier stage from a new one, so that each is reported once.
+
+use rustc_hash::FxHashSet;
+
+use super::fault::Nature;
+use super::finding::Sighting;
+use super::table::Family;
+use super::{Fault, Finding, Rule, Severity};
+
+/// A finding, with the lines that its instructions have in the current stage.
+struct Tracked {
+    finding: Finding,
+    lines: FxHashSet<usize>,
+}
+
+impl Tracked {
+    fn has_line_of(&self, fault: &Fault) -> bool {
+        fault.line.is_some_and(|line| self.lines.contains(&line))
+    }
+
+    /// Whether the fault is this one, told by the instructions that they share.
+    fn covers(&self, rule: Rule, fault: &Fault) -> bool {
+        let first = &self.finding.fault;
+        if first.nature == Nature::Excused {
+            return fault.severity < Severity::Error && self.has_line_of(fault);
+        }
+        let outgrew_note = first.severity == Severity::Note && fault.severity > Severity::Note;
+        let shares_line = rule.family() == Family::Limits || fault.lines().any(|line| self.lines.contains(&line));
+        self.finding.rule.family() == rule.family() && !outgrew_note && shares_line
+    }
+
+    /// Where a pass rewrote all instructions of a fault, it ends just as another of its rule begins.
+    fn may_have_become(&self, rule: Rule, fault: &Fault, previous_stage: usize) -> bool {
+        self.finding.last_seen() == previous_stage
+            && self.finding.rule == rule
+            && self.finding.fault.nature == fault.nature
+            && self.finding.fault.severity >= fault.severity
+            && rule.family() != Family::Transition
+    }
+
+    fn see(&mut self, stage: usize, fault: &Fault) {
+        self.finding.gone_at = None;
+        self.finding.sightings.push(Sighting { stage, fault: fault.clone() });
+        self.lines.extend(fault.lines());
+    }
+}
+
+#[derive(Default)]
+pub struct Tracker {
+    tracked: Vec<Tracked>,
+    previous_stage: usize,
+}
+
+impl Tracker {
+    pub fn is_empty(&self) -> bool {
+        self.tracked.is_empty()
+    }
+
+    /// Goes on to the next stage. `successors` gives the lines that a line became.
+    pub fn carry_lines(&mut self, successors: impl Fn(usize) -> Vec<usize>) {
+        for known in &mut self.tracked {
+            known.lines = known.lines.iter().flat_map(|&line| successors(line)).collect();
+        }
+    }
+
+    /// Gives each fault of a stage to the finding that it continues, or makes it a new one.
+    pub fn add_stage(&mut self, stage: usize, faults: &[(Rule, Fault)]) {
+        let mut unmatched = Vec::new();
+        for (rule, fault) in faults {
+            let candidates = self.tracked.iter_mut().filter(|known| known.covers(*rule, fault));
+            match candidates.min_by_key(|known| (known.finding.last_seen() == stage, !known.has_line_of(fault))) {
+                Some(known) => known.see(stage, fault),
+                None => unmatched.push((*rule, fault)),
+            }
+        }
+        let mut new = Vec::new();
+        for (rule, fault) in unmatched {
+            match self.tracked.iter_mut().find(|known| known.may_have_become(rule, fault, self.previous_stage)) {
+                Some(known) => known.see(stage, fault),
+                None => new.push(Tracked {
+                    finding: Finding::new(rule, stage, fault.clone()),
+                    lines: fault.lines().collect(),
+                }),
+            }
+        }
+        for known in &mut self.tracked {
+            if known.finding.last_seen() < stage {
+                known.finding.gone_at.get_or_insert(stage);
+            }
+        }
+        self.tracked.extend(new);
+        self.previous_stage = stage;
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        let findings = self.tracked.into_iter().map(|known| known.finding);
+        findings.filter(|finding| finding.fault.nature != Nature::Excused).collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! What the code itself shows of its target, where no flag or attribute says.
+
+use super::syntax::{LineSyntax, RegisterName, ValueSyntax};
+use super::{Body, Function, Instr, Line, RegOperand, grammar};
+use crate::target::{Architecture, Bank, Op, Sign, Wave};
+
+/// The target that alone has some register, class or opcode of this function.
+pub fn claimed_architecture(body: &Body) -> Option<&'static Architecture> {
+    let mut classes = body.properties.classes.iter();
+    let by_class = classes.find_map(|(_, class)| Architecture::claiming(Sign::Class(class.text())));
+    by_class.or_else(|| body.lines[body.code_start()..].iter().find_map(Line::claimant))
+}
+
+pub(super) fn claimant_of_line(text: &str) -> Option<&'static Architecture> {
+    let LineSyntax::Instr(instr) = grammar::parse(text) else { return None };
+    let mut signs = vec![Sign::Opcode(instr.opcode.of(text))];
+    for operand in &instr.operands {
+        if let ValueSyntax::Register(register) = &operand.value {
+            signs.push(match register.name {
+                RegisterName::Physical(name) => Sign::PhysicalRegister(name),
+                RegisterName::Virtual { .. } => Sign::Class(register.class),
+            });
+        }
+    }
+    signs.into_iter().find_map(Architecture::claiming)
+}
+
+impl Function {
+    /// The wave size that the widths of its masks show.
+    pub fn evident_wave(&self) -> Option<&'static Wave> {
+        let waves = self.target.architecture.waves;
+        let [exec_low, exec_high] = *waves.first()?.exec;
+        let with_units = |units: u8| waves.iter().find(|wave| wave.mask_units == units);
+        let mut narrow = None;
+        for instr in self.instrs() {
+            let explicit_exec = || instr.regs().find(|reg| reg.reg == exec_low && !reg.is_implicit());
+            let mask = if makes_mask(instr) { self.mask_made_by(instr) } else { explicit_exec() };
+            let units = mask.and_then(|mask| self.known_width(mask));
+            if units == Some(2) || instr.regs().any(|reg| reg.reg == exec_high) {
+                return with_units(2);
+            }
+            // Code for a wide wave may name the halves of exec one by one, so keep looking.
+            if units == Some(1) {
+                narrow = with_units(1);
+            }
+        }
+        narrow
+    }
+
+    fn mask_made_by<'a>(&self, instr: &'a Instr) -> Option<&'a RegOperand> {
+        match instr.op {
+            // %3:_(s1), %4:_(s64) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.if), %2
+            Op::If | Op::Else | Op::IfBreak => instr.explicit_defs().last(),
+            // %1:vgpr_32, %2:sreg_64 = V_ADD_CO_U32_e64 …
+            Op::ThreadTest => instr.explicit_defs().find(|def| !self.is_vector(def.reg)),
+            _ => instr.result(),
+        }
+    }
+
+    /// In units. A mask that has no scalar class yet has no width.
+    fn known_width(&self, mask: &RegOperand) -> Option<u8> {
+        let has_no_size = mask.reg.is_virtual() && self.class(mask.reg).halves == 0;
+        if has_no_size || self.bank(mask.reg) == Some(Bank::ThreadMask) {
+            return None;
+        }
+        Some(self.part(mask)?.lane_count())
+    }
+}
+
+fn makes_mask(instr: &Instr) -> bool {
+    match instr.op {
+        Op::If | Op::Else | Op::IfBreak | Op::ThreadTest => true,
+        Op::SaveExec(_) | Op::EnterWholeWave | Op::EnterWholeQuad => !instr.opcode.is_generic(),
+        _ => false,
+    }
+}

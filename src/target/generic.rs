@@ -1,0 +1,36 @@
+//! The opcodes that all targets share: LLVM's own pseudos, and GlobalISel's `G_` opcodes.
+
+use super::{Effects, Op, Opcode};
+
+/// `None` leaves the name to the target, which may have `G_` opcodes of its own.
+pub(super) fn decode(name: &'static str) -> Option<Opcode> {
+    let (op, operands): (Op, &[&str]) = match name {
+        "BUNDLE" => (Op::Bundle, &[]),
+        "IMPLICIT_DEF" | "G_IMPLICIT_DEF" | "INIT_UNDEF" => (Op::ImplicitDef, &[]),
+        "KILL" => (Op::LivenessMarker, &[]),
+        "PHI" | "G_PHI" => (Op::Phi, &[]),
+        "REG_SEQUENCE" => (Op::RegSequence, &[]),
+        "INSERT_SUBREG" => (Op::InsertSubreg, &["supersrc", "subsrc", "subidx"]),
+        "COPY" | "PRED_COPY" => (Op::Move, &["src"]),
+        "G_CONSTANT" => (Op::Move, &["imm"]),
+        "G_BR" | "G_BRJT" | "G_BRINDIRECT" => (Op::Barrier, &[]),
+        "DBG_VALUE" | "DBG_VALUE_LIST" | "DBG_INSTR_REF" | "DBG_PHI" | "DBG_LABEL" => (Op::Debug, &[]),
+        _ => return None,
+    };
+    Some(Opcode { layouts: vec![operands.to_vec()], ..Opcode::new(name, op) })
+}
+
+/// What a name says on every target.
+pub(super) fn effects(name: &str) -> Effects {
+    match name {
+        "COPY" => Effects::PLAIN_COPY | Effects::BOOKKEEPING,
+        "IMPLICIT_DEF" | "KILL" => Effects::BOOKKEEPING,
+        "INLINEASM" | "INLINEASM_BR" => Effects::INLINE_ASSEMBLY,
+        "G_INTRINSIC"
+        | "G_INTRINSIC_W_SIDE_EFFECTS"
+        | "G_INTRINSIC_CONVERGENT"
+        | "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" => Effects::GENERIC | Effects::CALLS_INTRINSIC,
+        _ if name.starts_with("G_") => Effects::GENERIC,
+        _ => Effects::empty(),
+    }
+}
