@@ -41,7 +41,8 @@ impl RowLayout {
 
         let mut margin = Line::from(gutter.spans(view, GutterRow { shown, index, line }));
         let finding = line.and_then(|line| finding_sign(view, shown, line));
-        margin.push_span(finding.unwrap_or_else(|| view.painter.span(Role::Title, if has_cursor { "▸" } else { " " })));
+        let cursor = view.painter.span(Role::Title, if has_cursor { "▸" } else { " " });
+        margin.push_span(finding.unwrap_or(cursor));
         let change = change_sign(view, shown.pane, row);
         margin.push_span(view.painter.span(Role::of_sign(change), change));
 
