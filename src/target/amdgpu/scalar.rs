@@ -58,6 +58,7 @@ fn effects(name: &str, op: Op) -> Effects {
 fn layouts(name: &str, has_type: bool) -> Vec<Layout> {
     let operation = name.split('_').nth(1).unwrap_or_default();
     let alternatives: &[&str] = match operation {
+        "CBRANCH" if name.ends_with("_JOIN") => &["src0"],
         "MOVK" | "CMOVK" | "GETREG" | "CALL" | "BRANCH" | "CBRANCH" => &["simm16"],
         "ADDK" | "MULK" => &["src0 simm16"],
         "SETREG" if name.contains("IMM32") => &["imm simm16"],
