@@ -2,13 +2,14 @@
 
 use super::SceneLine;
 use crate::model::Place;
+use crate::trace::StageIdx;
 use crate::view::Text;
 
 /// What picking an item does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Choice {
     Function(String),
-    Stage(usize),
+    Stage(StageIdx),
     /// By position among the RUN lines.
     RunLine(usize),
     GoOn,

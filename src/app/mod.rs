@@ -280,16 +280,16 @@ impl App {
         }
     }
 
-    /// Pins the value that `range` holds on the anchor's line.
-    pub fn pin(&mut self, name: String, anchor: Anchor, range: RegPart) {
-        self.pins.add(name, anchor, range);
+    /// Pins the value that `part` holds on the anchor's line.
+    pub fn pin(&mut self, name: String, anchor: Anchor, part: RegPart) {
+        self.pins.add(name, anchor, part);
         self.trace_pins();
     }
 
-    /// Says whether `range` held a pinned value in the cursor's pane.
-    pub fn unpin(&mut self, range: RegPart) -> bool {
+    /// Says whether `part` held a pinned value in the cursor's pane.
+    pub fn unpin(&mut self, part: RegPart) -> bool {
         let Some(side) = self.viewport.cursor_side() else { return false };
-        self.pins.remove_held_by(side, range)
+        self.pins.remove_held_by(side, part)
     }
 
     fn trace_pins(&mut self) {

@@ -7,18 +7,18 @@ use super::scene::{BuiltScene, Landing, SceneRequest};
 use super::side::StageRef;
 use super::{App, Choice, Direction, Effect, Job, Left, SceneLine, Viewport};
 use crate::model::Place;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::view::Tone;
 
 /// From stage to stage.
 impl App {
     /// The cursor stays on its instruction.
-    pub fn go_to_stage(&mut self, stage: usize) {
-        let last = self.timeline().map_or(0, |timeline| timeline.stages.len() - 1);
+    pub fn go_to_stage(&mut self, stage: StageIdx) {
+        let last = self.timeline().map_or(StageIdx::FIRST, |timeline| timeline.stages.last_idx());
         self.position.set_stage(stage.min(last));
     }
 
-    pub fn go_to_first_change_in(&mut self, stage: usize) {
+    pub fn go_to_first_change_in(&mut self, stage: StageIdx) {
         self.position.set_stage(stage);
         self.ask_for_scene(Landing::FirstChange);
     }
@@ -141,7 +141,7 @@ impl App {
             self.viewport.clear();
             return;
         };
-        tracing::debug!(function = self.position.function(), stage = self.position.stage(), "asking for a scene");
+        tracing::debug!(function = self.position.function(), stage = ?self.position.stage(), "asking for a scene");
         let job = self.scene_requests.ask(request, landing);
         self.emit(Effect::Work(job));
     }
@@ -161,9 +161,9 @@ impl App {
     fn left_stage(&self, timeline: &Arc<Timeline>) -> Option<StageRef> {
         let stage = self.position.stage();
         match self.position.left() {
-            Left::Fixed(fixed) => Some(StageRef::new(timeline, fixed.min(timeline.stages.len() - 1))),
+            Left::Fixed(fixed) => Some(StageRef::new(timeline, fixed.min(timeline.stages.last_idx()))),
             Left::Baseline => self.session.baseline().stage_beside(timeline, stage),
-            Left::Previous if stage == 0 || !timeline.stages[stage].changed => None,
+            Left::Previous if stage == StageIdx::FIRST || !timeline.stages[stage].changed => None,
             Left::Previous => Some(StageRef::new(timeline, timeline.last_change(stage - 1))),
         }
     }

@@ -2,9 +2,10 @@
 
 use super::{App, Effect, Left, RunFinding, SceneLine};
 use crate::check::Severity;
+use crate::mir::LineIdx;
 use crate::model::{PairedFunction, first_stage_of_interest};
 use crate::plan::InputKind;
-use crate::trace::Run;
+use crate::trace::{Run, StageIdx};
 use crate::view::{Pane, Tone};
 
 /// Goes to what `-f` and `-p` name, else to the first finding, else to the first change.
@@ -68,7 +69,7 @@ fn open_at_finding_or_change(app: &mut App) {
         let place = found.place();
         // While a scene is on its way, the cursor still stands in the one before.
         let cursor_is_elsewhere = !app.is_busy()
-            && place.line > 0
+            && place.line > LineIdx::FIRST
             && app.viewport.cursor() != SceneLine { pane: Pane::Right, line: place.line };
         if !app.position.is_at(&function, place.stage) || cursor_is_elsewhere {
             app.jump(&function, place);
@@ -95,7 +96,7 @@ fn is_worth_opening_at(app: &App, found: &RunFinding) -> bool {
     let is_from_llc = finding.rule.is_llcs();
     // Many tests are written with faults that their pass does not mind, and there the pass is of more interest.
     let a_pass_may_change_it = timeline.changed_stages().nth(1).is_some() || !timeline.complete;
-    if finding.stage == 0 && !is_from_llc && a_pass_may_change_it {
+    if finding.stage == StageIdx::FIRST && !is_from_llc && a_pass_may_change_it {
         return false;
     }
     let is_in_view = timeline.name == app.position.function();
@@ -114,7 +115,7 @@ pub fn seeks_differing_function(app: &App) -> bool {
 /// Where two runs first differ.
 pub struct Parting {
     function: String,
-    stage: usize,
+    stage: StageIdx,
 }
 
 impl Parting {

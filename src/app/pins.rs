@@ -14,14 +14,14 @@ struct Pin {
     name: String,
     colour: usize,
     anchor: Anchor,
-    range: RegPart,
+    part: RegPart,
     /// With the timeline that it leads through.
     trail: Option<(Arc<Timeline>, Trail)>,
 }
 
 impl Pin {
     fn value_on(&self, side: &Side) -> HeldValue {
-        let mut value = HeldValue::in_register(self.range);
+        let mut value = HeldValue::in_register(self.part);
         if let Some((timeline, trail)) = &self.trail
             && side.is_stage_of(timeline)
         {
@@ -43,7 +43,7 @@ pub struct ShownPin {
     pub name: String,
     pub colour: usize,
     /// As it was pinned.
-    pub range: RegPart,
+    pub part: RegPart,
     pub value: HeldValue,
 }
 
@@ -52,10 +52,10 @@ pub struct TracedPins {
     trails: Vec<TracedPin>,
 }
 
-/// Pins come and go while they are traced, so a trail finds its pin by colour and range.
+/// Pins come and go while they are traced, so a trail finds its pin by colour and part.
 struct TracedPin {
     colour: usize,
-    range: RegPart,
+    part: RegPart,
     trail: Trail,
 }
 
@@ -68,25 +68,25 @@ impl Pins {
         let show = |pin: &Pin| ShownPin {
             name: pin.name.clone(),
             colour: pin.colour,
-            range: pin.range,
+            part: pin.part,
             value: pin.value_on(side),
         };
         self.0.iter().map(show).collect()
     }
 
     /// The oldest gives way when the colours run out.
-    pub(super) fn add(&mut self, name: String, anchor: Anchor, range: RegPart) {
+    pub(super) fn add(&mut self, name: String, anchor: Anchor, part: RegPart) {
         if self.0.len() == MOST_PINS {
             self.0.remove(0);
         }
         let is_free = |colour: usize| self.0.iter().all(|pin| pin.colour != colour);
         let colour = (0..MOST_PINS).find(|&colour| is_free(colour)).unwrap_or(0);
-        self.0.push(Pin { name, colour, anchor, range, trail: None });
+        self.0.push(Pin { name, colour, anchor, part, trail: None });
     }
 
-    /// Removes the pin whose value is in `range` on this side, and says whether there was one.
-    pub(super) fn remove_held_by(&mut self, side: &Side, range: RegPart) -> bool {
-        let Some(position) = self.0.iter().position(|pin| pin.value_on(side).is_held_by(range)) else { return false };
+    /// Removes the pin whose value is in `part` on this side, and says whether there was one.
+    pub(super) fn remove_held_by(&mut self, side: &Side, part: RegPart) -> bool {
+        let Some(position) = self.0.iter().position(|pin| pin.value_on(side).is_held_by(part)) else { return false };
         self.0.remove(position);
         true
     }
@@ -100,7 +100,7 @@ impl Pins {
         let mut untraced = Vec::new();
         for pin in &self.0 {
             if !pin.is_traced_through(timeline) {
-                let traced = TracedPin { colour: pin.colour, range: pin.range, trail: Trail::new() };
+                let traced = TracedPin { colour: pin.colour, part: pin.part, trail: Trail::new() };
                 untraced.push((pin.anchor.clone(), traced));
             }
         }
@@ -111,7 +111,7 @@ impl Pins {
         Some(Job::new(Queue::Query, "pins", move |reviewer, _| {
             let mut trails = Vec::new();
             for (anchor, mut traced) in untraced {
-                traced.trail = anchor.trail_in(&reviewer.model, &timeline, traced.range);
+                traced.trail = anchor.trail_in(&reviewer.model, &timeline, traced.part);
                 trails.push(traced);
             }
             Message::PinsTraced(TracedPins { timeline, trails })
@@ -119,8 +119,8 @@ impl Pins {
     }
 
     pub(super) fn receive(&mut self, traced: TracedPins) {
-        for TracedPin { colour, range, trail } in traced.trails {
-            if let Some(pin) = self.0.iter_mut().find(|pin| pin.colour == colour && pin.range == range) {
+        for TracedPin { colour, part, trail } in traced.trails {
+            if let Some(pin) = self.0.iter_mut().find(|pin| pin.colour == colour && pin.part == part) {
                 pin.trail = Some((traced.timeline.clone(), trail));
             }
         }

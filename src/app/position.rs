@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use crate::model::{Anchor, first_stage_of_interest};
-use crate::trace::{Run, Timeline};
+use crate::trace::{Run, StageIdx, Timeline};
 
 /// What the left pane shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Left {
     Previous,
-    Fixed(usize),
+    Fixed(StageIdx),
     Baseline,
 }
 
@@ -46,7 +46,7 @@ pub struct Departure {
 
 pub struct Position {
     function: String,
-    stage: usize,
+    stage: StageIdx,
     left: Left,
     /// The instruction that the user last put the cursor on, which steps keep it on.
     anchor: Option<Anchor>,
@@ -60,7 +60,7 @@ impl Position {
     pub(super) fn new(opening_pass: Option<String>) -> Self {
         Self {
             function: String::new(),
-            stage: 0,
+            stage: StageIdx::FIRST,
             left: Left::Previous,
             anchor: None,
             departures: Vec::new(),
@@ -73,7 +73,7 @@ impl Position {
         &self.function
     }
 
-    pub fn stage(&self) -> usize {
+    pub fn stage(&self) -> StageIdx {
         self.stage
     }
 
@@ -94,7 +94,7 @@ impl Position {
         self.is_opening
     }
 
-    pub(super) fn is_at(&self, function: &str, stage: usize) -> bool {
+    pub(super) fn is_at(&self, function: &str, stage: StageIdx) -> bool {
         self.function == function && self.stage == stage
     }
 
@@ -107,7 +107,7 @@ impl Position {
         self.is_opening = false;
     }
 
-    pub(super) fn set_stage(&mut self, stage: usize) {
+    pub(super) fn set_stage(&mut self, stage: StageIdx) {
         self.stage = stage;
     }
 
@@ -165,7 +165,7 @@ impl Position {
     fn restore_stages(&mut self, bookmark: &Bookmark, timeline: &Timeline, cause: LoadCause) {
         self.stage = match (timeline.find_stage(&bookmark.pass), cause) {
             (Some(stage), _) => stage,
-            (None, LoadCause::Rebuild) => self.stage.min(timeline.stages.len() - 1),
+            (None, LoadCause::Rebuild) => self.stage.min(timeline.stages.last_idx()),
             (None, LoadCause::Settings) => first_stage_of_interest(timeline),
         };
         if let Some(pass) = &bookmark.fixed_pass
@@ -178,7 +178,7 @@ impl Position {
     fn go_to_start_of(&mut self, run: &Run) {
         let first = run.functions.iter().find(|timeline| !timeline.stages.is_empty());
         self.function = first.map(|timeline| timeline.name.clone()).unwrap_or_default();
-        self.stage = 0;
+        self.stage = StageIdx::FIRST;
         self.anchor = None;
     }
 

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
+use index_vec::IndexVec;
+
 use super::latest::{Latest, Ticket};
 use super::side::{Side, StageRef};
 use super::{Job, Message, Queue};
 use crate::diff::{Diff, Numbering};
+use crate::mir::LineIdx;
 use crate::model::{Anchor, Model};
-use crate::trace::Form;
+use crate::trace::{Form, StageIdx};
 use crate::view::{Pane, RowIdx, Rows};
 
 /// A line of one of the two stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SceneLine {
     pub pane: Pane,
-    pub line: usize,
+    pub line: LineIdx,
 }
 
 /// What a scene shows. An equal request needs no new scene.
@@ -45,7 +48,7 @@ impl SceneRequest {
 pub enum Landing {
     FirstChange,
     /// A line of the right side.
-    Line(usize),
+    Line(LineIdx),
     Follow(Anchor),
 }
 
@@ -60,7 +63,7 @@ pub struct Scene {
     pub hunks: Vec<RowIdx>,
     pub unified: bool,
     /// For each line of the right side, the stage that last changed it.
-    pub blame: Option<Vec<usize>>,
+    pub blame: Option<IndexVec<LineIdx, StageIdx>>,
 }
 
 impl Scene {
@@ -148,7 +151,7 @@ impl Scene {
                 (false, false) => {}
             }
         }
-        first_change.or(first_code).unwrap_or(SceneLine { pane: Pane::Right, line: 0 })
+        first_change.or(first_code).unwrap_or(SceneLine { pane: Pane::Right, line: LineIdx::FIRST })
     }
 
     /// In IR and assembly, which are not parsed, every line counts.

@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
+use index_vec::IndexVec;
+
 use crate::analysis::Analysed;
-use crate::mir::{Function, InstrIdx, Line};
+use crate::mir::{Function, InstrIdx, Line, LineIdx};
 use crate::model::{Model, RegisterOperand, branches, selectable_registers};
-use crate::trace::{Stage, Timeline};
+use crate::trace::{Stage, StageIdx, Timeline};
 use crate::view::{BranchRail, ExecExtent, Pane, RowIdx, Rows};
 
 /// A stage of some run.
 #[derive(Clone)]
 pub struct StageRef {
     pub timeline: Arc<Timeline>,
-    pub at: usize,
+    pub at: StageIdx,
 }
 
 impl StageRef {
-    pub fn new(timeline: &Arc<Timeline>, at: usize) -> Self {
+    pub fn new(timeline: &Arc<Timeline>, at: StageIdx) -> Self {
         Self { timeline: timeline.clone(), at }
     }
 
@@ -34,12 +36,12 @@ impl PartialEq for StageRef {
 
 pub struct Side {
     pub timeline: Arc<Timeline>,
-    pub at: usize,
+    pub at: StageIdx,
     /// `None` unless the stage is MIR.
     pub analysed: Option<Arc<Analysed>>,
     pub exec_extent: ExecExtent,
     pub branch_rails: Vec<BranchRail>,
-    row_of_line: Vec<RowIdx>,
+    row_of_line: IndexVec<LineIdx, RowIdx>,
 }
 
 impl Side {
@@ -52,7 +54,7 @@ impl Side {
             exec_extent = ExecExtent::of(stage);
         }
         let StageRef { timeline, at } = source.clone();
-        Self { timeline, at, analysed, exec_extent, branch_rails: Vec::new(), row_of_line: Vec::new() }
+        Self { timeline, at, analysed, exec_extent, branch_rails: Vec::new(), row_of_line: IndexVec::new() }
     }
 
     pub(super) fn place_in(&mut self, rows: &Rows, pane: Pane) {
@@ -75,21 +77,21 @@ impl Side {
         Some(&self.analysed.as_ref()?.function)
     }
 
-    pub fn line(&self, line: usize) -> Option<&Line> {
+    pub fn line(&self, line: LineIdx) -> Option<&Line> {
         self.stage().body.lines.get(line)
     }
 
-    pub fn row_of(&self, line: usize) -> Option<RowIdx> {
+    pub fn row_of(&self, line: LineIdx) -> Option<RowIdx> {
         self.row_of_line.get(line).copied()
     }
 
-    pub fn instr(&self, line: usize) -> Option<(&Analysed, InstrIdx)> {
+    pub fn instr(&self, line: LineIdx) -> Option<(&Analysed, InstrIdx)> {
         let stage = self.analysed.as_deref()?;
         Some((stage, stage.function.instr_on_line(line)?))
     }
 
     /// The operands of a line that the cursor can stand on.
-    pub fn registers(&self, line: usize) -> Vec<RegisterOperand<'_>> {
+    pub fn registers(&self, line: LineIdx) -> Vec<RegisterOperand<'_>> {
         match self.instr(line) {
             Some((stage, at)) => selectable_registers(&stage.function, at),
             None => Vec::new(),

@@ -6,7 +6,7 @@ use super::{App, Effect, Message, Start};
 use crate::load::{Loaded, Loading};
 use crate::plan::{Input, Request};
 use crate::review::{ReviewThread, Reviewer};
-use crate::trace::Run;
+use crate::trace::{Run, StageIdx};
 
 /// It has one function, in which `greedy#3` makes an error.
 pub const LOG: &str = "tests/data/spill.log";
@@ -95,7 +95,7 @@ impl Driver {
         viewport.cursor_side().unwrap().line(viewport.cursor().line).unwrap().text()
     }
 
-    pub fn stage_named(&self, pass: &str) -> usize {
+    pub fn stage_named(&self, pass: &str) -> StageIdx {
         self.app.timeline().unwrap().find_stage(pass).unwrap()
     }
 }

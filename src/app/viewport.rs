@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Scene, SceneLine, Side};
 use crate::analysis::Analysed;
-use crate::mir::InstrIdx;
+use crate::mir::{InstrIdx, LineIdx};
 use crate::model::{RegisterOperand, Search};
 use crate::view::{Pane, RowIdx};
 
@@ -44,7 +44,7 @@ impl Default for Viewport {
     fn default() -> Self {
         Self {
             scene: None,
-            cursor: SceneLine { pane: Pane::Right, line: 0 },
+            cursor: SceneLine { pane: Pane::Right, line: LineIdx::FIRST },
             register: 0,
             preferred_pane: Pane::Right,
             top: RowIdx::new(0),

@@ -12,7 +12,7 @@ use super::{Fault, Finding, Rule, RuleSet, diagnostics};
 use crate::model::{Memo, Model, Place};
 use crate::target::Op;
 use crate::text::Fingerprint;
-use crate::trace::{DiagnosticKind, Form, Timeline};
+use crate::trace::{DiagnosticKind, Form, StageIdx, Timeline};
 
 type Faults = Arc<[(Rule, Fault)]>;
 
@@ -32,8 +32,8 @@ impl Checker {
     }
 
     /// All that the rules say about one changed stage.
-    pub fn faults(&self, model: &Model, timeline: &Timeline, stage: usize) -> Faults {
-        let key_before = stage.checked_sub(1).map(|before| timeline.stages[before].key);
+    pub fn faults(&self, model: &Model, timeline: &Timeline, stage: StageIdx) -> Faults {
+        let key_before = stage.previous().map(|before| timeline.stages[before].key);
         self.faults.get((key_before, timeline.stages[stage].key), 1, || {
             let mut faults = self.run_rules(model, timeline, stage);
             faults.retain(|&(rule, _)| self.rules.has(rule));
@@ -41,7 +41,7 @@ impl Checker {
         })
     }
 
-    fn run_rules(&self, model: &Model, timeline: &Timeline, stage: usize) -> Vec<(Rule, Fault)> {
+    fn run_rules(&self, model: &Model, timeline: &Timeline, stage: StageIdx) -> Vec<(Rule, Fault)> {
         let mut faults = Vec::new();
         if self.rules.iter().all(Rule::is_llcs) {
             return faults;
@@ -69,9 +69,9 @@ impl Checker {
         faults
     }
 
-    /// The findings of the first `stage_count` stages, in the order of their stages.
-    pub fn review(&self, model: &Model, timeline: &Timeline, stage_count: usize) -> Vec<Finding> {
-        let end = timeline.unfit_from.unwrap_or(usize::MAX).min(stage_count);
+    /// The findings of the stages before `end`, in the order of their stages.
+    pub fn review(&self, model: &Model, timeline: &Timeline, end: StageIdx) -> Vec<Finding> {
+        let end = timeline.unfit_from.unwrap_or(end).min(end);
         let mut findings = self.own_findings(model, timeline, end);
         for diagnostic in &timeline.diagnostics {
             if diagnostic.stage < end && self.rules.has(Rule::for_diagnostic(diagnostic.kind)) {
@@ -85,10 +85,10 @@ impl Checker {
         findings
     }
 
-    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: usize) -> Vec<Finding> {
+    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: StageIdx) -> Vec<Finding> {
         // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
         for diagnostic in &timeline.diagnostics {
-            if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > 0 {
+            if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > StageIdx::FIRST {
                 end = end.min(diagnostic.stage);
             }
         }
@@ -124,7 +124,7 @@ fn relate_to_file(model: &Model, timeline: &Timeline, findings: &mut [Finding]) 
     for finding in findings {
         if let (None, Some(line)) = (finding.file_line, finding.fault.line) {
             let birth = model.birth(timeline, Place { stage: finding.stage, line });
-            if birth.stage == 0 {
+            if birth.stage == StageIdx::FIRST {
                 finding.file_line = origin.line(birth.line);
             }
         }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::finding::Sighting;
 use super::{Fault, Finding, Rule, Severity};
-use crate::mir::Function;
+use crate::mir::{Function, LineIdx};
 use crate::model::Model;
-use crate::trace::{Diagnostic, Timeline};
+use crate::trace::{Diagnostic, StageIdx, Timeline};
 
 /// For a diagnostic that names no function.
 pub fn unplaced(diagnostic: &Diagnostic) -> Finding {
@@ -30,15 +30,14 @@ pub(super) fn placed(model: &Model, timeline: &Timeline, diagnostic: &Diagnostic
     let mut finding = unplaced(diagnostic);
     let Some(function) = model.function(&timeline.stages[diagnostic.stage]) else { return finding };
     if let Some(block) = diagnostic.block.and_then(|number| function.block_numbered(number)) {
-        let text = |line: usize| function.body.lines[line].text().trim_end_matches(" {");
-        let named =
-            function.block(block).lines.clone().find(|&line| Some(text(line)) == diagnostic.instruction.as_deref());
+        let text = |line: LineIdx| function.body.lines[line].text().trim_end_matches(" {");
+        let named = function.lines_of(block).find(|&line| Some(text(line)) == diagnostic.instruction.as_deref());
         finding.fault.line = Some(named.unwrap_or(function.header_line(block)));
         if let (Some(line), Some(operand)) = (named, &diagnostic.operand) {
             finding.fault.operand = operand_ending_in(&function, line, operand);
         }
     } else if let Some(file_line) = diagnostic.file_line
-        && diagnostic.stage == 0
+        && diagnostic.stage == StageIdx::FIRST
     {
         // llc refused a line of the file.
         finding.fault.line = model.origin(timeline).and_then(|origin| origin.input_line(file_line));
@@ -48,7 +47,7 @@ pub(super) fn placed(model: &Model, timeline: &Timeline, diagnostic: &Diagnostic
 }
 
 /// The verifier prints an operand without some of its flags.
-fn operand_ending_in(function: &Function, line: usize, printed: &str) -> Option<Range<usize>> {
+fn operand_ending_in(function: &Function, line: LineIdx, printed: &str) -> Option<Range<usize>> {
     let at = function.instr_on_line(line)?;
     let operand =
         function.instr(at).operands.iter().rfind(|operand| operand.span.of(function.text(at)).ends_with(printed))?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::mir::{Function, InstrIdx, RegOperand};
+use crate::mir::{Function, InstrIdx, LineIdx, RegOperand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,7 +28,7 @@ impl Severity {
 /// Another instruction that plays a part in a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Related {
-    pub line: usize,
+    pub line: LineIdx,
     /// What it does: "narrows exec".
     pub part: &'static str,
 }
@@ -42,12 +42,11 @@ pub(super) enum Nature {
     Limit,
 }
 
-/// Lines are positions in the stage's body.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub severity: Severity,
     pub message: String,
-    pub line: Option<usize>,
+    pub line: Option<LineIdx>,
     /// The operand at fault, within that line.
     pub operand: Option<Range<usize>>,
     pub related: Vec<Related>,
@@ -82,7 +81,7 @@ impl Fault {
         self
     }
 
-    pub fn lines(&self) -> impl Iterator<Item = usize> {
+    pub fn lines(&self) -> impl Iterator<Item = LineIdx> {
         self.line.into_iter().chain(self.related.iter().map(|related| related.line))
     }
 }

@@ -2,12 +2,12 @@
 
 use super::table::Family;
 use super::{Fault, Rule};
-use crate::trace::{DiagnosticKind, Timeline};
+use crate::trace::{DiagnosticKind, StageIdx, Timeline};
 
 /// The fault as it stands in one changed stage.
 #[derive(Clone, Debug)]
 pub struct Sighting {
-    pub stage: usize,
+    pub stage: StageIdx,
     pub fault: Fault,
 }
 
@@ -15,12 +15,12 @@ pub struct Sighting {
 pub struct Finding {
     pub rule: Rule,
     /// Where it first appears.
-    pub stage: usize,
+    pub stage: StageIdx,
     pub fault: Fault,
     /// The first included.
     pub sightings: Vec<Sighting>,
     /// The stage from which it no longer shows.
-    pub gone_at: Option<usize>,
+    pub gone_at: Option<StageIdx>,
     /// The line of the user's file that holds its instruction.
     pub file_line: Option<usize>,
     /// llc's own lines.
@@ -28,12 +28,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(rule: Rule, stage: usize, fault: Fault) -> Self {
+    pub(super) fn new(rule: Rule, stage: StageIdx, fault: Fault) -> Self {
         let sightings = vec![Sighting { stage, fault: fault.clone() }];
         Self { rule, stage, fault, sightings, gone_at: None, file_line: None, detail: Vec::new() }
     }
 
-    pub(super) fn last_seen(&self) -> usize {
+    pub(super) fn last_seen(&self) -> StageIdx {
         self.sightings.last().map_or(self.stage, |sighting| sighting.stage)
     }
 
@@ -44,8 +44,8 @@ impl Finding {
 
     /// Where it comes from and what becomes of it, in a sentence.
     pub fn course(&self, timeline: &Timeline) -> String {
-        let label = |stage: usize| timeline.stages[stage].label();
-        let is_in_input = self.stage == 0;
+        let label = |stage: StageIdx| timeline.stages[stage].label();
+        let is_in_input = self.stage == StageIdx::FIRST;
         if self.rule.is_llcs() && is_in_input {
             return "Reported by llc for the input.".into();
         }

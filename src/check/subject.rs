@@ -10,7 +10,7 @@ use crate::diff::Diff;
 use crate::mir::{Function, InstrIdx};
 use crate::model::Model;
 use crate::target::{LaneMask, Op, Reg, RegPart};
-use crate::trace::{Form, Timeline};
+use crate::trace::{Form, StageIdx, Timeline};
 
 /// The stage before, and how it became this one.
 pub struct Previous {
@@ -23,14 +23,14 @@ pub struct Subject<'a> {
     pub function: &'a Function,
     model: &'a Model,
     timeline: &'a Timeline,
-    position: usize,
+    position: StageIdx,
     holes: OnceCell<Holes>,
     previous: OnceCell<Option<Previous>>,
 }
 
 impl<'a> Subject<'a> {
     /// `stage` is the one at `position` in the timeline.
-    pub fn new(stage: &'a Analysed, model: &'a Model, timeline: &'a Timeline, position: usize) -> Self {
+    pub fn new(stage: &'a Analysed, model: &'a Model, timeline: &'a Timeline, position: StageIdx) -> Self {
         let function = &*stage.function;
         Self { stage, function, model, timeline, position, holes: OnceCell::new(), previous: OnceCell::new() }
     }
@@ -39,8 +39,10 @@ impl<'a> Subject<'a> {
         let mut available = Needs::empty();
         available.set(Needs::EXEC, self.function.target.wave.is_some());
         available.set(Needs::LANES, self.function.target.registers().are_modelled());
-        available
-            .set(Needs::TWO_STAGES, self.position > 0 && self.timeline.stages[self.position - 1].form == Form::Mir);
+        available.set(
+            Needs::TWO_STAGES,
+            self.position > StageIdx::FIRST && self.timeline.stages[self.position - 1].form == Form::Mir,
+        );
         available
     }
 
@@ -55,7 +57,7 @@ impl<'a> Subject<'a> {
 
     pub fn previous(&self) -> Option<&Previous> {
         let find = || {
-            let stage = self.model.analysed(&self.timeline.stages[self.position.checked_sub(1)?])?;
+            let stage = self.model.analysed(&self.timeline.stages[self.position.previous()?])?;
             Some(Previous { stage, diff: self.model.step(self.timeline, self.position)? })
         };
         self.previous.get_or_init(find).as_ref()

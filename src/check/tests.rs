@@ -3,7 +3,7 @@ use std::sync::Arc;
 use super::*;
 use crate::mir::testing::function;
 use crate::model::Model;
-use crate::trace::{Form, Pass, Timeline};
+use crate::trace::{Form, Pass, StageIdx, Timeline};
 
 fn timeline(stages: &[&str]) -> Timeline {
     let mut timeline = Timeline::default();
@@ -15,13 +15,14 @@ fn timeline(stages: &[&str]) -> Timeline {
 
 /// `rule:severity@stage`, and `-stage` where it goes.
 fn describe(finding: &Finding) -> String {
-    let gone = finding.gone_at.map(|stage| format!("-{stage}")).unwrap_or_default();
-    format!("{}:{}@{}{gone}", finding.rule.name(), finding.fault.severity.name(), finding.stage)
+    let gone = finding.gone_at.map(|stage| format!("-{stage:?}")).unwrap_or_default();
+    format!("{}:{}@{:?}{gone}", finding.rule.name(), finding.fault.severity.name(), finding.stage)
 }
 
 /// For a pipeline with these stages.
 fn findings(stages: &[&str]) -> Vec<String> {
-    let findings = Checker::new(RuleSet::default()).review(&Model::default(), &timeline(stages), stages.len());
+    let findings =
+        Checker::new(RuleSet::default()).review(&Model::default(), &timeline(stages), StageIdx::new(stages.len()));
     findings.iter().map(describe).collect()
 }
 
@@ -139,8 +140,8 @@ fn a_rule_that_needs_no_exec_does_not_ask_for_it() {
     let review = |names: &[&str]| {
         let rules: Vec<Rule> = names.iter().map(|name| name.parse().unwrap()).collect();
         let model = Model::default();
-        let findings = Checker::new(RuleSet::only(&rules)).review(&model, &timeline, 1);
-        let has_exec = model.analysed(&timeline.stages[0]).unwrap().has_computed_exec();
+        let findings = Checker::new(RuleSet::only(&rules)).review(&model, &timeline, StageIdx::new(1));
+        let has_exec = model.analysed(&timeline.stages[StageIdx::FIRST]).unwrap().has_computed_exec();
         (findings.iter().map(describe).collect::<Vec<_>>(), has_exec)
     };
     let lane_rules = ["undefined-lane", "undef-flag-missing", "stale-kill", "changed-flag-source"];

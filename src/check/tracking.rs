@@ -6,11 +6,13 @@ use super::fault::Nature;
 use super::finding::Sighting;
 use super::table::Family;
 use super::{Fault, Finding, Rule, Severity};
+use crate::mir::LineIdx;
+use crate::trace::StageIdx;
 
 /// A finding, with the lines that its instructions have in the current stage.
 struct Tracked {
     finding: Finding,
-    lines: FxHashSet<usize>,
+    lines: FxHashSet<LineIdx>,
 }
 
 impl Tracked {
@@ -30,7 +32,7 @@ impl Tracked {
     }
 
     /// Where a pass rewrote all instructions of a fault, it ends just as another of its rule begins.
-    fn may_have_become(&self, rule: Rule, fault: &Fault, previous_stage: usize) -> bool {
+    fn may_have_become(&self, rule: Rule, fault: &Fault, previous_stage: StageIdx) -> bool {
         self.finding.last_seen() == previous_stage
             && self.finding.rule == rule
             && self.finding.fault.nature == fault.nature
@@ -38,7 +40,7 @@ impl Tracked {
             && rule.family() != Family::Transition
     }
 
-    fn see(&mut self, stage: usize, fault: &Fault) {
+    fn see(&mut self, stage: StageIdx, fault: &Fault) {
         self.finding.gone_at = None;
         self.finding.sightings.push(Sighting { stage, fault: fault.clone() });
         self.lines.extend(fault.lines());
@@ -48,7 +50,7 @@ impl Tracked {
 #[derive(Default)]
 pub struct Tracker {
     tracked: Vec<Tracked>,
-    previous_stage: usize,
+    previous_stage: StageIdx,
 }
 
 impl Tracker {
@@ -57,14 +59,14 @@ impl Tracker {
     }
 
     /// Goes on to the next stage. `successors` gives the lines that a line became.
-    pub fn carry_lines(&mut self, successors: impl Fn(usize) -> Vec<usize>) {
+    pub fn carry_lines(&mut self, successors: impl Fn(LineIdx) -> Vec<LineIdx>) {
         for known in &mut self.tracked {
             known.lines = known.lines.iter().flat_map(|&line| successors(line)).collect();
         }
     }
 
     /// Gives each fault of a stage to the finding that it continues, or makes it a new one.
-    pub fn add_stage(&mut self, stage: usize, faults: &[(Rule, Fault)]) {
+    pub fn add_stage(&mut self, stage: StageIdx, faults: &[(Rule, Fault)]) {
         let mut unmatched = Vec::new();
         for (rule, fault) in faults {
             let candidates = self.tracked.iter_mut().filter(|known| known.covers(*rule, fault));

@@ -17,7 +17,7 @@ use crate::model::Query;
 use crate::plan::Request;
 use crate::report::{self, JudgedRunLine, Layout, Output, Selection};
 use crate::review::{Reviewer, Work};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::view::glyphs;
 
 const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
@@ -155,7 +155,7 @@ impl Batch<'_> {
 }
 
 /// The named stage of the first function that the pass changed, or else of the first that it ran on.
-fn stage_to_export(selection: &Selection) -> Option<(&Timeline, usize)> {
+fn stage_to_export(selection: &Selection) -> Option<(&Timeline, StageIdx)> {
     for selected in &selection.functions {
         let stage = selected.named_stage?;
         if selected.timeline.stages[stage].changed {

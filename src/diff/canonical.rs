@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::words::{block_number, register_and_index, stable_words};
-use crate::mir::{Body, Line, is_reserved_name};
+use crate::mir::{Body, Line, LineIdx, is_reserved_name};
 use crate::text::{Fingerprint, Fingerprinter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,9 +30,9 @@ enum Token<'a> {
 
 pub fn canonical_key(body: &Body, is_mir: bool, strictness: Strictness) -> Fingerprint {
     let code_only = strictness == Strictness::Code;
-    let first_line = if code_only && is_mir { body.code_start() } else { 0 };
+    let first_line = if code_only && is_mir { body.code_start() } else { LineIdx::FIRST };
     let lines = &body.lines[first_line..];
-    let mut numbers = CanonicalNumbers::new(lines);
+    let mut numbers = CanonicalNumbers::new(&lines.raw);
     let mut fingerprinter = Fingerprinter::default();
     for line in lines {
         let Some(text) = significant_text(line.text(), is_mir, strictness) else { continue };

@@ -23,7 +23,8 @@ pub use sequence::common_subsequence;
 pub use summary::Summary;
 pub use words::{Mark, changed_words, words};
 
-use crate::mir::{Body, Function};
+use crate::mir::{Body, Function, LineIdx, indices};
+use index_vec::{IndexVec, index_vec};
 use pairs::Pairs;
 use renumbering::Renumbering;
 
@@ -60,11 +61,10 @@ struct Fate {
     guessed: bool,
 }
 
-/// Lines are positions in the two bodies.
 pub struct Diff {
     pairs: Pairs,
     /// For each new line.
-    fates: Vec<Fate>,
+    fates: IndexVec<LineIdx, Fate>,
     translated: bool,
     pub summary: Summary,
 }
@@ -87,21 +87,21 @@ impl Diff {
     /// For IR or assembly on both sides.
     pub fn of_texts(old: &Body, new: &Body) -> Self {
         let mut diff = Self::new(text::pair_lines(old, new), old, new, |_, _| Change::Changed);
-        diff.summary = diff.summary_of(0..old.lines.len(), 0..new.lines.len());
+        diff.summary = diff.summary_of(old.lines.indices(), new.lines.indices());
         diff
     }
 
     /// For two languages. Assembly is set beside the machine instructions with the same mnemonics.
     pub fn of_translation(old: &Body, new: &Body) -> Self {
         let pairs = text::pair_mnemonics(old, new);
-        let fates = vec![Fate { change: Change::Translated, moved: false, guessed: true }; new.lines.len()];
+        let fates = index_vec![Fate { change: Change::Translated, moved: false, guessed: true }; new.lines.len()];
         Self { pairs, fates, translated: true, summary: Summary::default() }
     }
 
     /// `classify` is given the texts of each pair that differs.
     fn new(pairs: Pairs, old: &Body, new: &Body, classify: impl Fn(&str, &str) -> Change) -> Self {
-        let mut fates = Vec::with_capacity(new.lines.len());
-        for (new_line, after) in new.lines.iter().enumerate() {
+        let mut fates = IndexVec::with_capacity(new.lines.len());
+        for (new_line, after) in new.lines.iter_enumerated() {
             let change = match pairs.old_of(new_line).map(|old_line| &old.lines[old_line]) {
                 None => Change::Added,
                 Some(before) if before.key() == after.key() => Change::Kept,
@@ -116,51 +116,52 @@ impl Diff {
         Self { pairs, fates, translated: false, summary: Summary::default() }
     }
 
-    pub fn old_of(&self, new_line: usize) -> Option<usize> {
+    pub fn old_of(&self, new_line: LineIdx) -> Option<LineIdx> {
         self.pairs.old_of(new_line)
     }
 
-    pub fn new_of(&self, old_line: usize) -> Option<usize> {
+    pub fn new_of(&self, old_line: LineIdx) -> Option<LineIdx> {
         self.pairs.new_of(old_line)
     }
 
-    pub fn change(&self, new_line: usize) -> Change {
+    pub fn change(&self, new_line: LineIdx) -> Change {
         self.fates[new_line].change
     }
 
-    pub fn is_moved(&self, new_line: usize) -> bool {
+    pub fn is_moved(&self, new_line: LineIdx) -> bool {
         self.fates[new_line].moved
     }
 
     /// Whether the line was paired on likeness and place alone.
-    pub fn is_guess(&self, new_line: usize) -> bool {
+    pub fn is_guess(&self, new_line: LineIdx) -> bool {
         self.fates[new_line].guessed
     }
 
-    /// How many lines the new side has.
-    pub fn line_count(&self) -> usize {
-        self.fates.len()
+    /// The position after the last line of the new side.
+    fn new_end(&self) -> LineIdx {
+        self.fates.len_idx()
     }
 
     /// The new lines between the nearest lines that stayed in place around an old one.
-    pub fn new_gap(&self, old_line: usize) -> Range<usize> {
-        let above = (0..old_line).rev().find_map(|line| self.unmoved_new_of(line));
-        let below = (old_line + 1..self.pairs.old_len()).find_map(|line| self.unmoved_new_of(line));
-        above.map_or(0, |line| line + 1)..below.unwrap_or(self.line_count())
+    pub fn new_gap(&self, old_line: LineIdx) -> Range<LineIdx> {
+        let above = indices(LineIdx::FIRST..old_line).rev().find_map(|line| self.unmoved_new_of(line));
+        let below = indices(old_line + 1..self.pairs.old_end()).find_map(|line| self.unmoved_new_of(line));
+        above.map_or(LineIdx::FIRST, |line| line + 1)..below.unwrap_or(self.new_end())
     }
 
     /// The reverse of [`Self::new_gap`].
-    pub fn old_gap(&self, new_line: usize) -> Range<usize> {
-        let above = (0..new_line.min(self.line_count())).rev().find_map(|line| self.unmoved_old_of(line));
-        let below = (new_line + 1..self.line_count()).find_map(|line| self.unmoved_old_of(line));
-        above.map_or(0, |line| line + 1)..below.unwrap_or(self.pairs.old_len())
+    pub fn old_gap(&self, new_line: LineIdx) -> Range<LineIdx> {
+        let above =
+            indices(LineIdx::FIRST..new_line.min(self.new_end())).rev().find_map(|line| self.unmoved_old_of(line));
+        let below = indices(new_line + 1..self.new_end()).find_map(|line| self.unmoved_old_of(line));
+        above.map_or(LineIdx::FIRST, |line| line + 1)..below.unwrap_or(self.pairs.old_end())
     }
 
-    fn unmoved_new_of(&self, old_line: usize) -> Option<usize> {
+    fn unmoved_new_of(&self, old_line: LineIdx) -> Option<LineIdx> {
         self.new_of(old_line).filter(|&new_line| !self.is_moved(new_line))
     }
 
-    fn unmoved_old_of(&self, new_line: usize) -> Option<usize> {
+    fn unmoved_old_of(&self, new_line: LineIdx) -> Option<LineIdx> {
         if self.is_moved(new_line) { None } else { self.old_of(new_line) }
     }
 }

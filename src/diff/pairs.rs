@@ -1,45 +1,48 @@
 //! A one-to-one pairing of old and new lines.
 
-use crate::mir::{Function, Instr};
+use index_vec::{IndexVec, index_vec};
 
-/// Half the size of an `Option<u32>`, and the cache holds pairs for millions of lines.
-const UNPAIRED: u32 = u32::MAX;
+use crate::mir::{Function, Instr, LineIdx};
+
+/// Half the size of an `Option<LineIdx>`, and the cache holds pairs for millions of lines.
+const UNPAIRED: LineIdx = LineIdx::from_raw_unchecked(u32::MAX);
 
 pub struct Pairs {
-    new_of_old: Vec<u32>,
-    old_of_new: Vec<u32>,
+    new_of_old: IndexVec<LineIdx, LineIdx>,
+    old_of_new: IndexVec<LineIdx, LineIdx>,
 }
 
 impl Pairs {
     pub fn new(old_len: usize, new_len: usize) -> Self {
-        Self { new_of_old: vec![UNPAIRED; old_len], old_of_new: vec![UNPAIRED; new_len] }
+        Self { new_of_old: index_vec![UNPAIRED; old_len], old_of_new: index_vec![UNPAIRED; new_len] }
     }
 
-    pub fn old_len(&self) -> usize {
-        self.new_of_old.len()
+    /// The position after the last old line.
+    pub fn old_end(&self) -> LineIdx {
+        self.new_of_old.len_idx()
     }
 
-    pub fn old_of(&self, new_line: usize) -> Option<usize> {
+    pub fn old_of(&self, new_line: LineIdx) -> Option<LineIdx> {
         partner(&self.old_of_new, new_line)
     }
 
-    pub fn new_of(&self, old_line: usize) -> Option<usize> {
+    pub fn new_of(&self, old_line: LineIdx) -> Option<LineIdx> {
         partner(&self.new_of_old, old_line)
     }
 
     /// Pairs two lines if both are free, and says whether they were.
-    pub fn join(&mut self, old_line: usize, new_line: usize) -> bool {
+    pub fn join(&mut self, old_line: LineIdx, new_line: LineIdx) -> bool {
         if self.new_of_old[old_line] != UNPAIRED || self.old_of_new[new_line] != UNPAIRED {
             return false;
         }
-        self.new_of_old[old_line] = new_line as u32;
-        self.old_of_new[new_line] = old_line as u32;
+        self.new_of_old[old_line] = new_line;
+        self.old_of_new[new_line] = old_line;
         true
     }
 
     /// Each old line with its new one, in the order of the new side.
-    pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
-        (0..self.old_of_new.len()).filter_map(|new_line| Some((self.old_of(new_line)?, new_line)))
+    pub fn iter(&self) -> impl Iterator<Item = (LineIdx, LineIdx)> {
+        self.old_of_new.indices().filter_map(|new_line| Some((self.old_of(new_line)?, new_line)))
     }
 
     /// As [`Self::iter`], for the pairs of instructions.
@@ -58,9 +61,9 @@ impl Pairs {
     }
 }
 
-fn partner(partners: &[u32], line: usize) -> Option<usize> {
+fn partner(partners: &IndexVec<LineIdx, LineIdx>, line: LineIdx) -> Option<LineIdx> {
     match partners.get(line) {
         None | Some(&UNPAIRED) => None,
-        Some(&partner) => Some(partner as usize),
+        Some(&partner) => Some(partner),
     }
 }

@@ -9,7 +9,7 @@ use super::machine;
 use super::pairs::Pairs;
 use super::renaming::registers_in_same_place;
 use super::words::{block_number, register_and_index};
-use crate::mir::{Function, Statement};
+use crate::mir::{Function, LineIdx, Statement};
 use crate::target::Reg;
 
 /// The virtual registers and blocks that only got another number: each stands for exactly one on the other side.
@@ -112,7 +112,7 @@ impl Counterparts {
     }
 
     /// A register whose def was made or deleted was split from another, or merged into one.
-    fn rule_out_unpaired_results(&mut self, function: &Function, is_paired: impl Fn(usize) -> bool) {
+    fn rule_out_unpaired_results(&mut self, function: &Function, is_paired: impl Fn(LineIdx) -> bool) {
         for instr in function.instr_indices() {
             if is_paired(function.line_of(instr)) {
                 continue;

@@ -2,11 +2,12 @@
 
 use super::sequence::{Stretch, stretches_between};
 use super::{Change, Diff};
+use crate::mir::{LineIdx, indices};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
-    pub old: Option<usize>,
-    pub new: Option<usize>,
+    pub old: Option<LineIdx>,
+    pub new: Option<LineIdx>,
     pub change: Change,
     /// The row holds one end of a move; [`Diff::old_of`] or [`Diff::new_of`] gives the other.
     pub moved: bool,
@@ -14,7 +15,7 @@ pub struct Row {
 
 impl Row {
     /// A line that is compared with nothing.
-    pub fn alone(line: usize) -> Self {
+    pub fn alone(line: LineIdx) -> Self {
         Self { old: None, new: Some(line), change: Change::Kept, moved: false }
     }
 
@@ -25,9 +26,9 @@ impl Row {
 
 impl Diff {
     pub fn rows(&self) -> Vec<Row> {
-        let mut rows = Vec::with_capacity(self.line_count());
+        let mut rows = Vec::with_capacity(self.fates.len());
         let unmoved = self.pairs.iter().filter(|&(_, new_line)| !self.is_moved(new_line));
-        for stretch in stretches_between(unmoved, self.pairs.old_len(), self.line_count()) {
+        for stretch in stretches_between(unmoved, self.pairs.old_end(), self.new_end()) {
             let old_line = stretch.old.end;
             let new_line = stretch.new.end;
             if self.translated {
@@ -36,7 +37,7 @@ impl Diff {
                 self.push_old_then_new(&mut rows, stretch);
             }
             // Every stretch but the last ends at a pair.
-            if new_line < self.line_count() {
+            if new_line < self.new_end() {
                 rows.push(Row {
                     old: Some(old_line),
                     new: Some(new_line),
@@ -48,13 +49,13 @@ impl Diff {
         rows
     }
 
-    fn push_old_then_new(&self, rows: &mut Vec<Row>, stretch: Stretch) {
-        for old_line in stretch.old {
+    fn push_old_then_new(&self, rows: &mut Vec<Row>, stretch: Stretch<LineIdx>) {
+        for old_line in indices(stretch.old) {
             let moved_to = self.new_of(old_line);
             let change = moved_to.map_or(Change::Removed, |new_line| self.change(new_line));
             rows.push(Row { old: Some(old_line), new: None, change, moved: moved_to.is_some() });
         }
-        for new_line in stretch.new {
+        for new_line in indices(stretch.new) {
             let change = self.change(new_line);
             rows.push(Row { old: None, new: Some(new_line), change, moved: self.is_moved(new_line) });
         }
@@ -62,8 +63,10 @@ impl Diff {
 }
 
 /// Nothing is added or removed between two languages, so unpaired lines share their rows.
-fn push_side_by_side(rows: &mut Vec<Row>, mut stretch: Stretch) {
-    while !stretch.old.is_empty() || !stretch.new.is_empty() {
-        rows.push(Row { old: stretch.old.next(), new: stretch.new.next(), change: Change::Translated, moved: false });
+fn push_side_by_side(rows: &mut Vec<Row>, stretch: Stretch<LineIdx>) {
+    let mut old_lines = indices(stretch.old);
+    let mut new_lines = indices(stretch.new);
+    while old_lines.len() > 0 || new_lines.len() > 0 {
+        rows.push(Row { old: old_lines.next(), new: new_lines.next(), change: Change::Translated, moved: false });
     }
 }

@@ -3,7 +3,10 @@
 use std::hash::Hash;
 use std::ops::Range;
 
+use crate::mir::LineIdx;
+
 use imara_diff::{Algorithm, Diff, Token};
+use index_vec::Idx;
 use rustc_hash::FxHashMap;
 
 /// Past this many candidate pairs, callers of [`best_alignment`] take a cheaper way.
@@ -29,7 +32,7 @@ pub fn common_subsequence<K: Hash + Eq>(
 }
 
 /// Of pairs in the order of the new side, a longest run that is in the order of the old side too.
-pub fn longest_in_order(pairs: Vec<(usize, usize)>) -> Vec<(usize, usize)> {
+pub fn longest_in_order<Old: Idx>(pairs: Vec<(Old, LineIdx)>) -> Vec<(Old, LineIdx)> {
     if pairs.is_sorted() {
         return pairs;
     }
@@ -86,22 +89,22 @@ pub fn best_alignment(old_len: usize, new_len: usize, score: impl Fn(usize, usiz
 }
 
 /// What lies between two neighbouring pairs. The ends of the ranges are the second pair.
-pub struct Stretch {
-    pub old: Range<usize>,
-    pub new: Range<usize>,
+pub struct Stretch<Old> {
+    pub old: Range<Old>,
+    pub new: Range<LineIdx>,
 }
 
 /// The stretch before each of `anchors`, which rise on both sides, and the one after the last. Any may be empty.
-pub fn stretches_between(
-    anchors: impl IntoIterator<Item = (usize, usize)>,
-    old_len: usize,
-    new_len: usize,
-) -> impl Iterator<Item = Stretch> {
-    let mut old_start = 0;
-    let mut new_start = 0;
-    anchors.into_iter().chain([(old_len, new_len)]).map(move |(old_end, new_end)| {
+pub fn stretches_between<Old: Idx>(
+    anchors: impl IntoIterator<Item = (Old, LineIdx)>,
+    past_old: Old,
+    past_new: LineIdx,
+) -> impl Iterator<Item = Stretch<Old>> {
+    let mut old_start = Old::from_usize(0);
+    let mut new_start = LineIdx::FIRST;
+    anchors.into_iter().chain([(past_old, past_new)]).map(move |(old_end, new_end)| {
         let stretch = Stretch { old: old_start..old_end, new: new_start..new_end };
-        old_start = old_end + 1;
+        old_start = Old::from_usize(old_end.index() + 1);
         new_start = new_end + 1;
         stretch
     })

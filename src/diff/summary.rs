@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Change, Diff};
-use crate::mir::Function;
+use crate::mir::{Function, LineIdx};
 
 /// What a pass did, counted in instructions; `other` counts block headers, live-ins, frame objects and the like.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -49,8 +49,8 @@ impl Diff {
     /// Sums up what happened to some lines of each side. A line counts once, for the weightiest thing done to it.
     pub fn summary_of(
         &self,
-        old_lines: impl IntoIterator<Item = usize>,
-        new_lines: impl IntoIterator<Item = usize>,
+        old_lines: impl IntoIterator<Item = LineIdx>,
+        new_lines: impl IntoIterator<Item = LineIdx>,
     ) -> Summary {
         let mut summary = Summary::default();
         for old_line in old_lines {
@@ -72,13 +72,13 @@ impl Diff {
     }
 
     pub(super) fn summary_of_functions(&self, old: &Function, new: &Function) -> Summary {
-        let of_all_lines = self.summary_of(0..old.body.lines.len(), 0..new.body.lines.len());
+        let of_all_lines = self.summary_of(old.body.lines.indices(), new.body.lines.indices());
         let mut summary = self.summary_of(instruction_lines(old), instruction_lines(new));
         summary.other = of_all_lines.total_without_other() - summary.total_without_other();
         summary
     }
 }
 
-fn instruction_lines(function: &Function) -> impl Iterator<Item = usize> {
+fn instruction_lines(function: &Function) -> impl Iterator<Item = LineIdx> {
     function.instr_indices().map(|instr| function.line_of(instr))
 }

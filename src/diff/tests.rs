@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::mir::LineIdx;
 use crate::mir::testing::function;
 
 fn diff(old: &str, new: &str) -> Diff {
@@ -26,8 +27,8 @@ fn the_copy_that_survives_is_found_by_its_registers() {
     let old = "bb.0:\n%0:vgpr_32 = A\n%1:vgpr_32 = B\n%2:vgpr_32 = COPY %0\n%3:vgpr_32 = COPY %1\nUSE %2, %3";
     let new = "bb.0:\n$vgpr0 = A\n$vgpr1 = B\n$vgpr5 = COPY $vgpr1\nUSE $vgpr0, $vgpr5";
     let diff = diff(old, new);
-    assert_eq!(diff.new_of(3), None);
-    assert_eq!(diff.new_of(4), Some(3));
+    assert_eq!(diff.new_of(LineIdx::new(3)), None);
+    assert_eq!(diff.new_of(LineIdx::new(4)), Some(LineIdx::new(3)));
 }
 
 #[test]
@@ -35,8 +36,8 @@ fn look_alike_copies_keep_their_subregister_index() {
     let old = "bb.0:\n%1.sub1 = COPY %1.sub0\n%1.sub2 = COPY %1.sub0";
     let new = "bb.0:\nundef %6.sub0 = COPY %7.sub0\n%6.sub1 = COPY %6.sub0\n%6.sub2 = COPY %6.sub0";
     let diff = diff(old, new);
-    assert_eq!(diff.new_of(1), Some(2));
-    assert_eq!(diff.new_of(2), Some(3));
+    assert_eq!(diff.new_of(LineIdx::new(1)), Some(LineIdx::new(2)));
+    assert_eq!(diff.new_of(LineIdx::new(2)), Some(LineIdx::new(3)));
 }
 
 #[test]
@@ -86,8 +87,8 @@ proptest! {
             Diff::of_translation(&old.body, &new.body),
         ];
         for rows in all.map(|diff| diff.rows()) {
-            prop_assert!(rows.iter().filter_map(|row| row.old).eq(0..old.body.lines.len()));
-            prop_assert!(rows.iter().filter_map(|row| row.new).eq(0..new.body.lines.len()));
+            prop_assert!(rows.iter().filter_map(|row| row.old).eq(old.body.lines.indices()));
+            prop_assert!(rows.iter().filter_map(|row| row.new).eq(new.body.lines.indices()));
         }
     }
 }

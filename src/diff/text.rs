@@ -1,9 +1,11 @@
 //! Pairs the lines of IR and assembly, which are not parsed.
 
+use std::hash::Hash;
+
 use super::pairs::Pairs;
 use super::sequence::{MOST_CELLS, best_alignment, common_subsequence, stretches_between};
 use super::words::words;
-use crate::mir::{Body, Line};
+use crate::mir::{Body, Line, LineIdx};
 
 /// Comparing words costs far more than comparing the keys of instructions.
 const MOST_LINE_COMPARISONS: usize = MOST_CELLS / 8;
@@ -13,17 +15,17 @@ const LEAST_PERCENT_SHARED: usize = 50;
 /// Equal lines first; then, between those, lines that share at least half of their words.
 pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    let equal = common_subsequence(old.lines.iter().map(Line::key), new.lines.iter().map(Line::key));
+    let equal = common_lines(old, new, Line::key);
     for &(old_line, new_line) in &equal {
         pairs.join(old_line, new_line);
     }
-    for stretch in stretches_between(equal, old.lines.len(), new.lines.len()) {
-        let comparisons = stretch.old.len() * stretch.new.len();
+    for stretch in stretches_between(equal, old.lines.len_idx(), new.lines.len_idx()) {
+        let before = &old.lines[stretch.old.clone()].raw;
+        let after = &new.lines[stretch.new.clone()].raw;
+        let comparisons = before.len() * after.len();
         if comparisons == 0 || comparisons > MOST_LINE_COMPARISONS {
             continue;
         }
-        let before = &old.lines[stretch.old.clone()];
-        let after = &new.lines[stretch.new.clone()];
         let score =
             |old_offset: usize, new_offset: usize| likeness(before[old_offset].text(), after[new_offset].text());
         for (old_offset, new_offset) in best_alignment(before.len(), after.len(), score) {
@@ -31,6 +33,12 @@ pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
         }
     }
     pairs
+}
+
+/// A long run of lines with equal keys.
+fn common_lines<K: Hash + Eq>(old: &Body, new: &Body, key: impl Fn(&Line) -> K) -> Vec<(LineIdx, LineIdx)> {
+    let common = common_subsequence(old.lines.iter().map(&key), new.lines.iter().map(&key));
+    common.into_iter().map(|(old_line, new_line)| (LineIdx::new(old_line), LineIdx::new(new_line))).collect()
 }
 
 /// The percentage of words that two lines share, or 0 if that is too few.
@@ -46,9 +54,7 @@ fn likeness(old: &str, new: &str) -> u32 {
 /// Pairs MIR with assembly by the start of each mnemonic: `V_ADD_U32_e32` with `v_add_u32`.
 pub fn pair_mnemonics(old: &Body, new: &Body) -> Pairs {
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    let old_stems = old.lines.iter().map(mnemonic_stem);
-    let new_stems = new.lines.iter().map(mnemonic_stem);
-    for (old_line, new_line) in common_subsequence(old_stems, new_stems) {
+    for (old_line, new_line) in common_lines(old, new, mnemonic_stem) {
         pairs.join(old_line, new_line);
     }
     pairs

@@ -16,7 +16,7 @@ use crate::llc::{Args, Cancel};
 use crate::load::{Compiler, Invocation, Loaded};
 use crate::model::Model;
 use crate::plan::{Request, Source};
-use crate::trace::{Form, Timeline};
+use crate::trace::{Form, StageIdx, Timeline};
 
 pub struct Exported {
     pub replay: Replay,
@@ -27,12 +27,12 @@ pub fn export(
     request: &Request,
     loaded: &Loaded,
     model: &Model,
-    (timeline, stage): (&Timeline, usize),
+    (timeline, stage): (&Timeline, StageIdx),
     path: &Path,
     force: bool,
 ) -> Result<Exported> {
     let label = timeline.stages[stage].label();
-    if stage == 0 || timeline.stages[stage - 1..=stage].iter().any(|stage| stage.form != Form::Mir) {
+    if stage == StageIdx::FIRST || timeline.stages[stage - 1..=stage].iter().any(|stage| stage.form != Form::Mir) {
         bail!("`{label}` is no pass from MIR to MIR, so no .mir test can run it; name a machine pass");
     }
     check_destination(request, path, force)?;

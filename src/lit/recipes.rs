@@ -3,7 +3,7 @@
 use crate::llc::Args;
 use crate::load::Invocation;
 use crate::plan::{self, InputKind};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 /// llc counts a pass's instances over its whole pipeline, also those before `-start-before`.
 const MOST_EARLIER_INSTANCES: u32 = 4;
@@ -16,7 +16,7 @@ pub struct Recipe {
 }
 
 /// The likeliest first.
-pub fn for_stage(invocation: &Invocation, timeline: &Timeline, stage: usize) -> Vec<Recipe> {
+pub fn for_stage(invocation: &Invocation, timeline: &Timeline, stage: StageIdx) -> Vec<Recipe> {
     let args = &invocation.args;
     let pass = &timeline.stages[stage].pass.name;
     let earlier_runs = timeline.stages[stage].occurrence - 1;

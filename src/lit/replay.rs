@@ -7,7 +7,7 @@ use crate::llc::Llc;
 use crate::load;
 use crate::model::Model;
 use crate::plan::{Input, Request};
-use crate::trace::{Stage, Timeline};
+use crate::trace::{Stage, StageIdx, Timeline};
 
 /// From worst to best.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +38,7 @@ pub struct Replayer<'a> {
     pub model: &'a Model,
     /// The function in the real run.
     pub timeline: &'a Timeline,
-    pub stage: usize,
+    pub stage: StageIdx,
 }
 
 impl Replayer<'_> {
@@ -59,9 +59,9 @@ impl Replayer<'_> {
             Some(timeline) if timeline.compiled => &timeline.stages,
             _ => return Replay::Fails(replayed.error.unwrap_or_else(|| "llc printed nothing".into())),
         };
-        if !self.is_same_code(&stages[0], self.stage - 1) {
+        if !self.is_same_code(&stages[StageIdx::FIRST], self.stage - 1) {
             Replay::OtherInput
-        } else if failure == real_failure && self.is_same_code(&stages[stages.len() - 1], self.stage) {
+        } else if failure == real_failure && self.is_same_code(&stages[stages.last_idx()], self.stage) {
             Replay::Same
         } else {
             Replay::OtherResult
@@ -73,7 +73,7 @@ impl Replayer<'_> {
         Some(&diagnostic.message)
     }
 
-    fn is_same_code(&self, replayed: &Stage, real_stage: usize) -> bool {
+    fn is_same_code(&self, replayed: &Stage, real_stage: StageIdx) -> bool {
         let key = |stage| self.model.canonical_key(stage, Strictness::Code);
         key(replayed) == key(&self.timeline.stages[real_stage])
     }

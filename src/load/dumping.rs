@@ -7,7 +7,7 @@ use color_eyre::eyre::Result;
 use super::{Compiler, failure, stream};
 use crate::llc::{Args, End};
 use crate::text::{LogLines, printable};
-use crate::trace::{Recorder, Run, Scope, Splitter};
+use crate::trace::{Recorder, Run, Scope, Splitter, StageIdx};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -84,8 +84,8 @@ impl Dumped {
         };
         self.notices.push(format!("this file is not fit for the later passes ({reason}); that is no finding"));
         for (position, timeline) in self.run.functions.iter_mut().enumerate() {
-            let requested_stages = requested.functions.get(position).map_or(0, |timeline| timeline.stages.len());
-            Arc::make_mut(timeline).unfit_from = Some(requested_stages);
+            let end = requested.functions.get(position).map_or(StageIdx::FIRST, |timeline| timeline.stages.len_idx());
+            Arc::make_mut(timeline).unfit_from = Some(end);
         }
         self.without_diagnostics()
     }

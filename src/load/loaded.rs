@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::diff::Strictness;
 use crate::llc::{Args, Llc, RunLine};
 use crate::plan::{InputKind, Source};
 use crate::text::printable;
@@ -46,6 +47,12 @@ impl RunInfo {
     pub fn file_line(&self, number: usize) -> Option<String> {
         let line = self.source.as_ref()?.text.lines().nth(number.checked_sub(1)?)?;
         Some(printable(line).into_owned())
+    }
+
+    /// How closely to compare the two runs. Two versions of llc print the same function differently in details.
+    pub fn strictness_against(&self, other: &Self) -> Strictness {
+        let major = |info: &Self| info.llc.as_ref().map(|llc| llc.major);
+        if major(self) == major(other) { Strictness::Everything } else { Strictness::Code }
     }
 
     /// Adds a notice, unless it is there already.

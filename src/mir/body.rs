@@ -1,9 +1,26 @@
 //! The text of one function at one stage.
 
+use index_vec::IndexVec;
+
 use super::Line;
 use super::tables::Tables;
 use crate::target::{Name, Reg};
 use crate::text::{Fingerprint, Fingerprinter};
+
+index_vec::define_index_type! {
+    /// A line's position in one body. It is no line number of a file: those count from 1, and are `usize`.
+    pub struct LineIdx = u32;
+    DEFAULT = LineIdx::FIRST;
+}
+
+impl LineIdx {
+    pub const FIRST: Self = Self::from_raw_unchecked(0);
+
+    /// `None` for the first line.
+    pub fn previous(self) -> Option<Self> {
+        self.raw().checked_sub(1).map(Self::from_raw_unchecked)
+    }
+}
 
 /// What a dump's header or a `.mir` file's tables say about a function. A change here is no change of the function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,27 +39,33 @@ pub struct Properties {
 #[derive(Clone, Debug)]
 pub struct Body {
     /// For MIR: no blank lines, indentation or slot indexes. Frame objects and the like come before the first block.
-    pub lines: Box<[Line]>,
+    pub lines: IndexVec<LineIdx, Line>,
     pub properties: Properties,
     /// Equal for bodies that differ only in heap addresses and properties.
     pub key: Fingerprint,
 }
 
 impl Body {
-    pub fn new(lines: Vec<Line>, properties: Properties) -> Self {
+    pub fn new(mut lines: Vec<Line>, properties: Properties) -> Self {
         let mut fingerprinter = Fingerprinter::default();
         for line in &lines {
             fingerprinter.add(line.key());
         }
+        lines.shrink_to_fit();
         Self { lines: lines.into(), properties, key: fingerprinter.finish() }
     }
 
+    /// [`LineIdx::FIRST`] if it has no lines.
+    pub fn last_line(&self) -> LineIdx {
+        self.lines.indices().next_back().unwrap_or(LineIdx::FIRST)
+    }
+
     /// Where the blocks start.
-    pub fn code_start(&self) -> usize {
+    pub fn code_start(&self) -> LineIdx {
         if self.properties.file_syntax {
-            return 0;
+            return LineIdx::FIRST;
         }
-        self.lines.iter().position(|line| line.text().starts_with("bb.")).unwrap_or(self.lines.len())
+        self.lines.position(|line| line.text().starts_with("bb.")).unwrap_or(self.lines.len_idx())
     }
 }
 

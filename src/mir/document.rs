@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
+use index_vec::IndexVec;
+
 use super::tables::{FrameObject, block_numbers};
-use super::{Body, Interner, Properties};
+use super::{Body, Interner, LineIdx, Properties};
 use crate::target::{Name, Reg};
 
 #[derive(Clone, Debug)]
@@ -14,7 +16,7 @@ pub struct SourceFunction {
     pub name: String,
     pub body: Arc<Body>,
     /// For each line of the body, its line in the file, from 1.
-    pub line_numbers: Vec<usize>,
+    pub line_numbers: IndexVec<LineIdx, usize>,
     /// The line of the file at which its YAML document starts.
     pub first_line: usize,
 }
@@ -58,7 +60,7 @@ fn function(part: &[NumberedLine], interner: &mut Interner) -> Option<SourceFunc
     let mut section = "";
     let mut tables = TableReader::default();
     let mut lines = Vec::new();
-    let mut line_numbers = Vec::new();
+    let mut line_numbers = IndexVec::new();
     for &(number, indented) in part.iter().filter(|(_, line)| is_content(line)) {
         let line = indented.trim();
         let is_top_level = indentation(indented) <= top_level && !line.starts_with('-');

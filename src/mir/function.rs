@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, Extent, Instr, RegOperand, Statement, Traits, claimed_architecture};
+use super::{Body, Extent, Instr, LineIdx, RegOperand, Statement, Traits, claimed_architecture, indices};
 use crate::target::{Architecture, Bank, LaneMask, Op, Reg, RegClass, RegPart, RegisterFile, Target, TargetHint, Wave};
 
 index_vec::define_index_type! {
@@ -59,14 +59,14 @@ impl InstrRange {
 pub struct Block {
     pub number: u32,
     /// The header first.
-    pub lines: Range<usize>,
+    pub lines: Range<LineIdx>,
     pub instrs: InstrRange,
     pub successors: SmallVec<[BlockIdx; 2]>,
     pub predecessors: SmallVec<[BlockIdx; 2]>,
 }
 
 impl Block {
-    fn starting(number: u32, line: usize, instr: InstrIdx) -> Self {
+    fn starting(number: u32, line: LineIdx, instr: InstrIdx) -> Self {
         let instrs = InstrRange { start: instr, end: instr };
         Self { number, lines: line..line, instrs, successors: SmallVec::new(), predecessors: SmallVec::new() }
     }
@@ -75,7 +75,7 @@ impl Block {
 /// Where an instruction stands.
 #[derive(Debug)]
 struct Placed {
-    line: u32,
+    line: LineIdx,
     block: BlockIdx,
     /// The first instruction of its bundle, or itself.
     head: InstrIdx,
@@ -119,7 +119,7 @@ impl Function {
     fn place_lines(&mut self) {
         let body = self.body.clone();
         let mut open_bundle = None;
-        for line in body.code_start()..body.lines.len() {
+        for line in indices(body.code_start()..body.lines.len_idx()) {
             let statement = body.lines[line].statement(self.target.architecture);
             let next = self.instrs.next_idx();
             if let Statement::Header(number) = statement {
@@ -131,7 +131,7 @@ impl Function {
             match statement {
                 Statement::Instr(instr) => {
                     let head = open_bundle.unwrap_or(next);
-                    self.instrs.push(Placed { line: line as u32, block, head, op: instr.op, traits: instr.traits });
+                    self.instrs.push(Placed { line, block, head, op: instr.op, traits: instr.traits });
                     if instr.opens_bundle {
                         open_bundle = Some(head);
                     }
@@ -171,7 +171,7 @@ impl Function {
     fn find_successors(&self, block: BlockIdx) -> SmallVec<[BlockIdx; 2]> {
         let mut successors = SmallVec::new();
         let mut are_listed = !self.body.properties.file_syntax;
-        for line in self.blocks[block].lines.clone() {
+        for line in self.lines_of(block) {
             if let Statement::Successors(numbers) = self.statement(line) {
                 successors.extend(numbers.iter().filter_map(|&number| self.block_numbered(number)));
                 are_listed = true;
@@ -217,14 +217,19 @@ impl Function {
         self.blocks_by_number.get(&number).copied()
     }
 
-    pub fn header_line(&self, block: BlockIdx) -> usize {
+    pub fn header_line(&self, block: BlockIdx) -> LineIdx {
         self.blocks[block].lines.start
+    }
+
+    /// The header first.
+    pub fn lines_of(&self, block: BlockIdx) -> impl DoubleEndedIterator<Item = LineIdx> + use<> {
+        indices(self.blocks[block].lines.clone())
     }
 
     /// The units that a block's `liveins:` lists.
     pub fn live_ins(&self, block: BlockIdx) -> Vec<(Reg, LaneMask)> {
         let mut units = Vec::new();
-        for line in self.blocks[block].lines.clone() {
+        for line in self.lines_of(block) {
             match self.statement(line) {
                 Statement::LiveIns(listed) => units.extend(listed),
                 Statement::Instr(_) => break,
@@ -235,7 +240,7 @@ impl Function {
     }
 
     /// For a line from [`Body::code_start`] on.
-    pub fn statement(&self, line: usize) -> &Statement {
+    pub fn statement(&self, line: LineIdx) -> &Statement {
         self.body.lines[line].statement(self.target.architecture)
     }
 
@@ -281,15 +286,15 @@ impl Function {
         self.body.lines[self.line_of(at)].text()
     }
 
-    pub fn line_of(&self, at: InstrIdx) -> usize {
-        self.instrs[at].line as usize
+    pub fn line_of(&self, at: InstrIdx) -> LineIdx {
+        self.instrs[at].line
     }
 
-    pub fn instr_on_line(&self, line: usize) -> Option<InstrIdx> {
-        self.instrs.binary_search_by_key(&line, |placed| placed.line as usize).ok()
+    pub fn instr_on_line(&self, line: LineIdx) -> Option<InstrIdx> {
+        self.instrs.binary_search_by_key(&line, |placed| placed.line).ok()
     }
 
-    pub fn block_on_line(&self, line: usize) -> Option<BlockIdx> {
+    pub fn block_on_line(&self, line: LineIdx) -> Option<BlockIdx> {
         let started = self.blocks.raw.partition_point(|block| block.lines.start <= line);
         started.checked_sub(1).map(BlockIdx::new)
     }

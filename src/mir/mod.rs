@@ -10,6 +10,7 @@ mod evidence;
 mod flags;
 mod function;
 mod grammar;
+mod indices;
 mod instr;
 mod line;
 mod literal;
@@ -22,13 +23,14 @@ mod tables;
 #[cfg(test)]
 pub mod testing;
 
-pub use body::{Body, Properties};
+pub use body::{Body, LineIdx, Properties};
 pub use cfg::{Cfg, LoopIdx};
 pub use document::{Document, SourceFunction};
 pub use evidence::claimed_architecture;
 pub use flags::{InstrFlags, RegFlags};
 pub use function::{BlockIdx, Function, InstrIdx, InstrRange};
 pub use grammar::is_reserved_name;
+pub use indices::indices;
 pub use instr::{Instr, Traits};
 pub use line::{Interner, Line, Statement};
 pub use memory_operand::Pointer;

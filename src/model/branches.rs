@@ -1,16 +1,16 @@
 //! Control flow, from line to line.
 
-use crate::mir::{BlockIdx, Function};
+use crate::mir::{BlockIdx, Function, LineIdx};
 use crate::target::Op;
 
 /// From the line of a branch to the header of its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Branch {
-    pub from_line: usize,
-    pub to_line: usize,
+    pub from_line: LineIdx,
+    pub to_line: LineIdx,
 }
 
-pub fn header_line(function: &Function, block: BlockIdx) -> usize {
+pub fn header_line(function: &Function, block: BlockIdx) -> LineIdx {
     function.block(block).lines.start
 }
 
@@ -32,7 +32,7 @@ pub fn branches(function: &Function) -> Vec<Branch> {
 
 /// The headers of the blocks that a line leads to: those that an instruction or `successors:` names, and from any
 /// other line of a block, its predecessors. `None` above the first block.
-pub fn linked_headers(function: &Function, line: usize) -> Option<Vec<usize>> {
+pub fn linked_headers(function: &Function, line: LineIdx) -> Option<Vec<LineIdx>> {
     let block = function.block(function.block_on_line(line)?);
     let linked: Vec<BlockIdx> = if let Some(at) = function.instr_on_line(line) {
         let numbers = function.instr(at).operands.iter().filter_map(|operand| operand.block());

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use super::{Model, Pairing};
 use crate::diff::Strictness;
-use crate::trace::{Form, Run, Timeline};
+use crate::trace::{Form, Run, StageIdx, Timeline};
 
 /// The first machine pass that changed the function, else the first pass of any kind that did, else the input.
-pub fn first_stage_of_interest(timeline: &Timeline) -> usize {
-    let is_machine_pass = |stage: usize| stage > 0 && timeline.stages[stage].form == Form::Mir;
+pub fn first_stage_of_interest(timeline: &Timeline) -> StageIdx {
+    let is_machine_pass = |stage: StageIdx| stage > StageIdx::FIRST && timeline.stages[stage].form == Form::Mir;
     if let Some(stage) = timeline.changed_stages().find(|&stage| is_machine_pass(stage)) {
         return stage;
     }
-    timeline.changed_stages().nth(1).unwrap_or(0)
+    timeline.changed_stages().nth(1).unwrap_or(StageIdx::FIRST)
 }
 
 /// One function in two runs.

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Holder, instr_above};
 use crate::analysis::{Analysed, Cell};
-use crate::mir::InstrIdx;
+use crate::mir::{InstrIdx, LineIdx};
 use crate::target::{LaneMask, RegPart};
 
 /// Between instructions, this is what is live there. Above the first block it is empty.
-pub fn cells_on_line(stage: &Analysed, line: usize, part: RegPart) -> Vec<Cell> {
+pub fn cells_on_line(stage: &Analysed, line: LineIdx, part: RegPart) -> Vec<Cell> {
     let function = &*stage.function;
     if let Some(at) = function.instr_on_line(line) {
         return stage.cells(at, part).into_vec();
@@ -67,7 +67,7 @@ impl HeldValue {
     }
 
     /// Where several registers hold a lane, as they do around a copy, the one to which most happens gives its state.
-    pub fn cells_on_line(&self, stage: &Analysed, line: usize) -> Vec<Cell> {
+    pub fn cells_on_line(&self, stage: &Analysed, line: LineIdx) -> Vec<Cell> {
         let mut cells = vec![Cell::Undefined; self.lane_count];
         for holder in &self.holders {
             let held_cells = cells.iter_mut().skip(holder.pinned.into());
@@ -80,7 +80,7 @@ impl HeldValue {
         cells
     }
 
-    fn is_accessed_on(&self, stage: &Analysed, line: usize) -> bool {
+    fn is_accessed_on(&self, stage: &Analysed, line: LineIdx) -> bool {
         let cells = self.cells_on_line(stage, line);
         cells.iter().any(|cell| !matches!(cell, Cell::Live | Cell::Dead | Cell::Undefined))
     }
@@ -100,7 +100,7 @@ fn eventfulness(cell: Cell) -> u8 {
 }
 
 /// The lines that read or write a lane of any of these values, from the top.
-pub fn lines_accessing(stage: &Analysed, values: &[&HeldValue]) -> Vec<usize> {
+pub fn lines_accessing(stage: &Analysed, values: &[&HeldValue]) -> Vec<LineIdx> {
     let function = &*stage.function;
     let mut lines = BTreeSet::new();
     for holder in values.iter().flat_map(|value| &value.holders) {

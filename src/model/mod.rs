@@ -20,7 +20,7 @@ mod value;
 
 pub use anchor::Anchor;
 pub use branches::{Branch, branches, header_line, linked_headers};
-pub use history::{HistoryEvent, HistoryKind, Place};
+pub use history::{BlockEvent, HistoryEvent, HistoryKind, Place};
 pub use landmarks::{PairedFunction, first_differing_function, first_stage_of_interest};
 pub use lane_states::{HeldValue, cells_on_line, lanes_in_state, lines_accessing, live_lanes_after};
 pub use masks::mask_steps;

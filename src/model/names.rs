@@ -2,20 +2,28 @@
 
 use super::{Model, Place};
 use crate::diff::counterpart;
+use crate::mir::LineIdx;
 use crate::target::{Reg, RegPart};
-use crate::trace::{Stage, Timeline};
+use crate::trace::{Stage, StageIdx, Timeline};
 
 /// One operand of one line of a changed stage.
 #[derive(Clone, Copy)]
 struct OperandPlace {
-    stage: usize,
-    line: usize,
+    stage: StageIdx,
+    line: LineIdx,
     operand: usize,
 }
 
 impl Model {
     /// What `part`, as an instruction of one run names it, is called by the same instruction in another run.
-    pub fn renamed_part(&self, old: &Stage, old_line: usize, new: &Stage, new_line: usize, part: RegPart) -> RegPart {
+    pub fn renamed_part(
+        &self,
+        old: &Stage,
+        old_line: LineIdx,
+        new: &Stage,
+        new_line: LineIdx,
+        part: RegPart,
+    ) -> RegPart {
         let renamed = || {
             let (old, new) = (self.function(old)?, self.function(new)?);
             let old_operands = old.instr(old.instr_on_line(old_line)?).regs();
@@ -45,7 +53,7 @@ impl Model {
         if let Some(name) = &virtual_name {
             notes.push(format!("was {name}"));
         }
-        if at.stage == 0
+        if at.stage == StageIdx::FIRST
             && first_reg.is_virtual()
             && let Some(origin) = self.origin(timeline)
         {

@@ -1,9 +1,9 @@
 //! The instructions next to a line, within its block.
 
-use crate::mir::{BlockIdx, Function, InstrIdx};
+use crate::mir::{BlockIdx, Function, InstrIdx, LineIdx};
 
 /// The last instruction of `block` that stands above `line`.
-pub fn instr_above(function: &Function, block: BlockIdx, line: usize) -> Option<InstrIdx> {
+pub fn instr_above(function: &Function, block: BlockIdx, line: LineIdx) -> Option<InstrIdx> {
     function.instrs_of(block).take_while(|&at| function.line_of(at) < line).last()
 }
 

@@ -24,9 +24,9 @@ impl<'a> RegisterOperand<'a> {
         self.line_text[rest].trim_start_matches(':')
     }
 
-    /// What the user would call `range`, which is this operand's: `%5.sub1` or `s[4:5]`.
-    pub fn name_for(&self, range: RegPart) -> String {
-        if range.reg.is_unit() { range.short_name() } else { self.name().into() }
+    /// What the user would call `part`, which is this operand's: `%5.sub1` or `s[4:5]`.
+    pub fn name_for(&self, part: RegPart) -> String {
+        if part.reg.is_unit() { part.short_name() } else { self.name().into() }
     }
 }
 

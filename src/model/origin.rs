@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Model, Place};
 use crate::diff::{Diff, Numbering, words};
-use crate::mir::{Function, SourceFunction};
+use crate::mir::{Function, LineIdx, SourceFunction};
 use crate::target::Reg;
-use crate::trace::{Form, Pass, Stage, Timeline};
+use crate::trace::{Form, Pass, Stage, StageIdx, Timeline};
 
 pub struct Origin {
     source: Arc<SourceFunction>,
@@ -20,13 +20,13 @@ pub struct Origin {
 
 impl Origin {
     /// The line of the file for a line of the first stage.
-    pub fn line(&self, input_line: usize) -> Option<usize> {
+    pub fn line(&self, input_line: LineIdx) -> Option<usize> {
         let source_line = self.diff.old_of(input_line)?;
         Some(self.source.line_numbers[source_line])
     }
 
     /// The reverse of [`Self::line`].
-    pub fn input_line(&self, file_line: usize) -> Option<usize> {
+    pub fn input_line(&self, file_line: usize) -> Option<LineIdx> {
         let source_line = self.source.line_numbers.binary_search(&file_line).ok()?;
         self.diff.new_of(source_line)
     }
@@ -75,7 +75,7 @@ impl Model {
     /// The line of the user's file that an instruction comes from, if it does.
     pub fn file_line(&self, timeline: &Timeline, place: Place) -> Option<usize> {
         let birth = self.birth(timeline, place);
-        if birth.stage != 0 {
+        if birth.stage != StageIdx::FIRST {
             return None;
         }
         self.origin(timeline)?.line(birth.line)

@@ -3,26 +3,28 @@
 //! Both runs are walked together from one pass that they share to the next. That gives a path of points at which the
 //! two should hold the same function, and they part at the first point where they do not.
 
+use index_vec::{IndexSlice, IndexVec};
 use rustc_hash::FxHashSet;
 
 use super::Model;
 use crate::diff::{Strictness, common_subsequence};
+use crate::mir::indices;
 use crate::text::Fingerprint;
-use crate::trace::{Form, Stage, Timeline};
+use crate::trace::{Form, Stage, StageIdx, Timeline};
 
 pub struct Pairing {
     /// For each stage of this run, the stage of the other that stands at the same point.
-    pub other: Vec<usize>,
+    pub other: IndexVec<StageIdx, StageIdx>,
     /// For each stage of this run, whether the two differ there by more than renumbering.
-    pub differs: Vec<bool>,
+    pub differs: IndexVec<StageIdx, bool>,
     /// The first stage of each run at which they differ, and whether it is the other run's pass that makes them.
     pub parting: Option<Parting>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parting {
-    pub this: usize,
-    pub other: usize,
+    pub this: StageIdx,
+    pub other: StageIdx,
     /// The pass runs in the other pipeline only.
     pub by_other: bool,
 }
@@ -30,8 +32,8 @@ pub struct Parting {
 /// A stage of each run.
 #[derive(Clone, Copy)]
 struct Point {
-    this: usize,
-    other: usize,
+    this: StageIdx,
+    other: StageIdx,
 }
 
 #[derive(Clone, Copy)]
@@ -43,7 +45,7 @@ struct Waypoint {
 
 impl Model {
     pub fn pairing(&self, this: &Timeline, other: &Timeline, strictness: Strictness) -> Pairing {
-        let mut pairing = Pairing { other: Vec::new(), differs: Vec::new(), parting: None };
+        let mut pairing = Pairing { other: IndexVec::new(), differs: IndexVec::new(), parting: None };
         if this.stages.is_empty() || other.stages.is_empty() {
             return pairing;
         }
@@ -53,11 +55,11 @@ impl Model {
             pairing.parting = Some(Parting { this: point.this, other: point.other, by_other });
         }
 
-        let last_stage_reached = path.last().map_or(0, |waypoint| waypoint.point.this);
-        for stage in 0..this.stages.len() {
+        let last_stage_reached = path.last().map_or(StageIdx::FIRST, |waypoint| waypoint.point.this);
+        for stage in this.stages.indices() {
             let Some(waypoint) = path.iter().rfind(|waypoint| waypoint.point.this <= stage) else {
                 // The other run starts later.
-                pairing.other.push(0);
+                pairing.other.push(StageIdx::FIRST);
                 pairing.differs.push(false);
                 continue;
             };
@@ -79,11 +81,11 @@ impl Model {
 struct Side<'a> {
     timeline: &'a Timeline,
     /// The canonical key of each stage.
-    keys: Vec<Fingerprint>,
+    keys: IndexVec<StageIdx, Fingerprint>,
 }
 
 impl<'a> Side<'a> {
-    fn stages(&self) -> &'a [Stage] {
+    fn stages(&self) -> &'a IndexSlice<StageIdx, [Stage]> {
         &self.timeline.stages
     }
 
@@ -93,16 +95,16 @@ impl<'a> Side<'a> {
         self.timeline.source.is_none() && self.timeline.defined_at.is_none() && !has_assembly
     }
 
-    fn first_stage_after_ir(&self) -> usize {
-        self.stages().iter().position(|stage| stage.form != Form::Ir).unwrap_or(0)
+    fn first_stage_after_ir(&self) -> StageIdx {
+        self.stages().position(|stage| stage.form != Form::Ir).unwrap_or(StageIdx::FIRST)
     }
 
     /// The first stage of this run with the pass of another run's stage.
-    fn first_stage_like(&self, foreign: &Stage) -> Option<usize> {
+    fn first_stage_like(&self, foreign: &Stage) -> Option<StageIdx> {
         if foreign.pass.name == "input" {
             return None;
         }
-        self.stages().iter().position(|stage| stage.pass.name == foreign.pass.name)
+        self.stages().position(|stage| stage.pass.name == foreign.pass.name)
     }
 
     fn times_run(&self, name: &str) -> usize {
@@ -110,10 +112,10 @@ impl<'a> Side<'a> {
     }
 
     /// The stages that changed something or whose pass is among `names`, and the names of their passes.
-    fn landmarks(&self, names: &FxHashSet<&str>) -> (Vec<usize>, Vec<&'a str>) {
+    fn landmarks(&self, names: &FxHashSet<&str>) -> (Vec<StageIdx>, Vec<&'a str>) {
         let mut positions = Vec::new();
         let mut own_names = Vec::new();
-        for (position, stage) in self.stages().iter().enumerate() {
+        for (position, stage) in self.stages().iter_enumerated() {
             if stage.changed || names.contains(common_name(stage)) {
                 positions.push(position);
                 own_names.push(common_name(stage));
@@ -123,8 +125,8 @@ impl<'a> Side<'a> {
     }
 
     /// The first stage after `stage` and before `end` that differs from it by more than renumbering.
-    fn next_change(&self, stage: usize, end: usize) -> Option<usize> {
-        (stage + 1..end).find(|&later| self.keys[later] != self.keys[stage])
+    fn next_change(&self, stage: StageIdx, end: StageIdx) -> Option<StageIdx> {
+        indices(stage + 1..end).find(|&later| self.keys[later] != self.keys[stage])
     }
 }
 
@@ -160,8 +162,11 @@ impl Runs<'_> {
     /// Only one of the runs may have its IR stages loaded, and a log may start at any pass.
     fn start(&self) -> Point {
         let Self { this, other } = self;
-        if this.stages()[0].form == other.stages()[0].form && !this.may_be_cut() && !other.may_be_cut() {
-            return Point { this: 0, other: 0 };
+        if this.stages()[StageIdx::FIRST].form == other.stages()[StageIdx::FIRST].form
+            && !this.may_be_cut()
+            && !other.may_be_cut()
+        {
+            return Point { this: StageIdx::FIRST, other: StageIdx::FIRST };
         }
         let first = Point { this: this.first_stage_after_ir(), other: other.first_stage_after_ir() };
         if other.may_be_cut()
@@ -203,7 +208,7 @@ impl Runs<'_> {
             path.push(Waypoint { point: shared, by_other: false });
             reached = shared;
         }
-        let past_the_end = Point { this: self.this.keys.len(), other: self.other.keys.len() };
+        let past_the_end = Point { this: self.this.keys.len_idx(), other: self.other.keys.len_idx() };
         self.walk_unshared_passes(&mut path, reached, past_the_end);
         path
     }
@@ -211,7 +216,7 @@ impl Runs<'_> {
     /// Between two shared passes, the runs advance together while both change something, and then one alone.
     fn walk_unshared_passes(&self, path: &mut Vec<Waypoint>, mut point: Point, end: Point) {
         // After the end of a log, what the other run goes on to do is no difference.
-        let is_last_stretch = end.this == self.this.keys.len();
+        let is_last_stretch = end.this == self.this.keys.len_idx();
         let this_may_go_alone = !(is_last_stretch && self.other.may_be_cut());
         let other_may_go_alone = !(is_last_stretch && self.this.may_be_cut());
         loop {

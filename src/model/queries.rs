@@ -8,7 +8,7 @@ use crate::analysis::{Analysed, Pressure};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
 use crate::text::Fingerprint;
-use crate::trace::{Form, Stage, Timeline};
+use crate::trace::{Form, Stage, StageIdx, Timeline};
 
 /// What the pass list shows of a stage.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,13 +75,13 @@ impl Model {
     }
 
     /// What the pass of this stage did. `None` for the first stage, and where nothing changed.
-    pub fn step(&self, timeline: &Timeline, stage: usize) -> Option<Arc<Diff>> {
-        let old = &timeline.stages[stage.checked_sub(1)?];
+    pub fn step(&self, timeline: &Timeline, stage: StageIdx) -> Option<Arc<Diff>> {
+        let old = &timeline.stages[stage.previous()?];
         let new = &timeline.stages[stage];
         if new.changed { Some(self.diff(old, new, Numbering::Shared)) } else { None }
     }
 
-    pub fn digest(&self, timeline: &Timeline, stage: usize) -> Digest {
+    pub fn digest(&self, timeline: &Timeline, stage: StageIdx) -> Digest {
         let new = &timeline.stages[stage];
         if !new.changed {
             return Digest { summary: Some(Summary::default()), ..self.digest(timeline, timeline.last_change(stage)) };

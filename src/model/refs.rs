@@ -6,7 +6,7 @@ use color_eyre::eyre::{Result, bail};
 use smallvec::SmallVec;
 
 use crate::diff::words;
-use crate::mir::{Function, Instr, OperandKind, RegOperand};
+use crate::mir::{Function, Instr, LineIdx, OperandKind, RegOperand};
 use crate::target::{Architecture, LaneMask, Reg, RegPart};
 use crate::trace::{Form, Stage, assembly};
 
@@ -30,7 +30,7 @@ enum Meaning {
 
 #[derive(Debug)]
 pub struct Reference {
-    pub line: usize,
+    pub line: LineIdx,
     pub block: Option<u32>,
     pub hits: Hits,
 }
@@ -126,7 +126,7 @@ impl Query {
     pub fn references(&self, stage: &Stage, function: Option<&Function>) -> Vec<Reference> {
         let mut references = Vec::new();
         let mut assembly_block = 0;
-        for (line, text) in stage.body.lines.iter().enumerate() {
+        for (line, text) in stage.body.lines.iter_enumerated() {
             let block = match (function, stage.form) {
                 (Some(function), _) => function.block_on_line(line).map(|block| function.block(block).number),
                 (None, Form::Asm) => {
@@ -143,7 +143,7 @@ impl Query {
         references
     }
 
-    pub fn hits(&self, stage: &Stage, function: Option<&Function>, line: usize) -> Hits {
+    pub fn hits(&self, stage: &Stage, function: Option<&Function>, line: LineIdx) -> Hits {
         let text = stage.body.lines[line].text();
         match (function, stage.form) {
             (Some(function), _) => match function.instr_on_line(line) {

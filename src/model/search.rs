@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Query;
-use crate::mir::Function;
+use crate::mir::{Function, LineIdx};
 use crate::trace::{Form, Stage};
 
 pub struct Search {
@@ -23,7 +23,7 @@ impl Search {
     }
 
     /// Where it matches in a line's exact text. `function` is that of a MIR stage.
-    pub fn ranges(&self, stage: &Stage, function: Option<&Function>, line: usize) -> Vec<Range<usize>> {
+    pub fn ranges(&self, stage: &Stage, function: Option<&Function>, line: LineIdx) -> Vec<Range<usize>> {
         let Some(own) = stage.body.lines.get(line) else { return Vec::new() };
         // In IR, `%3` is a value and `v1` may be any name.
         if let Some(query) = &self.register

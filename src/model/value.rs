@@ -5,12 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use index_vec::{IndexVec, index_vec};
+
 use super::{Model, Place};
 use crate::analysis::Analysed;
 use crate::diff::{Diff, counterpart};
-use crate::mir::{Function, InstrIdx};
+use crate::mir::{Function, InstrIdx, LineIdx};
 use crate::target::{Lane, RegPart};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 /// One lane of one operand, and which lane of the pinned register it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +52,7 @@ impl Holder {
 }
 
 /// For each stage, where the value is.
-pub type Trail = Vec<Vec<Holder>>;
+pub type Trail = IndexVec<StageIdx, Vec<Holder>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operands {
@@ -169,12 +171,12 @@ struct Crossing<'a> {
 }
 
 impl Crossing<'_> {
-    fn counterpart_there(&self, at: InstrIdx) -> Option<usize> {
+    fn counterpart_there(&self, at: InstrIdx) -> Option<LineIdx> {
         let line = self.here.function.line_of(at);
         if self.is_forwards { self.diff.new_of(line) } else { self.diff.old_of(line) }
     }
 
-    fn counterpart_here(&self, at: InstrIdx) -> Option<usize> {
+    fn counterpart_here(&self, at: InstrIdx) -> Option<LineIdx> {
         let line = self.there.function.line_of(at);
         if self.is_forwards { self.diff.old_of(line) } else { self.diff.new_of(line) }
     }
@@ -208,7 +210,7 @@ impl Crossing<'_> {
 impl Model {
     /// Where the value that `part` holds at `place` is in every stage.
     pub fn trail(&self, timeline: &Timeline, place: Place, part: RegPart) -> Trail {
-        let mut trail: Trail = vec![Vec::new(); timeline.stages.len()];
+        let mut trail: Trail = index_vec![Vec::new(); timeline.stages.len()];
         let start = timeline.last_change(place.stage);
         trail[start] = vec![Holder { part, pinned: 0 }];
         if let Some(stage) = self.analysed(&timeline.stages[start])
@@ -224,7 +226,7 @@ impl Model {
             let earlier = timeline.changed_stages().rev().filter(|&stage| stage < start);
             self.walk(timeline, start, earlier, sites, &mut trail);
         }
-        for stage in 1..trail.len() {
+        for stage in trail.indices().skip(1) {
             if !timeline.stages[stage].changed {
                 trail[stage] = trail[stage - 1].clone();
             }
@@ -235,8 +237,8 @@ impl Model {
     fn walk(
         &self,
         timeline: &Timeline,
-        mut from: usize,
-        stages: impl Iterator<Item = usize>,
+        mut from: StageIdx,
+        stages: impl Iterator<Item = StageIdx>,
         mut sites: Sites,
         trail: &mut Trail,
     ) {

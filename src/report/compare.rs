@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::listing::write_diff;
 use super::{Layout, Output, Selection};
 use crate::diff::{Numbering, Strictness};
-use crate::load::{Loaded, RunInfo};
+use crate::load::Loaded;
 use crate::model::Model;
-use crate::trace::{Stage, Timeline};
+use crate::trace::{Stage, StageIdx, Timeline};
 
 const LAYOUT: Layout = Layout { unified: true, context: 2 };
 
@@ -24,7 +24,7 @@ struct Fields<'a> {
 struct Difference<'a> {
     /// The function, in the run where the difference shows.
     timeline: &'a Timeline,
-    stage: usize,
+    stage: StageIdx,
     message: String,
     /// Where it is the code that differs.
     stages: Option<DifferingStages<'a>>,
@@ -35,12 +35,6 @@ struct DifferingStages<'a> {
     other: &'a Stage,
 }
 
-/// Two versions of llc print the same function differently in details.
-pub fn strictness(this: &RunInfo, other: &RunInfo) -> Strictness {
-    let major = |info: &RunInfo| info.llc.as_ref().map(|llc| llc.major);
-    if major(this) == major(other) { Strictness::Everything } else { Strictness::Code }
-}
-
 /// Gives how many functions differ.
 pub fn compare(
     out: &mut Output<impl Write>,
@@ -49,7 +43,7 @@ pub fn compare(
     [this, other]: [&Loaded; 2],
     all_functions: bool,
 ) -> io::Result<usize> {
-    let strictness = strictness(&this.info, &other.info);
+    let strictness = this.info.strictness_against(&other.info);
     let mut differences = Vec::new();
     for selected in &selection.functions {
         let ours = &*selected.timeline;
@@ -79,7 +73,7 @@ pub fn compare(
 }
 
 fn lone_function<'a>(timeline: &'a Timeline, message: &str) -> Difference<'a> {
-    Difference { timeline, stage: 0, message: message.into(), stages: None }
+    Difference { timeline, stage: StageIdx::FIRST, message: message.into(), stages: None }
 }
 
 fn in_code<'a>(

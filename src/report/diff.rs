@@ -8,7 +8,7 @@ use super::listing::write_diff;
 use super::{Layout, Output, Selection};
 use crate::diff::{Change, Diff};
 use crate::model::Model;
-use crate::trace::Stage;
+use crate::trace::{Stage, StageIdx};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -31,7 +31,11 @@ pub fn diff(out: &mut Output<impl Write>, model: &Model, selection: &Selection, 
             let Some(diff) = model.step(timeline, stage) else {
                 // Printing nothing at all for a function would look like a fault.
                 if stages.len() == 1 && !out.json {
-                    out.heading(timeline, stage, if stage == 0 { "no pass changed it" } else { "changed nothing" })?;
+                    out.heading(
+                        timeline,
+                        stage,
+                        if stage == StageIdx::FIRST { "no pass changed it" } else { "changed nothing" },
+                    )?;
                 }
                 continue;
             };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Output;
 use crate::lit::{Exported, Replay};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -17,7 +17,7 @@ struct Fields<'a> {
 pub fn exported(
     out: &mut Output<impl Write>,
     timeline: &Timeline,
-    stage: usize,
+    stage: StageIdx,
     exported: &Exported,
 ) -> io::Result<()> {
     if out.json {

@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::output::{BOLD, DIM};
 use super::{Output, Selection};
+use crate::mir::LineIdx;
 use crate::model::{HistoryEvent, HistoryKind, Model, Place};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 /// Room for `expanded (a guess)`.
 const EVENT_WIDTH: usize = 18;
@@ -42,7 +43,7 @@ pub fn history(out: &mut Output<impl Write>, model: &Model, selection: &Selectio
 }
 
 /// One history for each instruction, however many stages it matches in.
-fn histories(model: &Model, timeline: &Timeline, stages: &[usize], wanted: &str) -> Vec<Vec<HistoryEvent>> {
+fn histories(model: &Model, timeline: &Timeline, stages: &[StageIdx], wanted: &str) -> Vec<Vec<HistoryEvent>> {
     let mut histories = Vec::new();
     let mut places_told: FxHashSet<Place> = FxHashSet::default();
     for &stage in stages {
@@ -61,13 +62,13 @@ fn histories(model: &Model, timeline: &Timeline, stages: &[usize], wanted: &str)
 }
 
 /// In MIR, only instructions match.
-fn matching_lines(model: &Model, timeline: &Timeline, position: usize, wanted: &str) -> Vec<usize> {
+fn matching_lines(model: &Model, timeline: &Timeline, position: StageIdx, wanted: &str) -> Vec<LineIdx> {
     let stage = &timeline.stages[position];
     let function = model.function(stage);
     let matching_in_file =
-        if position == 0 { input_lines_matching_in_file(model, timeline, wanted) } else { Vec::new() };
+        if position == StageIdx::FIRST { input_lines_matching_in_file(model, timeline, wanted) } else { Vec::new() };
     let mut lines = Vec::new();
-    for (index, line) in stage.body.lines.iter().enumerate() {
+    for (index, line) in stage.body.lines.iter_enumerated() {
         let matches = line.text().contains(wanted) || matching_in_file.contains(&index);
         if matches && function.as_ref().is_none_or(|function| function.instr_on_line(index).is_some()) {
             lines.push(index);
@@ -77,7 +78,7 @@ fn matching_lines(model: &Model, timeline: &Timeline, position: usize, wanted: &
 }
 
 /// The user may quote the file, whose register numbers are not llc's.
-fn input_lines_matching_in_file(model: &Model, timeline: &Timeline, wanted: &str) -> Vec<usize> {
+fn input_lines_matching_in_file(model: &Model, timeline: &Timeline, wanted: &str) -> Vec<LineIdx> {
     let (Some(source), Some(origin)) = (&timeline.source, model.origin(timeline)) else { return Vec::new() };
     let mut input_lines = Vec::new();
     for (line, &file_line) in source.body.lines.iter().zip(&source.line_numbers) {

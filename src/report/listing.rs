@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Output;
 use super::output::{CYAN, DIM, GREEN, RED, YELLOW};
 use crate::diff::{Diff, Mark, Row, changed_words};
+use crate::mir::LineIdx;
 use crate::trace::Stage;
 use crate::view::glyphs;
 
@@ -68,7 +69,7 @@ pub(super) fn write_diff(
 }
 
 /// A tab has no width that the columns could count on.
-fn text_of(stage: &Stage, line: Option<usize>) -> Option<String> {
+fn text_of(stage: &Stage, line: Option<LineIdx>) -> Option<String> {
     Some(stage.body.lines[line?].text().replace('\t', " "))
 }
 

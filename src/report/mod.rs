@@ -14,7 +14,7 @@ mod selection;
 mod show;
 
 pub use check::{Tally, check};
-pub use compare::{compare, strictness};
+pub use compare::compare;
 pub use diff::diff;
 pub use export::exported;
 pub use history::history;

@@ -8,7 +8,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::check::Severity;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::view::glyphs;
 
 /// The `format` field of each record.
@@ -47,11 +47,11 @@ impl<W: Write> Output<W> {
     }
 
     /// A line of JSON about a stage.
-    pub(super) fn record(&mut self, timeline: &Timeline, stage: usize, own: impl Serialize) -> io::Result<()> {
+    pub(super) fn record(&mut self, timeline: &Timeline, stage: StageIdx, own: impl Serialize) -> io::Result<()> {
         self.write_record(Record {
             format: JSON_FORMAT,
             function: Some(&timeline.name),
-            stage,
+            stage: stage.index(),
             pass: &timeline.stages[stage].pass.name,
             occurrence: timeline.stages[stage].occurrence,
             own,
@@ -101,7 +101,7 @@ impl<W: Write> Output<W> {
     }
 
     /// `@function  pass  remark`
-    pub(super) fn heading(&mut self, timeline: &Timeline, stage: usize, remark: impl Display) -> io::Result<()> {
+    pub(super) fn heading(&mut self, timeline: &Timeline, stage: StageIdx, remark: impl Display) -> io::Result<()> {
         let place = format!("@{}  {}", timeline.display_name(), timeline.stages[stage].label());
         self.line(format!("{}  {remark}", self.paint(BOLD, place)))
     }

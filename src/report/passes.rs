@@ -9,7 +9,7 @@ use super::{Output, Selection};
 use crate::analysis::Pressure;
 use crate::diff::Summary;
 use crate::model::Model;
-use crate::trace::{Diagnostic, Form, Timeline};
+use crate::trace::{Diagnostic, Form, StageIdx, Timeline};
 
 /// A list this short is the few passes that a test names, and each is of interest.
 const MOST_STAGES_LISTED_WHOLE: usize = 4;
@@ -34,9 +34,9 @@ pub fn passes(
 ) -> io::Result<()> {
     for selected in &selection.functions {
         let timeline = &*selected.timeline;
-        let stages: Vec<usize> = match selected.named_stage {
+        let stages: Vec<StageIdx> = match selected.named_stage {
             Some(stage) => vec![stage],
-            None => (0..timeline.stages.len()).collect(),
+            None => timeline.stages.indices().collect(),
         };
         if out.json {
             for stage in stages {
@@ -49,7 +49,12 @@ pub fn passes(
     Ok(())
 }
 
-fn write_record(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, position: usize) -> io::Result<()> {
+fn write_record(
+    out: &mut Output<impl Write>,
+    model: &Model,
+    timeline: &Timeline,
+    position: StageIdx,
+) -> io::Result<()> {
     let stage = &timeline.stages[position];
     let digest = model.digest(timeline, position);
     let fields = Fields {
@@ -66,12 +71,13 @@ fn write_table(
     out: &mut Output<impl Write>,
     model: &Model,
     timeline: &Timeline,
-    stages: &[usize],
+    stages: &[StageIdx],
     with_unchanged: bool,
 ) -> io::Result<()> {
     let lists_all = with_unchanged || stages.len() <= MOST_STAGES_LISTED_WHOLE;
-    let is_listed =
-        |stage: usize| lists_all || timeline.stages[stage].changed || diagnostics_at(timeline, stage).next().is_some();
+    let is_listed = |stage: StageIdx| {
+        lists_all || timeline.stages[stage].changed || diagnostics_at(timeline, stage).next().is_some()
+    };
     let mut pass_width = LEAST_PASS_WIDTH;
     for &stage in stages {
         if is_listed(stage) {
@@ -98,14 +104,14 @@ fn write_row(
     out: &mut Output<impl Write>,
     model: &Model,
     timeline: &Timeline,
-    position: usize,
+    position: StageIdx,
     pass_width: usize,
 ) -> io::Result<()> {
     let stage = &timeline.stages[position];
     let digest = model.digest(timeline, position);
     let change = if stage.changed { digest.summary.unwrap_or_default().to_string() } else { "unchanged".into() };
     let pressure = digest.peak.map(pressure_columns).unwrap_or_default();
-    out.line(format!("{position:5}  {:pass_width$}  {change:CHANGE_WIDTH$}{pressure}", stage.label()))?;
+    out.line(format!("{:5}  {:pass_width$}  {change:CHANGE_WIDTH$}{pressure}", position.index(), stage.label()))?;
     for diagnostic in diagnostics_at(timeline, position) {
         out.painted_line(RED, format!("       ✗ llc: {}", diagnostic.message))?;
     }
@@ -120,6 +126,6 @@ fn pressure_headings(peak: Pressure) -> String {
     peak.by_file().map(|(file, _)| format!("{:>6}", file.key)).collect()
 }
 
-fn diagnostics_at(timeline: &Timeline, stage: usize) -> impl Iterator<Item = &Diagnostic> {
+fn diagnostics_at(timeline: &Timeline, stage: StageIdx) -> impl Iterator<Item = &Diagnostic> {
     timeline.diagnostics.iter().filter(move |diagnostic| diagnostic.stage == stage)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::output::{DIM, YELLOW};
 use super::{Output, Selection};
 use crate::model::{Model, Query};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -20,7 +20,7 @@ struct Fields<'a> {
 pub fn refs(out: &mut Output<impl Write>, model: &Model, selection: &Selection, query: &Query) -> io::Result<usize> {
     let mut count = 0;
     for selected in &selection.functions {
-        let stage = selected.named_stage.unwrap_or(selected.timeline.stages.len() - 1);
+        let stage = selected.named_stage.unwrap_or(selected.timeline.stages.last_idx());
         count += refs_in_stage(out, model, &selected.timeline, stage, query)?;
     }
     Ok(count)
@@ -30,7 +30,7 @@ fn refs_in_stage(
     out: &mut Output<impl Write>,
     model: &Model,
     timeline: &Timeline,
-    position: usize,
+    position: StageIdx,
     query: &Query,
 ) -> io::Result<usize> {
     let stage = &timeline.stages[position];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use color_eyre::eyre::{Result, bail};
 
 use crate::load::Loaded;
-use crate::trace::{Run, Timeline};
+use crate::trace::{Run, StageIdx, Timeline};
 
 pub struct Selection {
     pub functions: Vec<SelectedFunction>,
@@ -14,7 +14,7 @@ pub struct Selection {
 pub struct SelectedFunction {
     pub timeline: Arc<Timeline>,
     /// The stage that `-p` names.
-    pub named_stage: Option<usize>,
+    pub named_stage: Option<StageIdx>,
 }
 
 impl Selection {
@@ -52,7 +52,7 @@ fn select_timelines(loaded: &Loaded, function: Option<&str>) -> Result<Vec<Arc<T
 }
 
 impl SelectedFunction {
-    pub(super) fn named_or_changed_stages(&self) -> Vec<usize> {
+    pub(super) fn named_or_changed_stages(&self) -> Vec<StageIdx> {
         match self.named_stage {
             Some(stage) => vec![stage],
             None => self.timeline.changed_stages().collect(),

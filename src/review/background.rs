@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use super::{Review, Reviewer, Work};
-use crate::trace::{Run, Timeline};
+use crate::trace::{Run, StageIdx, Timeline};
 
 const REPORT_EVERY: Duration = Duration::from_millis(100);
 
@@ -72,7 +72,7 @@ impl<F: Fn(Vec<Arc<Review>>)> Worker<F> {
                     return Some(newer);
                 }
             }
-            self.add_review(timeline, timeline.stages.len());
+            self.add_review(timeline, timeline.stages.len_idx());
             self.reviewed.insert(timeline.name.clone(), timeline.clone());
             if timeline.name == *focus {
                 self.send_reviews();
@@ -93,8 +93,8 @@ impl<F: Fn(Vec<Arc<Review>>)> Worker<F> {
         self.assignments.try_iter().last()
     }
 
-    fn add_review(&mut self, timeline: &Arc<Timeline>, stage_count: usize) {
-        self.unreported.push(Arc::new(self.reviewer.review(timeline, stage_count)));
+    fn add_review(&mut self, timeline: &Arc<Timeline>, end: StageIdx) {
+        self.unreported.push(Arc::new(self.reviewer.review(timeline, end)));
     }
 
     fn send_reviews(&mut self) {

@@ -6,27 +6,29 @@ use rayon::prelude::*;
 
 use super::{Reviewer, Work};
 use crate::load::{self, Loaded};
+use crate::mir::indices;
 use crate::plan::Request;
+use crate::trace::StageIdx;
 
 /// After this long on one snapshot, it looks whether llc has ended and the other cores are free.
 const TURN: Duration = Duration::from_millis(40);
 
 struct PendingStage {
     function: usize,
-    stage: usize,
+    stage: StageIdx,
 }
 
 impl Reviewer {
     /// Loads to the end, with `work` done for the functions that the request asks for.
     pub fn load(&self, request: &Request, work: Work) -> Loaded {
-        // For each function, the number of stages that are done.
+        // For each function, the first stage that is not done.
         let mut progress = Vec::new();
         let loaded = load::load(request, |snapshot| {
             if snapshot.done {
                 return;
             }
             let started = Instant::now();
-            progress.resize(snapshot.run.functions.len(), 0);
+            progress.resize(snapshot.run.functions.len(), StageIdx::FIRST);
             for PendingStage { function, stage } in pending_stages(request, snapshot, &progress) {
                 if started.elapsed() >= TURN {
                     break;
@@ -43,7 +45,7 @@ impl Reviewer {
     }
 }
 
-fn pending_stages(request: &Request, loaded: &Loaded, progress: &[usize]) -> Vec<PendingStage> {
+fn pending_stages(request: &Request, loaded: &Loaded, progress: &[StageIdx]) -> Vec<PendingStage> {
     let focus = request.focus.as_ref().and_then(|name| loaded.run.find(name).ok());
     let mut pending = Vec::new();
     for (function, timeline) in loaded.run.functions.iter().enumerate() {
@@ -52,8 +54,8 @@ fn pending_stages(request: &Request, loaded: &Loaded, progress: &[usize]) -> Vec
         if is_provisional || focus.is_some_and(|focus| focus.name != timeline.name) {
             continue;
         }
-        let first_pending = progress.get(function).copied().unwrap_or(0);
-        for stage in first_pending..timeline.stages.len() {
+        let first_pending = progress.get(function).copied().unwrap_or(StageIdx::FIRST);
+        for stage in indices(first_pending..timeline.stages.len_idx()) {
             if timeline.stages[stage].changed {
                 pending.push(PendingStage { function, stage });
             }

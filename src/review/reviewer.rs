@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use index_vec::IndexVec;
+
 use crate::check::{Checker, Finding, RuleSet};
 use crate::model::{Digest, Model};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
 pub struct Reviewer {
@@ -22,7 +24,7 @@ pub struct Work {
 /// What is known about the first `digests.len()` stages of a timeline.
 pub struct Review {
     pub timeline: Arc<Timeline>,
-    pub digests: Vec<Digest>,
+    pub digests: IndexVec<StageIdx, Digest>,
     pub findings: Vec<Finding>,
 }
 
@@ -48,11 +50,11 @@ impl Reviewer {
     }
 
     pub fn findings(&self, timeline: &Timeline) -> Vec<Finding> {
-        self.checker.review(&self.model, timeline, timeline.stages.len())
+        self.checker.review(&self.model, timeline, timeline.stages.len_idx())
     }
 
     /// Fills the caches for one stage.
-    pub(super) fn prepare(&self, timeline: &Timeline, stage: usize, work: Work) {
+    pub(super) fn prepare(&self, timeline: &Timeline, stage: StageIdx, work: Work) {
         if work.digests {
             self.model.digest(timeline, stage);
         }
@@ -61,16 +63,16 @@ impl Reviewer {
         }
     }
 
-    pub(super) fn review(&self, timeline: &Arc<Timeline>, stage_count: usize) -> Review {
-        let mut digests: Vec<Digest> = Vec::with_capacity(stage_count);
-        for stage in 0..stage_count {
+    pub(super) fn review(&self, timeline: &Arc<Timeline>, end: StageIdx) -> Review {
+        let mut digests: IndexVec<StageIdx, Digest> = IndexVec::with_capacity(end.index());
+        for stage in timeline.stages[..end].indices() {
             let digest = match digests.last() {
                 Some(last) if !timeline.stages[stage].changed => Digest { summary: None, ..*last },
                 _ => self.model.digest(timeline, stage),
             };
             digests.push(digest);
         }
-        let findings = self.checker.review(&self.model, timeline, stage_count);
+        let findings = self.checker.review(&self.model, timeline, end);
         Review { timeline: timeline.clone(), digests, findings }
     }
 }

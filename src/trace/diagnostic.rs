@@ -1,5 +1,6 @@
 //! llc's own verdicts: errors, verifier failures and crashes, gathered from the lines between dumps.
 
+use super::StageIdx;
 use super::splitter::without_slot_index;
 use crate::target::{Architecture, LaneMask};
 
@@ -24,7 +25,7 @@ pub struct Diagnostic {
     pub function: Option<String>,
     /// The title of the pass that was running, or that the verifier ran after.
     pub pass_title: Option<String>,
-    pub stage: usize,
+    pub stage: StageIdx,
     pub block: Option<u32>,
     pub instruction: Option<String>,
     pub operand: Option<String>,

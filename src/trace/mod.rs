@@ -14,5 +14,5 @@ mod tests;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use recorder::{Recorder, Recording, Scope};
-pub use run::{Form, Pass, Run, Stage, Timeline};
+pub use run::{Form, Pass, Run, Stage, StageIdx, Timeline};
 pub use splitter::{Event, Splitter, looks_like_log};

@@ -3,12 +3,28 @@
 use std::sync::Arc;
 
 use color_eyre::eyre::{Result, bail};
+use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
-use crate::mir::{Body, SourceFunction};
+use crate::mir::{Body, SourceFunction, indices};
 use crate::target::TargetHint;
 use crate::text::{Fingerprint, printable};
+
+index_vec::define_index_type! {
+    /// A stage's position in one timeline.
+    pub struct StageIdx = u32;
+    DEFAULT = StageIdx::FIRST;
+}
+
+impl StageIdx {
+    pub const FIRST: Self = Self::from_raw_unchecked(0);
+
+    /// `None` for the first stage.
+    pub fn previous(self) -> Option<Self> {
+        self.raw().checked_sub(1).map(Self::from_raw_unchecked)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,7 +83,7 @@ impl Stage {
 pub struct Timeline {
     pub name: String,
     pub hint: TargetHint,
-    pub stages: Vec<Stage>,
+    pub stages: IndexVec<StageIdx, Stage>,
     pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.
     pub source: Option<Arc<SourceFunction>>,
@@ -78,12 +94,12 @@ pub struct Timeline {
     /// Whether no more stages will come.
     pub complete: bool,
     /// From this stage on, the passes were chosen by mirdbg and llc could not finish them. Nothing there is a finding.
-    pub unfit_from: Option<usize>,
+    pub unfit_from: Option<StageIdx>,
 }
 
 impl Timeline {
     /// Adds a stage, and gives its index.
-    pub fn push(&mut self, pass: Arc<Pass>, form: Form, body: Arc<Body>) -> usize {
+    pub fn push(&mut self, pass: Arc<Pass>, form: Form, body: Arc<Body>) -> StageIdx {
         let earlier = self.stages.iter().rfind(|stage| stage.pass.name == pass.name);
         let occurrence = earlier.map_or(1, |stage| stage.occurrence + 1);
         let stage = match self.stages.last() {
@@ -92,11 +108,10 @@ impl Timeline {
             }
             _ => Stage { occurrence, ..Stage::new(pass, form, body, self.hint) },
         };
-        self.stages.push(stage);
-        self.stages.len() - 1
+        self.stages.push(stage)
     }
 
-    pub fn push_unchanged(&mut self, pass: Arc<Pass>) -> Option<usize> {
+    pub fn push_unchanged(&mut self, pass: Arc<Pass>) -> Option<StageIdx> {
         let last = self.stages.last()?;
         Some(self.push(pass, last.form, last.body.clone()))
     }
@@ -106,22 +121,26 @@ impl Timeline {
         self.stages.last().is_some_and(|last| last.body.key == body.key)
     }
 
-    pub fn changed_stages(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
-        (0..self.stages.len()).filter(|&at| self.stages[at].changed)
+    pub fn changed_stages(&self) -> impl DoubleEndedIterator<Item = StageIdx> + Clone {
+        self.stages.indices().filter(|&at| self.stages[at].changed)
+    }
+
+    pub fn stages_after(&self, stage: StageIdx) -> impl DoubleEndedIterator<Item = StageIdx> + use<> {
+        indices(stage + 1..self.stages.len_idx())
     }
 
     /// The stage that last changed the function, up to and including this one.
-    pub fn last_change(&self, stage: usize) -> usize {
-        self.stages[..=stage].iter().rposition(|stage| stage.changed).unwrap_or(0)
+    pub fn last_change(&self, stage: StageIdx) -> StageIdx {
+        self.stages[..=stage].rposition(|stage| stage.changed).unwrap_or(StageIdx::FIRST)
     }
 
     /// Finds `greedy`, `greedy#3` or `last`.
-    pub fn find_stage(&self, wanted: &str) -> Option<usize> {
+    pub fn find_stage(&self, wanted: &str) -> Option<StageIdx> {
         if wanted == "last" {
-            return self.stages.len().checked_sub(1);
+            return self.stages.indices().next_back();
         }
         let (name, occurrence) = split_occurrence(wanted).unwrap_or((wanted, 1));
-        self.stages.iter().position(|stage| stage.pass.name == name && stage.occurrence == occurrence)
+        self.stages.position(|stage| stage.pass.name == name && stage.occurrence == occurrence)
     }
 
     /// The name as the programmer wrote it, if it is a mangled C++ or Rust name.

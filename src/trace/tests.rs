@@ -118,22 +118,22 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
 /// Everything that can be asked of a timeline.
 fn examine(timeline: &Timeline, rng: &mut Rng) {
     let model = Model::default();
-    Checker::new(RuleSet::default()).review(&model, timeline, timeline.stages.len());
+    Checker::new(RuleSet::default()).review(&model, timeline, timeline.stages.len_idx());
     for stage in timeline.changed_stages() {
         let body = &timeline.stages[stage].body;
         if body.lines.is_empty() {
             continue;
         }
-        let place = Place { stage, line: rng.usize(..body.lines.len()) };
+        let place = Place { stage, line: rng.usize(..body.lines.len()).into() };
         model.digest(timeline, stage);
         model.history(timeline, place);
-        model.follow(timeline, place, rng.usize(..timeline.stages.len()));
+        model.follow(timeline, place, rng.usize(..timeline.stages.len()).into());
         let Some(analysed) = model.analysed(&timeline.stages[stage]) else { continue };
         if let Some(at) = analysed.function.instr_on_line(place.line) {
             for operand in analysed.function.instr(at).regs() {
-                let Some(range) = analysed.function.strip_part(operand) else { continue };
-                analysed.cells(at, range);
-                model.trail(timeline, place, range);
+                let Some(part) = analysed.function.strip_part(operand) else { continue };
+                analysed.cells(at, part);
+                model.trail(timeline, place, part);
             }
         }
         for line in &body.lines[body.code_start()..] {

@@ -2,7 +2,7 @@
 
 use crate::analysis::Analysed;
 use crate::analysis::exec::{Dependence, Exec, Kind, Role, dependence};
-use crate::mir::{Function, InstrIdx};
+use crate::mir::{Function, InstrIdx, LineIdx};
 use crate::model::{instr_above, next_in_block};
 
 const AND: &str = " & ";
@@ -32,7 +32,7 @@ impl ExecGutter {
     ];
 
     /// `None` where the target has no exec, and above the first block.
-    pub fn of(stage: &Analysed, line: usize) -> Option<Self> {
+    pub fn of(stage: &Analysed, line: LineIdx) -> Option<Self> {
         let exec = stage.exec()?;
         let function = &*stage.function;
         let Some(at) = function.instr_on_line(line) else { return Self::between_instrs(function, exec, line) };
@@ -47,7 +47,7 @@ impl ExecGutter {
         Some(Self { rails: instr_rails(function, exec, at), terms, kind: mark.kind, dependence })
     }
 
-    fn between_instrs(function: &Function, exec: &Exec, line: usize) -> Option<Self> {
+    fn between_instrs(function: &Function, exec: &Exec, line: LineIdx) -> Option<Self> {
         let block = function.block_on_line(line)?;
         let mark = match instr_above(function, block, line) {
             Some(above) => exec.before(above),

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use index_vec::IndexVec;
+
 use super::RowIdx;
+use crate::mir::LineIdx;
 use crate::model::Branch;
 
 const COLUMNS: usize = 3;
@@ -17,7 +20,7 @@ pub struct BranchRail {
 
 impl BranchRail {
     /// A branch for which no column is free gets no rail.
-    pub fn lay_out(branches: &[Branch], row_of_line: &[RowIdx]) -> Vec<Self> {
+    pub fn lay_out(branches: &[Branch], row_of_line: &IndexVec<LineIdx, RowIdx>) -> Vec<Self> {
         let mut unplaced = Vec::new();
         for branch in branches {
             let falls_through = branch.from_line + 1 == branch.to_line;
@@ -82,8 +85,9 @@ mod tests {
 
     #[test]
     fn short_rails_lie_inside_long_ones_and_falling_through_needs_none() {
-        let branches = [(0, 9), (2, 4), (5, 6), (8, 6)].map(|(from_line, to_line)| Branch { from_line, to_line });
-        let rows: Vec<RowIdx> = (0..10).map(RowIdx::new).collect();
+        let branches = [(0, 9), (2, 4), (5, 6), (8, 6)]
+            .map(|(from, to)| Branch { from_line: LineIdx::new(from), to_line: LineIdx::new(to) });
+        let rows: IndexVec<LineIdx, RowIdx> = (0..10).map(RowIdx::new).collect();
         let rails = BranchRail::lay_out(&branches, &rows);
         let columns: Vec<_> = rails.iter().map(|rail| (rail.from.index(), rail.column)).collect();
         assert_eq!(columns, [(2, 0), (8, 0), (0, 1)]);

@@ -1,8 +1,9 @@
 //! Which lines of two stages stand on which row of the screen.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use crate::diff::{Change, Diff, Row};
+use crate::mir::LineIdx;
 use crate::trace::Stage;
 
 index_vec::define_index_type! {
@@ -24,7 +25,7 @@ impl Pane {
         }
     }
 
-    pub fn line_in(self, row: &Row) -> Option<usize> {
+    pub fn line_in(self, row: &Row) -> Option<LineIdx> {
         match self {
             Self::Left => row.old,
             Self::Right => row.new,
@@ -39,7 +40,7 @@ impl Rows {
     pub fn new(diff: Option<&Diff>, right: &Stage) -> Self {
         match diff {
             Some(diff) => Self(diff.rows().into()),
-            None => Self((0..right.body.lines.len()).map(Row::alone).collect()),
+            None => Self(right.body.lines.indices().map(Row::alone).collect()),
         }
     }
 
@@ -107,14 +108,14 @@ impl Rows {
     }
 
     /// The row of each line of a pane's stage. A line that is folded away goes with the one above it.
-    pub fn by_line(&self, pane: Pane, line_count: usize) -> Vec<RowIdx> {
-        let mut rows = vec![RowIdx::new(0); line_count];
+    pub fn by_line(&self, pane: Pane, line_count: usize) -> IndexVec<LineIdx, RowIdx> {
+        let mut rows = index_vec![RowIdx::new(0); line_count];
         for (index, row) in self.iter() {
             if let Some(line) = pane.line_in(row) {
                 rows[line] = index;
             }
         }
-        for line in 1..line_count {
+        for line in rows.indices().skip(1) {
             rows[line] = rows[line].max(rows[line - 1]);
         }
         rows
@@ -131,7 +132,7 @@ mod tests {
     use super::*;
 
     fn row(old: usize, new: usize, change: Change) -> Row {
-        Row { old: Some(old), new: Some(new), change, moved: false }
+        Row { old: Some(old.into()), new: Some(new.into()), change, moved: false }
     }
 
     #[test]
@@ -145,7 +146,8 @@ mod tests {
 
     #[test]
     fn a_line_without_a_row_goes_with_the_one_above() {
-        let rows = Rows(vec![Row::alone(0), Row::alone(1), Row::alone(3)].into());
+        let rows =
+            Rows(vec![Row::alone(LineIdx::new(0)), Row::alone(LineIdx::new(1)), Row::alone(LineIdx::new(3))].into());
         assert_eq!(rows.by_line(Pane::Right, 4), [0, 1, 1, 2]);
     }
 }

@@ -6,8 +6,7 @@ use crate::app::side::StageRef;
 use crate::app::{Job, Message, Queue, Remark};
 use crate::load::{Loaded, RunInfo};
 use crate::model::{PairedFunction, Pairing, first_differing_function};
-use crate::report;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::view::{Tone, counted};
 
 #[derive(Default)]
@@ -31,7 +30,7 @@ impl Baseline {
     }
 
     /// The baseline's stage at the same point. It goes by name, so that the left pane stays up during a reload.
-    pub fn stage_beside(&self, timeline: &Timeline, stage: usize) -> Option<StageRef> {
+    pub fn stage_beside(&self, timeline: &Timeline, stage: StageIdx) -> Option<StageRef> {
         let paired = self.paired.as_ref()?;
         if paired.own.name != timeline.name {
             return None;
@@ -46,7 +45,7 @@ impl Baseline {
 
     pub(super) fn pair(&self, candidates: Vec<Arc<Timeline>>, own_info: &RunInfo) -> Option<Job> {
         let loaded = self.loaded.as_ref()?;
-        let strictness = report::strictness(own_info, &loaded.info);
+        let strictness = own_info.strictness_against(&loaded.info);
         let other_run = loaded.run.clone();
         Some(Job::new(Queue::Query, "pairing", move |reviewer, _| {
             Message::Paired(first_differing_function(&reviewer.model, candidates, &other_run, strictness))

@@ -6,9 +6,10 @@ use rustc_hash::FxHashMap;
 
 use crate::check::{Fault, Finding, Severity};
 use crate::diff::Summary;
+use crate::mir::LineIdx;
 use crate::model::Place;
 use crate::review::Review;
-use crate::trace::{Run, Timeline};
+use crate::trace::{Run, StageIdx, Timeline};
 
 /// A finding with the function that it is in.
 #[derive(Clone, Copy)]
@@ -22,7 +23,7 @@ pub struct RunFinding<'a> {
 impl RunFinding<'_> {
     /// Where it first appears.
     pub fn place(&self) -> Place {
-        Place { stage: self.finding.stage, line: self.finding.fault.line.unwrap_or(0) }
+        Place { stage: self.finding.stage, line: self.finding.fault.line.unwrap_or(LineIdx::FIRST) }
     }
 }
 
@@ -72,7 +73,7 @@ impl Reviews {
     }
 
     /// The size of a stage's change. It is empty until the review has got that far.
-    pub fn summary_at(&self, timeline: &Timeline, stage: usize) -> Summary {
+    pub fn summary_at(&self, timeline: &Timeline, stage: StageIdx) -> Summary {
         let digest = self.of(timeline).and_then(|review| review.digests.get(stage));
         digest.and_then(|digest| digest.summary).unwrap_or_default()
     }
@@ -82,13 +83,13 @@ impl Reviews {
     }
 
     /// Of the findings that first appear at a stage.
-    pub fn gravest_at(&self, timeline: &Timeline, stage: usize) -> Option<Severity> {
+    pub fn gravest_at(&self, timeline: &Timeline, stage: StageIdx) -> Option<Severity> {
         let new_here = self.findings_in(timeline).iter().filter(|finding| finding.stage == stage);
         new_here.map(|finding| finding.fault.severity).max()
     }
 
     /// The findings that show at a stage.
-    pub fn sightings_at(&self, timeline: &Timeline, stage: usize) -> Vec<Sighting<'_>> {
+    pub fn sightings_at(&self, timeline: &Timeline, stage: StageIdx) -> Vec<Sighting<'_>> {
         // Only the stages that changed something are checked.
         let checked_stage = timeline.last_change(stage);
         let mut sightings = Vec::new();
@@ -115,7 +116,7 @@ fn holds_for(review: &Review, timeline: &Timeline) -> bool {
     if std::ptr::eq(&*review.timeline, timeline) {
         return true;
     }
-    let reviewed = &review.timeline.stages[..review.digests.len()];
-    let Some(own) = timeline.stages.get(..reviewed.len()) else { return false };
+    let reviewed = &review.timeline.stages[..review.digests.len_idx()];
+    let Some(own) = timeline.stages.get(..reviewed.len_idx()) else { return false };
     own.iter().zip(reviewed).all(|(own, reviewed)| own.key == reviewed.key)
 }

@@ -1,6 +1,8 @@
 use crate::app::testing::{Driver, start};
 use crate::app::{Action, Effect, Left, List, Remark};
+use crate::mir::LineIdx;
 use crate::model::{Place, Search};
+use crate::trace::StageIdx;
 use crate::view::Tone;
 
 #[test]
@@ -32,7 +34,7 @@ fn a_pass_that_no_function_has_is_an_error() {
 fn a_scene_that_was_overtaken_is_dropped() {
     let mut driver = Driver::opened_at(Some("greedy#3"));
     driver.app.touch();
-    driver.app.go_to_stage(0);
+    driver.app.go_to_stage(StageIdx::FIRST);
     let overtaken = driver.work();
     driver.app.go_to_stage(driver.stage_named("prologepilog"));
     let latest = driver.work();
@@ -74,7 +76,7 @@ fn stepping_back_and_on_returns_to_an_instruction_that_was_not_there() {
     let mut driver = Driver::opened_at(None);
     driver.app.touch();
     let spill = driver.cursor_text().to_owned();
-    driver.app.go_to_stage(0);
+    driver.app.go_to_stage(StageIdx::FIRST);
     driver.settle();
     assert!(!driver.cursor_text().contains("SI_SPILL"));
     driver.app.go_to_stage(driver.stage_named("greedy#3"));
@@ -87,7 +89,7 @@ fn back_undoes_a_jump_to_another_pass() {
     let mut driver = Driver::opened_at(None);
     driver.app.touch();
     let function = driver.app.position().function().to_owned();
-    driver.app.jump(&function, Place { stage: driver.stage_named("prologepilog"), line: 1 });
+    driver.app.jump(&function, Place { stage: driver.stage_named("prologepilog"), line: LineIdx::new(1) });
     driver.settle();
     assert_eq!(driver.shown_pass(), "prologepilog");
     driver.app.jump_back();
@@ -139,9 +141,9 @@ fn a_fifth_pin_takes_the_place_and_colour_of_the_first_and_pins_go_last() {
     };
     let viewport = driver.app.viewport();
     let function = viewport.cursor_side().unwrap().function().unwrap();
-    let range = function.part(viewport.cursor_register().unwrap().register).unwrap();
+    let part = function.part(viewport.cursor_register().unwrap().register).unwrap();
     for name in ["a", "b", "c", "d", "e"] {
-        driver.app.pin(name.into(), driver.app.cursor_anchor().unwrap(), range);
+        driver.app.pin(name.into(), driver.app.cursor_anchor().unwrap(), part);
     }
     assert_eq!(pins(&driver), ["b1", "c2", "d3", "e0"]);
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::testing::{load_to_end, start};
 use crate::load::Loaded;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 
 fn recorded() -> Loaded {
     load_to_end(start(None).request)
@@ -22,6 +22,6 @@ fn recorded_with(change: impl FnOnce(&mut Timeline)) -> Loaded {
     loaded
 }
 
-fn stage_named(loaded: &Loaded, pass: &str) -> usize {
+fn stage_named(loaded: &Loaded, pass: &str) -> StageIdx {
     loaded.run.functions[0].find_stage(pass).unwrap()
 }

@@ -4,6 +4,7 @@ use crate::app::session::Arrival;
 use crate::app::testing::start;
 use crate::app::{Effect, Session, Ticket};
 use crate::load::Loaded;
+use crate::trace::StageIdx;
 
 fn new_session() -> Session {
     let mut session = Session::new(start(None).request, None, true);
@@ -21,11 +22,11 @@ fn failed() -> Loaded {
     Loaded { done: true, error: Some("no such file".into()), ..Loaded::default() }
 }
 
-fn unfinished(stage_count: usize) -> Loaded {
-    Loaded { done: false, ..recorded_with(|timeline| timeline.stages.truncate(stage_count)) }
+fn unfinished(end: StageIdx) -> Loaded {
+    Loaded { done: false, ..recorded_with(|timeline| timeline.stages.truncate(end.index())) }
 }
 
-fn bookmark(loaded: &Loaded, stage: usize) -> Option<Bookmark> {
+fn bookmark(loaded: &Loaded, stage: StageIdx) -> Option<Bookmark> {
     let mut position = Position::new(None);
     position.restore(None, &loaded.run, LoadCause::Settings);
     position.set_stage(stage);
@@ -85,7 +86,7 @@ fn a_rebuild_gives_a_baseline_and_new_flags_drop_it() {
 
 #[test]
 fn a_run_that_was_cut_short_is_no_baseline() {
-    let mut session = session_showing(unfinished(2));
+    let mut session = session_showing(unfinished(StageIdx::new(2)));
     session.rebuild("f");
     assert!(session.baseline().loaded().is_none());
 }

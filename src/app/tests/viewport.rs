@@ -24,7 +24,7 @@ fn scene() -> Scene {
 }
 
 fn line_with(scene: &Scene, text: &str) -> SceneLine {
-    let line = scene.right.stage().body.lines.iter().position(|line| line.text().contains(text)).unwrap();
+    let line = scene.right.stage().body.lines.position(|line| line.text().contains(text)).unwrap();
     SceneLine { pane: Pane::Right, line }
 }
 

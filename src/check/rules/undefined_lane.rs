@@ -6,7 +6,7 @@ use crate::check::fault::Nature;
 use crate::check::subject::{Previous, Subject};
 use crate::check::{Fault, Severity};
 use crate::diff::Change;
-use crate::mir::{Instr, InstrIdx, RegFlags};
+use crate::mir::{Instr, InstrIdx, LineIdx, RegFlags};
 use crate::target::{LaneMask, Op, RegPart};
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
@@ -20,7 +20,7 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
 }
 
 /// The lines of this stage that, before the pass, read lanes which were undefined on purpose.
-fn lines_that_read_blanks(previous: &Previous) -> Vec<usize> {
+fn lines_that_read_blanks(previous: &Previous) -> Vec<LineIdx> {
     if !rewrote_a_blank(previous) {
         return Vec::new();
     }

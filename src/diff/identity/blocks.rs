@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::Matcher;
 use super::item::Item;
 use crate::diff::machine;
-use crate::mir::{BlockIdx, Function};
+use crate::mir::{BlockIdx, Function, LineIdx};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct BlockPair {
@@ -58,7 +58,7 @@ impl Matcher<'_> {
                 blocks,
                 same_header: self.have_same_header(blocks),
                 votes: 0,
-                first_vote: old_line + new_line,
+                first_vote: old_line.index() + new_line.index(),
             });
             candidate.votes += 1;
         }
@@ -123,7 +123,7 @@ impl Matcher<'_> {
     }
 }
 
-fn header_line(function: &Function, block: BlockIdx) -> usize {
+fn header_line(function: &Function, block: BlockIdx) -> LineIdx {
     function.block(block).lines.start
 }
 

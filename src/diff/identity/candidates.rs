@@ -2,24 +2,26 @@
 
 use std::hash::Hash;
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Matcher;
 use super::item::Item;
+use super::{Matcher, OrderIdx};
 use crate::diff::sequence::{MOST_CELLS, common_subsequence, longest_in_order, stretches_between};
+use crate::mir::{LineIdx, indices};
 
 /// The free lines of both sides that have one key.
 #[derive(Default)]
 pub struct Group {
-    pub old_lines: SmallVec<[usize; 1]>,
-    pub new_lines: SmallVec<[usize; 1]>,
+    pub old_lines: SmallVec<[LineIdx; 1]>,
+    pub new_lines: SmallVec<[LineIdx; 1]>,
 }
 
 /// The free lines of both sides between two neighbouring pairs.
 pub struct Gap {
-    pub old_lines: Vec<usize>,
-    pub new_lines: Vec<usize>,
+    pub old_lines: Vec<LineIdx>,
+    pub new_lines: Vec<LineIdx>,
 }
 
 impl Gap {
@@ -30,11 +32,11 @@ impl Gap {
 }
 
 impl Matcher<'_> {
-    fn is_free_old(&self, old_line: usize) -> bool {
+    fn is_free_old(&self, old_line: LineIdx) -> bool {
         self.pairs.new_of(old_line).is_none()
     }
 
-    fn is_free_new(&self, new_line: usize) -> bool {
+    fn is_free_new(&self, new_line: LineIdx) -> bool {
         self.pairs.old_of(new_line).is_none()
     }
 
@@ -57,7 +59,7 @@ impl Matcher<'_> {
                 groups[group].old_lines.push(old_line);
             }
         }
-        for (new_line, item) in self.new_items.iter().enumerate() {
+        for (new_line, item) in self.new_items.iter_enumerated() {
             if self.is_free_new(new_line)
                 && let Some(key) = new_key(item)
                 && let Some(&group) = group_of_key.get(&key)
@@ -86,20 +88,20 @@ impl Matcher<'_> {
 
     /// Only pairs that kept their order bound a gap, so that one line that moved far does not spoil all in between.
     pub(super) fn gaps(&self) -> Vec<Gap> {
-        let mut position_in_order = vec![0; self.old_items.len()];
-        for (position, &old_line) in self.old_order.iter().enumerate() {
+        let mut position_in_order: IndexVec<LineIdx, OrderIdx> = index_vec![OrderIdx::new(0); self.old_items.len()];
+        for (position, &old_line) in self.old_order.iter_enumerated() {
             position_in_order[old_line] = position;
         }
         let reordered = self.pairs.iter().map(|(old_line, new_line)| (position_in_order[old_line], new_line));
         let anchors = longest_in_order(reordered.collect());
 
         let mut gaps = Vec::new();
-        for stretch in stretches_between(anchors, self.old_items.len(), self.new_items.len()) {
+        for stretch in stretches_between(anchors, self.old_order.len_idx(), self.new_items.len_idx()) {
             if stretch.old.is_empty() || stretch.new.is_empty() {
                 continue;
             }
             let old_lines = self.old_order[stretch.old].iter().copied().filter(|&line| self.is_free_old(line));
-            let new_lines = stretch.new.filter(|&line| self.is_free_new(line));
+            let new_lines = indices(stretch.new).filter(|&line| self.is_free_new(line));
             gaps.push(Gap { old_lines: old_lines.collect(), new_lines: new_lines.collect() });
         }
         gaps
@@ -119,6 +121,10 @@ impl Matcher<'_> {
 }
 
 /// Those of `lines` that have a key, and their keys.
-fn lines_with_keys<K>(lines: &[usize], items: &[Item], key: impl Fn(&Item) -> Option<K>) -> (Vec<usize>, Vec<K>) {
+fn lines_with_keys<K>(
+    lines: &[LineIdx],
+    items: &IndexVec<LineIdx, Item>,
+    key: impl Fn(&Item) -> Option<K>,
+) -> (Vec<LineIdx>, Vec<K>) {
     lines.iter().filter_map(|&line| Some((line, key(&items[line])?))).unzip()
 }

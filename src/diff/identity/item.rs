@@ -2,10 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 
+use index_vec::IndexVec;
 use rustc_hash::FxHasher;
 
 use crate::diff::machine;
-use crate::mir::{BlockIdx, Function, Instr, Line, Statement};
+use crate::mir::{BlockIdx, Function, Instr, Line, LineIdx, Statement};
 
 pub struct Item<'a> {
     pub text: &'a str,
@@ -31,12 +32,12 @@ pub enum Shape {
     Instr(u64),
 }
 
-pub fn items(function: &Function) -> Vec<Item<'_>> {
+pub fn items(function: &Function) -> IndexVec<LineIdx, Item<'_>> {
     let lines = &function.body.lines;
     let code_start = function.body.code_start();
-    let mut items = Vec::with_capacity(lines.len());
+    let mut items = IndexVec::with_capacity(lines.len());
     let mut block = None;
-    for (index, line) in lines.iter().enumerate() {
+    for (index, line) in lines.iter_enumerated() {
         if index < code_start {
             items.push(Item::without_instr(line, Shape::Preamble, None));
             continue;

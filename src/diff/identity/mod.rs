@@ -34,13 +34,19 @@ mod similar;
 use super::Numbering;
 use super::pairs::Pairs;
 use super::renaming::Renaming;
-use crate::mir::{BlockIdx, Function};
+use crate::mir::{BlockIdx, Function, LineIdx};
+use index_vec::IndexVec;
 use item::{Item, items};
+
+index_vec::define_index_type! {
+    /// A position in [`Matcher::old_order`].
+    struct OrderIdx = u32;
+}
 
 pub struct Identity {
     pub pairs: Pairs,
     /// The new lines whose pair is a guess.
-    pub guesses: Vec<usize>,
+    pub guesses: Vec<LineIdx>,
 }
 
 pub fn pair_lines(old: &Function, new: &Function, numbering: Numbering) -> Identity {
@@ -70,13 +76,12 @@ struct Matcher<'a> {
     old_function: &'a Function,
     new_function: &'a Function,
     numbering: Numbering,
-    /// One for each line.
-    old_items: Vec<Item<'a>>,
-    new_items: Vec<Item<'a>>,
+    old_items: IndexVec<LineIdx, Item<'a>>,
+    new_items: IndexVec<LineIdx, Item<'a>>,
     pairs: Pairs,
-    guesses: Vec<usize>,
+    guesses: Vec<LineIdx>,
     /// The old lines, with their blocks in the order of the new side. A block that moved thus still has gaps.
-    old_order: Vec<usize>,
+    old_order: IndexVec<OrderIdx, LineIdx>,
     /// What each old block became.
     new_blocks: Vec<Option<BlockIdx>>,
     renaming: Renaming,
@@ -92,7 +97,7 @@ impl<'a> Matcher<'a> {
             new_items: items(new),
             pairs: Pairs::new(old.body.lines.len(), new.body.lines.len()),
             guesses: Vec::new(),
-            old_order: (0..old.body.lines.len()).collect(),
+            old_order: old.body.lines.indices().collect(),
             new_blocks: vec![None; old.block_count()],
             renaming: Renaming::default(),
         }

@@ -8,7 +8,7 @@ use super::candidates::Gap;
 use super::item::Item;
 use crate::diff::sequence::best_alignment;
 use crate::diff::{Numbering, machine};
-use crate::mir::Instr;
+use crate::mir::{Instr, LineIdx};
 
 /// The score that forbids a pair.
 const UNRELATED: u32 = 0;
@@ -101,7 +101,7 @@ impl Matcher<'_> {
     }
 
     /// The pairs of lines with the highest total score.
-    fn align(&self, gap: &Gap, score: impl Fn(&Item, &Item) -> u32) -> Vec<(usize, usize)> {
+    fn align(&self, gap: &Gap, score: impl Fn(&Item, &Item) -> u32) -> Vec<(LineIdx, LineIdx)> {
         let Gap { old_lines, new_lines } = gap;
         let aligned = best_alignment(old_lines.len(), new_lines.len(), |old_index, new_index| {
             score(&self.old_items[old_lines[old_index]], &self.new_items[new_lines[new_index]])

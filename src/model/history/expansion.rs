@@ -9,7 +9,7 @@
 
 use super::Transition;
 use crate::diff::Diff;
-use crate::mir::{Function, Instr};
+use crate::mir::{Function, Instr, LineIdx, indices};
 use crate::model::Model;
 use crate::trace::Stage;
 
@@ -19,7 +19,7 @@ const MOST_SOURCES_TRIED: usize = 8;
 
 /// An instruction without a partner, and what it has in common with one on the other side.
 struct Candidate {
-    line: usize,
+    line: LineIdx,
     kinship: Kinship,
 }
 
@@ -54,12 +54,12 @@ fn share_an_explicit_register(instr: &Instr, other: &Instr) -> bool {
     explicit.any(|own| other.regs().any(|operand| operand.reg == own.reg && !operand.is_implicit()))
 }
 
-fn instr_on_line(function: &Function, line: usize) -> Option<&Instr> {
+fn instr_on_line(function: &Function, line: LineIdx) -> Option<&Instr> {
     Some(function.instr(function.instr_on_line(line)?))
 }
 
 /// The instructions on `lines` of `function`, those closest to `instr` first.
-fn ranked_candidates(instr: &Instr, function: &Function, lines: impl Iterator<Item = usize>) -> Vec<Candidate> {
+fn ranked_candidates(instr: &Instr, function: &Function, lines: impl Iterator<Item = LineIdx>) -> Vec<Candidate> {
     let mut candidates = Vec::new();
     for line in lines {
         let Some(other) = instr_on_line(function, line) else { continue };
@@ -73,14 +73,14 @@ fn ranked_candidates(instr: &Instr, function: &Function, lines: impl Iterator<It
 }
 
 /// The old lines that were deleted from the gap around a new line.
-fn deleted_around(diff: &Diff, new_line: usize) -> impl Iterator<Item = usize> {
-    diff.old_gap(new_line).filter(|&old_line| diff.new_of(old_line).is_none())
+fn deleted_around(diff: &Diff, new_line: LineIdx) -> impl Iterator<Item = LineIdx> {
+    indices(diff.old_gap(new_line)).filter(|&old_line| diff.new_of(old_line).is_none())
 }
 
 impl Model {
     /// The new instructions that replaced a deleted one, the likeliest first. They are all that were added in its gap
     /// if it was the only one to go from there, and else those that are related to it.
-    pub fn replacements(&self, old: &Stage, new: &Stage, diff: &Diff, old_line: usize) -> Vec<usize> {
+    pub fn replacements(&self, old: &Stage, new: &Stage, diff: &Diff, old_line: LineIdx) -> Vec<LineIdx> {
         let (Some(old), Some(new)) = (self.function(old), self.function(new)) else { return Vec::new() };
         let Some(deleted) = instr_on_line(&old, old_line) else { return Vec::new() };
         let gap = diff.new_gap(old_line);
@@ -90,7 +90,7 @@ impl Model {
         let mut deleted_instrs = deleted_around(diff, gap.start).filter(|&line| old.instr_on_line(line).is_some());
         let others_went_too = deleted_instrs.nth(1).is_some();
 
-        let added = gap.filter(|&new_line| diff.old_of(new_line).is_none());
+        let added = indices(gap).filter(|&new_line| diff.old_of(new_line).is_none());
         let mut candidates = ranked_candidates(deleted, &new, added);
         if others_went_too {
             candidates.retain(|candidate| candidate.kinship.is_related());
@@ -99,7 +99,7 @@ impl Model {
     }
 
     /// The deleted instruction that a new one is part of the expansion of.
-    pub(super) fn expanded_from(&self, transition: &Transition, new_line: usize) -> Option<usize> {
+    pub(super) fn expanded_from(&self, transition: &Transition, new_line: LineIdx) -> Option<LineIdx> {
         let Transition { old, new, diff, .. } = transition;
         let old_function = self.function(old)?;
         let new_function = self.function(new)?;

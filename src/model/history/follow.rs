@@ -2,46 +2,47 @@
 
 use super::{Place, Transition};
 use crate::diff::Diff;
+use crate::mir::{LineIdx, indices};
 use crate::model::Model;
-use crate::trace::{Form, Stage, Timeline};
+use crate::trace::{Form, Stage, StageIdx, Timeline};
 
 impl Model {
     /// The line of `new` that is, replaced, or stands nearest to a line of `old`.
-    pub fn carry(&self, old: &Stage, new: &Stage, diff: &Diff, old_line: usize) -> usize {
+    pub fn carry(&self, old: &Stage, new: &Stage, diff: &Diff, old_line: LineIdx) -> LineIdx {
         if let Some(new_line) = diff.new_of(old_line) {
             return new_line;
         }
         if let Some(&likeliest) = self.replacements(old, new, diff, old_line).first() {
             return likeliest;
         }
-        let last_line = diff.line_count().saturating_sub(1);
+        let last_line = new.body.last_line();
         diff.new_gap(old_line).start.min(last_line)
     }
 
     /// The reverse of [`Self::carry`].
-    fn carry_back(&self, transition: &Transition, new_line: usize) -> usize {
+    fn carry_back(&self, transition: &Transition, new_line: LineIdx) -> LineIdx {
         if let Some(old_line) = self.predecessor(transition, new_line) {
             return old_line;
         }
-        let last_line = transition.old.body.lines.len().saturating_sub(1);
+        let last_line = transition.old.body.last_line();
         transition.diff.old_gap(new_line).start.min(last_line)
     }
 
     /// The old line that a new one was, or was expanded from.
-    fn predecessor(&self, transition: &Transition, new_line: usize) -> Option<usize> {
+    fn predecessor(&self, transition: &Transition, new_line: LineIdx) -> Option<LineIdx> {
         transition.diff.old_of(new_line).or_else(|| self.expanded_from(transition, new_line))
     }
 
     /// The line in `to_stage` that is, replaced, or stands nearest to this one.
-    pub fn follow(&self, timeline: &Timeline, from: Place, to_stage: usize) -> usize {
+    pub fn follow(&self, timeline: &Timeline, from: Place, to_stage: StageIdx) -> LineIdx {
         let mut line = from.line;
         if to_stage >= from.stage {
-            for stage in from.stage + 1..=to_stage {
+            for stage in indices(from.stage + 1..to_stage + 1) {
                 let Some(transition) = self.transition(timeline, stage) else { continue };
                 line = self.carry(transition.old, transition.new, &transition.diff, line);
             }
         } else {
-            for stage in (to_stage + 1..=from.stage).rev() {
+            for stage in indices(to_stage + 1..from.stage + 1).rev() {
                 let Some(transition) = self.transition(timeline, stage) else { continue };
                 line = self.carry_back(&transition, line);
             }

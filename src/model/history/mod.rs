@@ -5,15 +5,17 @@ mod follow;
 
 use std::sync::Arc;
 
+use index_vec::{IndexVec, index_vec};
+
 use super::Model;
 use crate::diff::{Change, Diff, Summary};
-use crate::mir::Function;
-use crate::trace::{Form, Stage, Timeline};
+use crate::mir::{Function, LineIdx};
+use crate::trace::{Form, Stage, StageIdx, Timeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
-    pub stage: usize,
-    pub line: usize,
+    pub stage: StageIdx,
+    pub line: LineIdx,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -46,11 +48,11 @@ impl HistoryKind {
     }
 
     fn of_birth(birth: Place) -> Self {
-        if birth.stage == 0 { Self::Input } else { Self::Made }
+        if birth.stage == StageIdx::FIRST { Self::Input } else { Self::Made }
     }
 
     /// What a pass did to a line that it kept. `None` if it left the line alone.
-    fn of_paired_line(diff: &Diff, new_line: usize) -> Option<Self> {
+    fn of_paired_line(diff: &Diff, new_line: LineIdx) -> Option<Self> {
         match diff.change(new_line) {
             Change::Translated => Some(Self::Emitted),
             Change::Changed => Some(Self::Changed),
@@ -69,9 +71,9 @@ pub struct HistoryEvent {
     /// Where it stands afterwards; for a deleted one, where it stood before.
     pub place: Place,
     /// The stage of the pass.
-    pub stage: usize,
+    pub stage: StageIdx,
     /// All that it was expanded to.
-    pub expansion: Vec<usize>,
+    pub expansion: Vec<LineIdx>,
     pub guessed: bool,
 }
 
@@ -86,10 +88,20 @@ impl HistoryEvent {
     }
 }
 
+/// What one pass did to a block.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockEvent {
+    pub what: HistoryKind,
+    /// Where its header stands afterwards; for a deleted block, the nearest line.
+    pub place: Place,
+    /// What was done to its instructions.
+    pub summary: Summary,
+}
+
 /// A pass that changed the function.
 struct Transition<'a> {
     /// The position of `new` in its timeline.
-    stage: usize,
+    stage: StageIdx,
     old: &'a Stage,
     new: &'a Stage,
     diff: Arc<Diff>,
@@ -103,7 +115,7 @@ impl Transition<'_> {
 
 impl Model {
     /// `None` for the first stage, and where nothing changed.
-    fn transition<'a>(&self, timeline: &'a Timeline, stage: usize) -> Option<Transition<'a>> {
+    fn transition<'a>(&self, timeline: &'a Timeline, stage: StageIdx) -> Option<Transition<'a>> {
         let diff = self.step(timeline, stage)?;
         Some(Transition { stage, old: &timeline.stages[stage - 1], new: &timeline.stages[stage], diff })
     }
@@ -112,7 +124,7 @@ impl Model {
     pub fn history(&self, timeline: &Timeline, through: Place) -> Vec<HistoryEvent> {
         let mut place = self.birth(timeline, through);
         let mut events = vec![HistoryEvent::new(HistoryKind::of_birth(place), place)];
-        for stage in place.stage + 1..timeline.stages.len() {
+        for stage in timeline.stages_after(place.stage) {
             let Some(transition) = self.transition(timeline, stage) else { continue };
             let diff = &transition.diff;
 
@@ -143,40 +155,41 @@ impl Model {
         events
     }
 
-    /// For each pass that touched the block with this header: where the header stands, and what was done.
-    pub fn block_history(&self, timeline: &Timeline, header: Place) -> Vec<(Place, HistoryKind, Summary)> {
+    /// What each pass did to the block with this header.
+    pub fn block_history(&self, timeline: &Timeline, header: Place) -> Vec<BlockEvent> {
         let mut place = self.birth(timeline, header);
-        let mut events = vec![(place, HistoryKind::of_birth(place), Summary::default())];
-        for stage in place.stage + 1..timeline.stages.len() {
+        let mut events = vec![BlockEvent { what: HistoryKind::of_birth(place), place, summary: Summary::default() }];
+        for stage in timeline.stages_after(place.stage) {
             let Some(Transition { old, new, diff, .. }) = self.transition(timeline, stage) else { continue };
             let (Some(old), Some(new)) = (self.function(old), self.function(new)) else { break };
             let Some(line) = diff.new_of(place.line) else {
                 let nearest = Place { stage, line: diff.new_gap(place.line).start };
-                events.push((nearest, HistoryKind::Deleted, Summary::default()));
+                events.push(BlockEvent { what: HistoryKind::Deleted, place: nearest, summary: Summary::default() });
                 break;
             };
             let summary = diff.summary_of(instruction_lines(&old, place.line), instruction_lines(&new, line));
             place = Place { stage, line };
             if summary != Summary::default() {
-                events.push((place, HistoryKind::Changed, summary));
+                events.push(BlockEvent { what: HistoryKind::Changed, place, summary });
             }
         }
         events
     }
 
     /// For each line of a stage, the stage that last made, changed or moved it.
-    pub fn blame(&self, timeline: &Timeline, last_stage: usize) -> Vec<usize> {
-        let mut blame = vec![0; timeline.stages[0].body.lines.len()];
-        for stage in 1..=last_stage {
+    pub fn blame(&self, timeline: &Timeline, last_stage: StageIdx) -> IndexVec<LineIdx, StageIdx> {
+        let mut blame = index_vec![StageIdx::FIRST; timeline.stages[StageIdx::FIRST].body.lines.len()];
+        for stage in timeline.stages[..=last_stage].indices() {
             let Some(diff) = self.step(timeline, stage) else { continue };
-            let mut new_blame = Vec::with_capacity(diff.line_count());
-            for line in 0..diff.line_count() {
+            let lines = &timeline.stages[stage].body.lines;
+            let mut new_blame = IndexVec::with_capacity(lines.len());
+            for line in lines.indices() {
                 let is_untouched =
                     matches!(diff.change(line), Change::Kept | Change::Renumbered) && !diff.is_moved(line);
                 match diff.old_of(line) {
                     Some(old_line) if is_untouched => new_blame.push(blame[old_line]),
                     _ => new_blame.push(stage),
-                }
+                };
             }
             blame = new_blame;
         }
@@ -184,15 +197,17 @@ impl Model {
     }
 
     /// For each changed stage in turn, an id for each line. A line keeps its id for as long as it is followed.
-    pub fn ids<'a>(&'a self, timeline: &'a Timeline) -> impl Iterator<Item = (usize, Vec<u32>)> {
-        let mut old_ids: Vec<u32> = Vec::new();
+    pub fn ids<'a>(&'a self, timeline: &'a Timeline) -> impl Iterator<Item = (StageIdx, IndexVec<LineIdx, u32>)> {
+        let mut old_ids: IndexVec<LineIdx, u32> = IndexVec::new();
         let mut unused_id = 0;
         timeline.changed_stages().map(move |stage| {
             let transition = self.transition(timeline, stage).filter(Transition::keeps_form);
-            let mut ids = Vec::new();
-            for line in 0..timeline.stages[stage].body.lines.len() {
+            let mut ids = IndexVec::new();
+            for line in timeline.stages[stage].body.lines.indices() {
                 match transition.as_ref().and_then(|transition| transition.diff.old_of(line)) {
-                    Some(old_line) => ids.push(old_ids[old_line]),
+                    Some(old_line) => {
+                        ids.push(old_ids[old_line]);
+                    }
                     None => {
                         ids.push(unused_id);
                         unused_id += 1;
@@ -206,7 +221,7 @@ impl Model {
 }
 
 /// The lines of the instructions in the block with this header.
-fn instruction_lines(function: &Function, header_line: usize) -> Vec<usize> {
+fn instruction_lines(function: &Function, header_line: LineIdx) -> Vec<LineIdx> {
     let Some(block) = function.block_on_line(header_line) else { return Vec::new() };
     function.instrs_of(block).map(|instr| function.line_of(instr)).collect()
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use crate::analysis::Analysed;
 use crate::check::Fault;
-use crate::mir::Function;
+use crate::mir::{Function, LineIdx, indices};
 use crate::report::Output;
 use crate::report::output::{CYAN, DIM, severity_style};
 use crate::view::ExecGutter;
@@ -14,7 +14,7 @@ const WIDEST_LABEL: usize = 32;
 
 pub fn write(out: &mut Output<impl Write>, analysed: &Analysed, fault: &Fault) -> io::Result<()> {
     let function = &*analysed.function;
-    let is_instr = |line: usize| function.instr_on_line(line).is_some();
+    let is_instr = |line: LineIdx| function.instr_on_line(line).is_some();
     let style = severity_style(fault.severity);
     let lines = lines_to_show(function, fault);
     let width = lines.iter().map(|&line| exec_label(analysed, line).len()).max().unwrap_or(0);
@@ -23,7 +23,7 @@ pub fn write(out: &mut Output<impl Write>, analysed: &Analysed, fault: &Fault) -
 
     let mut previous_line = None;
     for line in lines {
-        let skips_instrs = previous_line.is_some_and(|previous| (previous + 1..line).any(is_instr));
+        let skips_instrs = previous_line.is_some_and(|previous| indices(previous + 1..line).any(is_instr));
         if skips_instrs && is_instr(line) {
             out.painted_line(DIM, format!("{margin}…"))?;
         }
@@ -49,13 +49,13 @@ pub fn write(out: &mut Output<impl Write>, analysed: &Analysed, fault: &Fault) -
 }
 
 /// Each line that the fault names, the instructions next to it, and the header of its block.
-fn lines_to_show(function: &Function, fault: &Fault) -> BTreeSet<usize> {
+fn lines_to_show(function: &Function, fault: &Fault) -> BTreeSet<LineIdx> {
     let mut lines = BTreeSet::new();
     for line in fault.lines() {
         lines.insert(line);
         let Some(block) = function.block_on_line(line) else { continue };
         lines.insert(function.block(block).lines.start);
-        for neighbour in [line.saturating_sub(1), line + 1] {
+        for neighbour in [line.previous().unwrap_or(line), line + 1] {
             if function.instr_on_line(neighbour).is_some() && function.block_on_line(neighbour) == Some(block) {
                 lines.insert(neighbour);
             }
@@ -64,7 +64,7 @@ fn lines_to_show(function: &Function, fault: &Fault) -> BTreeSet<usize> {
     lines
 }
 
-fn exec_label(analysed: &Analysed, line: usize) -> String {
+fn exec_label(analysed: &Analysed, line: LineIdx) -> String {
     match ExecGutter::of(analysed, line) {
         Some(gutter) => gutter.label(WIDEST_LABEL),
         None => String::new(),

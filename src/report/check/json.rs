@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::FindingInFile;
 use crate::check::Severity;
+use crate::mir::LineIdx;
 use crate::report::Output;
 
 #[derive(Serialize)]
@@ -58,7 +59,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
     }
 }
 
-fn block_number(found: &FindingInFile, line: usize) -> Option<u32> {
+fn block_number(found: &FindingInFile, line: LineIdx) -> Option<u32> {
     let function = found.model.function(&found.timeline?.stages[found.finding.stage])?;
     Some(function.block(function.block_on_line(line)?).number)
 }

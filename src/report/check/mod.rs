@@ -11,6 +11,7 @@ use std::ops::AddAssign;
 use super::{Output, Selection};
 use crate::check::{self, Finding, Severity};
 use crate::load::Loaded;
+use crate::mir::LineIdx;
 use crate::model::Model;
 use crate::review::Reviewer;
 use crate::trace::Timeline;
@@ -97,7 +98,7 @@ pub fn check(
 
 impl<'a> FindingInFile<'a> {
     /// A line of the stage at which the finding first appears.
-    fn text_of(&self, line: usize) -> Option<&'a str> {
+    fn text_of(&self, line: LineIdx) -> Option<&'a str> {
         Some(self.timeline?.stages[self.finding.stage].body.lines[line].text())
     }
 

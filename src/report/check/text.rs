@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::{FindingInFile, excerpt};
 use crate::report::Output;
 use crate::report::output::{BOLD, DIM, severity_style};
+use crate::trace::StageIdx;
 
 pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
     let finding = found.finding;
@@ -46,7 +47,7 @@ fn first_line_of_function(found: &FindingInFile) -> Option<usize> {
 /// llc renumbers what it reads, so a fault of the input is quoted as the user wrote it too.
 fn write_line_of_file(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
     let finding = found.finding;
-    if finding.stage != 0 || finding.quotes_its_line() {
+    if finding.stage != StageIdx::FIRST || finding.quotes_its_line() {
         return Ok(());
     }
     if let Some(number) = finding.file_line

@@ -6,19 +6,20 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use index_vec::IndexVec;
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use crate::analysis::exec::Kind;
 use crate::analysis::{Analysed, Pressure};
-use crate::mir::{BlockIdx, Body, Function, InstrIdx};
+use crate::mir::{BlockIdx, Body, Function, InstrIdx, LineIdx};
 use crate::model::Model;
 use crate::report::Output;
 use crate::target::{LaneMask, Reg};
-use crate::trace::{Form, Timeline};
+use crate::trace::{Form, StageIdx, Timeline};
 
 /// `stages` must be in order.
-pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, stages: &[usize]) -> io::Result<()> {
+pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, stages: &[StageIdx]) -> io::Result<()> {
     let mut ids_by_stage = model.ids(timeline);
     for &position in stages {
         let stage = &timeline.stages[position];
@@ -62,7 +63,7 @@ enum Code<'a> {
 struct Blocks<'a> {
     analysed: &'a Analysed,
     /// For each line.
-    ids: &'a [u32],
+    ids: &'a IndexVec<LineIdx, u32>,
 }
 
 #[derive(Serialize)]
@@ -74,7 +75,7 @@ struct Block<'a> {
 
 struct Instructions<'a> {
     analysed: &'a Analysed,
-    ids: &'a [u32],
+    ids: &'a IndexVec<LineIdx, u32>,
     block: BlockIdx,
 }
 

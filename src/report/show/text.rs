@@ -2,18 +2,20 @@
 
 use std::io::{self, Write};
 
+use index_vec::IndexVec;
+
 use crate::analysis::Analysed;
-use crate::mir::{Function, InstrIdx};
+use crate::mir::{Function, InstrIdx, LineIdx};
 use crate::model::Model;
 use crate::report::Output;
 use crate::report::output::{CYAN, DIM};
 use crate::target::RegPart;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::view::{ExecGutter, glyphs};
 
 const WIDEST_LABEL: usize = 28;
 
-pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, stages: &[usize]) -> io::Result<()> {
+pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, stages: &[StageIdx]) -> io::Result<()> {
     for &position in stages {
         let stage = &timeline.stages[position];
         out.heading(timeline, position, out.paint(DIM, &stage.pass.title))?;
@@ -32,7 +34,7 @@ pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, s
 fn write_mir(out: &mut Output<impl Write>, analysed: &Analysed) -> io::Result<()> {
     let function = &*analysed.function;
     let gutters = gutters(analysed);
-    for (index, line) in function.body.lines.iter().enumerate() {
+    for (index, line) in function.body.lines.iter_enumerated() {
         let gutter = match &gutters {
             Some(gutters) => out.paint(CYAN, &gutters[index]),
             None => String::new(),
@@ -49,9 +51,9 @@ fn write_mir(out: &mut Output<impl Write>, analysed: &Analysed) -> io::Result<()
 }
 
 /// The exec gutter of each line, all of one width. `None` if no line has one.
-fn gutters(analysed: &Analysed) -> Option<Vec<String>> {
-    let line_count = analysed.function.body.lines.len();
-    let gutters: Vec<Option<ExecGutter>> = (0..line_count).map(|line| ExecGutter::of(analysed, line)).collect();
+fn gutters(analysed: &Analysed) -> Option<IndexVec<LineIdx, String>> {
+    let lines = analysed.function.body.lines.indices();
+    let gutters: Vec<Option<ExecGutter>> = lines.map(|line| ExecGutter::of(analysed, line)).collect();
     let rails_width = gutters.iter().flatten().map(|gutter| gutter.rails.chars().count()).max()?;
     let label_width = gutters.iter().flatten().map(|gutter| gutter.label(WIDEST_LABEL).len()).max()?;
     let columns =

@@ -59,7 +59,7 @@ impl Recorder {
             // llc failed before it printed the function, and a diagnostic needs a stage to stand at.
             timeline.push(Pass::input(), Form::Ir, Arc::new(Body::new(Vec::new(), Properties::default())));
         }
-        diagnostic.stage = timeline.stages.len() - 1;
+        diagnostic.stage = timeline.stages.last_idx();
         diagnostic.function = Some(timeline.name.clone());
         timeline.diagnostics.push(diagnostic);
     }

@@ -208,7 +208,7 @@ impl Recorder {
     fn blame_unseen_pass(&mut self, next_pass: &Pass, printed: &PrintedFunction) {
         let Some(unseen) = self.unseen_pass.take() else { return };
         // Its earlier runs on this function, which changed nothing, are the same stage.
-        self.timeline_mut(printed.position).stages.pop_if(|last| !last.changed && last.pass.name == unseen.name);
+        self.timeline_mut(printed.position).stages.raw.pop_if(|last| !last.changed && last.pass.name == unseen.name);
         let title = format!("{}, as seen after {}", unseen.title, next_pass.name);
         self.push_stage(Pass::new(&unseen.name, &title), printed);
     }

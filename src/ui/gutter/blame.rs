@@ -3,6 +3,7 @@
 use ratatui::text::Span;
 
 use super::{Column, GutterRow};
+use crate::trace::StageIdx;
 use crate::ui::lines::blank;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
@@ -40,7 +41,7 @@ impl Column for Blame {
     }
 }
 
-fn blamed_stage(view: &PaneView, row: GutterRow) -> Option<usize> {
+fn blamed_stage(view: &PaneView, row: GutterRow) -> Option<StageIdx> {
     if row.shown.pane != Pane::Right {
         return None;
     }

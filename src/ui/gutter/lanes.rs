@@ -30,20 +30,20 @@ pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
     } else {
         2
     };
-    let lanes = register.map_or(0, |range| usize::from(range.lane_count()));
+    let lanes = register.map_or(0, |part| usize::from(part.lane_count()));
     Box::new(Lanes { register, width: lanes.max(least_lanes) + 1 })
 }
 
 fn register_to_show(view: &PaneView) -> Option<RegPart> {
     let viewport = view.app.viewport();
-    let range = viewport.cursor_side()?.function()?.strip_part(viewport.cursor_register()?.register)?;
-    if usize::from(range.lane_count()) <= USUAL_LANES {
-        return Some(range);
+    let part = viewport.cursor_side()?.function()?.strip_part(viewport.cursor_register()?.register)?;
+    if usize::from(part.lane_count()) <= USUAL_LANES {
+        return Some(part);
     }
     // Two long strips would leave no room for the code. So it is shown in one pane only, and not beside its own pin.
     let cursor_side = view.shown_side(viewport.cursor().pane)?;
-    let is_pinned = cursor_side.pins.iter().any(|pin| pin.value.is_held_by(range));
-    if is_pinned { None } else { Some(range) }
+    let is_pinned = cursor_side.pins.iter().any(|pin| pin.value.is_held_by(part));
+    if is_pinned { None } else { Some(part) }
 }
 
 impl Column for Lanes {
@@ -52,18 +52,18 @@ impl Column for Lanes {
     }
 
     fn heads(&self, view: &PaneView) -> Vec<Head> {
-        let Some(range) = self.register else { return Vec::new() };
+        let Some(part) = self.register else { return Vec::new() };
         // The name itself is to start above the first lane.
-        vec![Head { offset: -1, name: view.painter.span(Role::LaneLive, format!(" {} ", range.short_name())) }]
+        vec![Head { offset: -1, name: view.painter.span(Role::LaneLive, format!(" {} ", part.short_name())) }]
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
         let mut cells = Vec::new();
-        if let Some(range) = self.register
+        if let Some(part) = self.register
             && let Some(stage) = &row.shown.side.analysed
             && let Some(line) = row.line
         {
-            cells = cells_on_line(stage, line, range);
+            cells = cells_on_line(stage, line, part);
         }
         for &cell in &cells {
             spans.push(view.painter.span(Role::of_cell(cell), glyphs::cell(cell)));

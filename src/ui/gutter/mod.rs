@@ -10,6 +10,7 @@ mod pressure;
 use ratatui::text::Span;
 
 use super::panels::{PaneView, ShownSide};
+use crate::mir::LineIdx;
 use crate::view::RowIdx;
 
 /// From left to right.
@@ -38,7 +39,7 @@ pub struct GutterRow<'a> {
     pub shown: &'a ShownSide<'a>,
     pub index: RowIdx,
     /// `None` where only the other side has a line.
-    pub line: Option<usize>,
+    pub line: Option<LineIdx>,
 }
 
 struct Head {

@@ -9,7 +9,7 @@ use crate::app::{Action, App, Session, Sighting};
 use crate::check::Severity;
 use crate::lit::Outcome;
 use crate::load::Loaded;
-use crate::trace::Diagnostic;
+use crate::trace::{Diagnostic, StageIdx};
 use crate::ui::Keymap;
 use crate::ui::lines::{padded, wrap};
 use crate::ui::painter::Painter;
@@ -111,7 +111,7 @@ fn sighting_at_cursor(app: &App) -> Option<Sighting<'_>> {
 }
 
 /// One that is new in this stage outranks a graver one that is not. A note is told only where it is new.
-fn sighting_in_stage(app: &App, stage: usize) -> Option<Sighting<'_>> {
+fn sighting_in_stage(app: &App, stage: StageIdx) -> Option<Sighting<'_>> {
     let mut sightings = app.sightings_in(Pane::Right);
     sightings.retain(|seen| seen.finding.fault.severity > Severity::Note || seen.finding.stage == stage);
     // Of equals `max_by_key` takes the last, and the first is wanted.

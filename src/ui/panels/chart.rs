@@ -39,8 +39,8 @@ fn open_chart(app: &mut App) -> Response {
 }
 
 fn cursor_register_as_pin(app: &App, side: &Side) -> Option<ShownPin> {
-    let range = side.function()?.strip_part(app.viewport().cursor_register()?.register)?;
-    Some(ShownPin { name: range.short_name(), colour: 0, range, value: HeldValue::in_register(range) })
+    let part = side.function()?.strip_part(app.viewport().cursor_register()?.register)?;
+    Some(ShownPin { name: part.short_name(), colour: 0, part, value: HeldValue::in_register(part) })
 }
 
 /// One row of the chart, with a column for each pin.
@@ -64,7 +64,7 @@ fn heads(pins: &[ShownPin]) -> Vec<Text> {
 }
 
 fn lane_numbers(pin: &ShownPin) -> impl Iterator<Item = usize> {
-    let first = usize::from(pin.range.lanes().first_lane().unwrap_or(0));
+    let first = usize::from(pin.part.lanes().first_lane().unwrap_or(0));
     first..first + pin.value.lane_count
 }
 

@@ -1,6 +1,7 @@
 //! Where a register is written and read.
 
 use crate::app::{Action, App, Direction, List, Viewport};
+use crate::mir::LineIdx;
 use crate::model::Query;
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
@@ -20,23 +21,23 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 /// The lanes that the operand under the cursor names, and what the user would call them.
-pub fn cursor_range(viewport: &Viewport) -> Option<(RegPart, String)> {
+pub fn cursor_part(viewport: &Viewport) -> Option<(RegPart, String)> {
     let operand = viewport.cursor_register()?;
-    let range = viewport.cursor_side()?.function()?.part(operand.register)?;
-    Some((range, operand.name_for(range)))
+    let part = viewport.cursor_side()?.function()?.part(operand.register)?;
+    Some((part, operand.name_for(part)))
 }
 
 /// Back to the defs that reach the cursor, or on to the next uses.
 fn follow_value(app: &mut App, direction: Direction) -> Response {
-    let (Some((range, name)), Some((stage, at))) = (cursor_range(app.viewport()), app.viewport().cursor_instr()) else {
+    let (Some((part, name)), Some((stage, at))) = (cursor_part(app.viewport()), app.viewport().cursor_instr()) else {
         app.say(Tone::Dim, NO_REGISTER);
         return Response::Done;
     };
     let instrs = match direction {
-        Direction::Backward => stage.reaching_defs(at, range),
-        Direction::Forward => stage.next_uses(at, range),
+        Direction::Backward => stage.reaching_defs(at, part),
+        Direction::Forward => stage.next_uses(at, part),
     };
-    let lines: Vec<usize> = instrs.into_iter().map(|at| stage.function.line_of(at)).collect();
+    let lines: Vec<LineIdx> = instrs.into_iter().map(|at| stage.function.line_of(at)).collect();
     match direction {
         Direction::Backward => {
             let if_none = format!("nothing in this function writes {name} before here");
@@ -50,7 +51,7 @@ fn follow_value(app: &mut App, direction: Direction) -> Response {
 
 /// A register that is not followed can still be found by its name.
 fn suggestion(viewport: &Viewport) -> String {
-    match (cursor_range(viewport), viewport.cursor_register()) {
+    match (cursor_part(viewport), viewport.cursor_register()) {
         (Some((_, name)), _) => name,
         (None, Some(operand)) => operand.name().into(),
         (None, None) => String::new(),

@@ -2,6 +2,8 @@
 
 use crate::app::{Action, App, Choice, Item, List, RunFinding};
 use crate::check::Severity;
+use crate::mir::LineIdx;
+use crate::trace::StageIdx;
 use crate::ui::panel::Response;
 use crate::ui::widgets::Picker;
 use crate::view::{Text, Tone, glyphs};
@@ -27,8 +29,8 @@ pub fn severity_mark(severity: Option<Severity>) -> Text {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct VisitingOrder {
     function_position: usize,
-    stage: usize,
-    line: usize,
+    stage: StageIdx,
+    line: LineIdx,
 }
 
 impl VisitingOrder {

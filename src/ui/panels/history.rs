@@ -1,7 +1,8 @@
 //! What each pass did to the instruction or the block under the cursor.
 
 use crate::app::{Action, App, Choice, Item, List};
-use crate::model::{Anchor, HistoryEvent, HistoryKind, Model, Place, header_line};
+use crate::mir::LineIdx;
+use crate::model::{Anchor, BlockEvent, HistoryEvent, HistoryKind, Model, Place, header_line};
 use crate::trace::{Form, Timeline};
 use crate::ui::panel::Response;
 use crate::view::{Text, Tone, folded};
@@ -62,7 +63,7 @@ fn line_history(model: &Model, line: &Anchor) -> List {
     List::new("history", items).starting_on(selected)
 }
 
-fn event_item(model: &Model, timeline: &Timeline, event: &HistoryEvent, line: usize, start: &str) -> Item {
+fn event_item(model: &Model, timeline: &Timeline, event: &HistoryEvent, line: LineIdx, start: &str) -> Item {
     let stage = &timeline.stages[event.place.stage];
     let source = &stage.body.lines[line];
     let exact = source.text().trim();
@@ -79,10 +80,10 @@ fn event_item(model: &Model, timeline: &Timeline, event: &HistoryEvent, line: us
 fn block_history(model: &Model, header: &Anchor, number: u32) -> List {
     let timeline = &header.timeline;
     let events = model.block_history(timeline, header.place);
-    let width = events.iter().map(|(place, ..)| timeline.stages[place.stage].label().len()).max().unwrap_or(0);
+    let width = events.iter().map(|event| timeline.stages[event.place.stage].label().len()).max().unwrap_or(0);
     let mut items = Vec::new();
     let mut selected = 0;
-    for (place, what, summary) in events {
+    for BlockEvent { what, place, summary } in events {
         if place.stage <= header.place.stage {
             selected = items.len();
         }

@@ -2,6 +2,7 @@
 
 use crate::analysis::Analysed;
 use crate::app::{Action, App, Choice, Item, List, SceneLine};
+use crate::mir::LineIdx;
 use crate::model::Peak;
 use crate::ui::panel::Response;
 use crate::ui::widgets::Picker;
@@ -40,7 +41,7 @@ fn go_to_peak(app: &mut App) -> Response {
 }
 
 /// From one file's peak, the key goes on to the next file's.
-fn next_peak(stage: &Analysed, cursor_line: usize) -> Option<Peak> {
+fn next_peak(stage: &Analysed, cursor_line: LineIdx) -> Option<Peak> {
     let peaks = Peak::all(stage);
     let next = match peaks.iter().rposition(|peak| stage.function.line_of(peak.at) == cursor_line) {
         Some(current) => (current + 1) % peaks.len(),

@@ -1,6 +1,6 @@
 //! Pinning a value, at the cursor or by name. The gutter and the inspector show the pins.
 
-use super::def_use::{NO_REGISTER, cursor_range};
+use super::def_use::{NO_REGISTER, cursor_part};
 use crate::app::{Action, App};
 use crate::model::{Anchor, Query};
 use crate::target::RegPart;
@@ -12,7 +12,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
     match action {
         Action::Pin => toggle_pin(app),
         Action::PinByName => {
-            let suggestion = cursor_range(app.viewport()).map(|(_, name)| name).unwrap_or_default();
+            let suggestion = cursor_part(app.viewport()).map(|(_, name)| name).unwrap_or_default();
             return Response::open(Prompt::suggesting("pin: ", suggestion, pin_named));
         }
         _ => return Response::NotMine,
@@ -21,13 +21,13 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn toggle_pin(app: &mut App) {
-    let Some((range, name)) = cursor_range(app.viewport()) else {
+    let Some((part, name)) = cursor_part(app.viewport()) else {
         app.say(Tone::Dim, NO_REGISTER);
         return;
     };
-    let was_pinned = app.unpin(range);
+    let was_pinned = app.unpin(part);
     if !was_pinned && let Some(anchor) = app.cursor_anchor() {
-        app.pin(name, anchor, range);
+        app.pin(name, anchor, part);
     }
 }
 
@@ -36,7 +36,7 @@ fn pin_named(name: &str, app: &mut App) -> Next {
         return Next::Close;
     }
     match nearest_reference(name, app) {
-        Some((anchor, range)) => app.pin(name.into(), anchor, range),
+        Some((anchor, part)) => app.pin(name.into(), anchor, part),
         None => app.say(Tone::Warning, format!("no instruction of this stage names the register `{name}`")),
     }
     Next::Close
@@ -49,6 +49,7 @@ fn nearest_reference(name: &str, app: &App) -> Option<(Anchor, RegPart)> {
     let function = side.function()?;
     let mut anchor = app.cursor_anchor()?;
     let references = query.references(side.stage(), Some(function));
-    anchor.place.line = references.iter().min_by_key(|reference| reference.line.abs_diff(anchor.place.line))?.line;
+    anchor.place.line =
+        references.iter().min_by_key(|reference| reference.line.raw().abs_diff(anchor.place.line.raw()))?.line;
     Some((anchor, query.part(function)?))
 }

@@ -2,11 +2,12 @@
 
 use super::Picker;
 use crate::app::{App, Choice, Item, List, SceneLine, Side};
+use crate::mir::LineIdx;
 use crate::ui::panel::Response;
 use crate::view::{Pane, Text, Tone, folded};
 
 /// `start`, then the line's block, then its code. `side` is that of `pane`.
-pub fn line_item(side: &Side, pane: Pane, line: usize, start: Text) -> Item {
+pub fn line_item(side: &Side, pane: Pane, line: LineIdx, start: Text) -> Item {
     let block = match side.instr(line) {
         Some((stage, at)) => format!("bb.{}", stage.function.block_number_of(at)),
         None => String::new(),
@@ -21,7 +22,7 @@ pub fn line_item(side: &Side, pane: Pane, line: usize, start: Text) -> Item {
 }
 
 /// Goes to the one line of the cursor's pane, or lists several, or says `if_none`.
-pub fn go_or_pick(app: &mut App, title: &str, lines: &[usize], if_none: &str) -> Response {
+pub fn go_or_pick(app: &mut App, title: &str, lines: &[LineIdx], if_none: &str) -> Response {
     let Some(side) = app.viewport().cursor_side() else { return Response::Done };
     let pane = app.viewport().cursor().pane;
     match *lines {

@@ -5,7 +5,7 @@ use ratatui::widgets::Block;
 
 use super::PaneView;
 use crate::app::{Left, Scene, Side};
-use crate::trace::Form;
+use crate::trace::{Form, StageIdx};
 use crate::ui::theme::Role;
 use crate::view::{Pane, shorten};
 
@@ -23,7 +23,7 @@ pub fn around(view: &PaneView) -> Block<'static> {
 fn stage_name(side: &Side) -> String {
     let label = side.stage().label();
     // The input and the assembly are not named for a pass.
-    if side.at == 0 || side.stage().form == Form::Asm { label } else { format!("after {label}") }
+    if side.at == StageIdx::FIRST || side.stage().form == Form::Asm { label } else { format!("after {label}") }
 }
 
 fn left_name(view: &PaneView) -> Option<String> {

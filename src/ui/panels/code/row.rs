@@ -8,6 +8,7 @@ use ratatui::widgets::Widget;
 use super::line::CodeLine;
 use super::{PaneView, ShownSide};
 use crate::diff::{Change, Row};
+use crate::mir::LineIdx;
 use crate::ui::gutter::{Gutter, GutterRow};
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
@@ -18,7 +19,7 @@ pub struct ShownLine<'a> {
     pub view: &'a PaneView<'a>,
     pub shown: &'a ShownSide<'a>,
     pub row: &'a Row,
-    pub line: usize,
+    pub line: LineIdx,
     pub has_cursor: bool,
 }
 
@@ -75,7 +76,7 @@ impl RowLayout {
 }
 
 /// The gravest finding on the line, else an arrow if the line plays a part in one.
-fn finding_sign(view: &PaneView, shown: &ShownSide, line: usize) -> Option<Span<'static>> {
+fn finding_sign(view: &PaneView, shown: &ShownSide, line: LineIdx) -> Option<Span<'static>> {
     let on_line = shown.faults.iter().filter(|fault| fault.line == Some(line));
     if let Some(severity) = on_line.map(|fault| fault.severity).max() {
         return Some(view.painter.toned(severity.into(), glyphs::severity(severity)));

@@ -45,10 +45,10 @@ impl LineStyles {
         let Some((stage, at)) = line.shown.side.instr(line.line) else { return };
         let painter = line.view.painter;
         for register in stage.function.instr(at).regs() {
-            let Some(range) = stage.function.part(register) else { continue };
-            if register.is_def() && stage.liveness().is_dead_def(&stage.function, at, range) {
+            let Some(part) = stage.function.part(register) else { continue };
+            if register.is_def() && stage.liveness().is_dead_def(&stage.function, at, part) {
                 self.paint(register.name.range(), painter.style(Role::Faded));
-            } else if let Some(pin) = line.shown.pins.iter().find(|pin| pin.value.overlaps(range)) {
+            } else if let Some(pin) = line.shown.pins.iter().find(|pin| pin.value.overlaps(part)) {
                 self.paint(register.name.range(), painter.style(Role::of_pin(pin.colour)).bold());
             }
         }

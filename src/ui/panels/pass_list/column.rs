@@ -1,5 +1,6 @@
 //! The passes as a list beside the code, with a plot of their peak pressure.
 
+use index_vec::IndexSlice;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -9,7 +10,7 @@ use crate::analysis::Pressure;
 use crate::app::{App, Choice};
 use crate::model::Digest;
 use crate::target::RegisterFile;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::ui::lines::blank;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
@@ -34,7 +35,8 @@ pub fn width(app: &App, screen_width: u16) -> u16 {
 pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayout {
     let mut border = painter.border(Role::Border).title(painter.span(Role::Dim, " passes "));
     let Some(timeline) = app.timeline() else { return PassListLayout { border: Some(border), labels: Vec::new() } };
-    let plot = Plot::new(app.session().reviews().of(timeline).map_or(&[], |review| &review.digests));
+    let plot =
+        Plot::new(app.session().reviews().of(timeline).map(|review| review.digests.as_slice()).unwrap_or_default());
     if let Some(file) = plot.file {
         border = border.title(Line::from(painter.span(Role::Dim, format!(" {} ", file.key))).right_aligned());
     }
@@ -49,7 +51,7 @@ pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayou
 }
 
 struct Plot<'a> {
-    digests: &'a [Digest],
+    digests: &'a IndexSlice<StageIdx, [Digest]>,
     /// `None` if there is nothing to plot.
     file: Option<&'static RegisterFile>,
     highest: u32,
@@ -57,7 +59,7 @@ struct Plot<'a> {
 
 impl<'a> Plot<'a> {
     /// Of the most important file that the function uses.
-    fn new(digests: &'a [Digest]) -> Self {
+    fn new(digests: &'a IndexSlice<StageIdx, [Digest]>) -> Self {
         let peaks = || digests.iter().filter_map(|digest| digest.peak);
         let file =
             peaks().flat_map(Pressure::used_files).filter(|file| !file.is_rare).min_by_key(|file| file.scarcity_rank);
@@ -65,11 +67,11 @@ impl<'a> Plot<'a> {
         Self { digests, file, highest }
     }
 
-    fn count_at(&self, stage: usize) -> Option<u32> {
+    fn count_at(&self, stage: StageIdx) -> Option<u32> {
         Some(self.digests.get(stage)?.peak?.of(self.file?))
     }
 
-    fn span(&self, stage: usize, painter: &Painter) -> Span<'static> {
+    fn span(&self, stage: StageIdx, painter: &Painter) -> Span<'static> {
         let digits = self.highest.to_string().len();
         let text = match self.count_at(stage) {
             Some(count) => format!(" {} {count:digits$}", glyphs::level(count, self.highest)),
@@ -108,7 +110,7 @@ impl Rows<'_> {
     }
 
     /// The summary takes a second row if it does not fit beside the name.
-    fn of_stage(&self, stage: usize) -> Vec<Label> {
+    fn of_stage(&self, stage: StageIdx) -> Vec<Label> {
         let is_current = stage == self.app.position().stage();
         let row =
             |left, right| Label { left, right, is_current, on_click: Some(Choice::Stage(stage)), ..Label::default() };

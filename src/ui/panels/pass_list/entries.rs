@@ -3,7 +3,7 @@
 use ratatui::text::Line;
 
 use crate::app::{App, Left};
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
 use crate::view::{glyphs, shorten};
@@ -12,13 +12,13 @@ use crate::view::{glyphs, shorten};
 const MOST_LISTED_IN_FULL: usize = 4;
 
 pub enum Entry {
-    Stage(usize),
-    Unchanged { first: usize, count: usize },
+    Stage(StageIdx),
+    Unchanged { first: StageIdx, count: usize },
     GoOn,
 }
 
 /// Whether a stage always has a row of its own, and is stepped to.
-pub fn is_of_interest(app: &App, timeline: &Timeline, stage: usize) -> bool {
+pub fn is_of_interest(app: &App, timeline: &Timeline, stage: StageIdx) -> bool {
     let parting = app.pairing().and_then(|pairing| pairing.parting);
     let is_parting = app.position().left() == Left::Baseline && parting.is_some_and(|parting| parting.this == stage);
     let has_diagnostic = timeline.diagnostics.iter().any(|diagnostic| diagnostic.stage == stage);
@@ -28,7 +28,7 @@ pub fn is_of_interest(app: &App, timeline: &Timeline, stage: usize) -> bool {
 pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
     let lists_all = timeline.stages.len() <= MOST_LISTED_IN_FULL;
     let mut entries = Vec::new();
-    for stage in 0..timeline.stages.len() {
+    for stage in timeline.stages.indices() {
         if lists_all || stage == app.position().stage() || is_of_interest(app, timeline, stage) {
             entries.push(Entry::Stage(stage));
         } else if let Some(Entry::Unchanged { count, .. }) = entries.last_mut() {
@@ -49,7 +49,7 @@ pub fn longest_changed_label(timeline: &Timeline) -> usize {
 }
 
 /// A stage's name, cut to `most` columns, with its marks.
-pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: usize, most: usize) -> Line<'static> {
+pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: StageIdx, most: usize) -> Line<'static> {
     let own = &timeline.stages[stage];
     let role = if own.changed { Role::Text } else { Role::Dim };
     let mut name = Line::from(painter.span(role, shorten(&own.label(), most)));

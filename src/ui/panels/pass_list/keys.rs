@@ -2,8 +2,9 @@
 
 use super::entries::{is_of_interest, longest_changed_label};
 use crate::app::{Action, App, Choice, Direction, Item, Left, List};
+use crate::mir::indices;
 use crate::plan::InputKind;
-use crate::trace::Timeline;
+use crate::trace::{StageIdx, Timeline};
 use crate::ui::panel::Response;
 use crate::ui::panels::findings::severity_mark;
 use crate::ui::widgets::Picker;
@@ -34,10 +35,10 @@ pub fn act(action: Action, app: &mut App) -> Response {
 fn step(app: &mut App, direction: Direction, stops: Stops) {
     let Some(timeline) = app.timeline() else { return };
     let current = app.position().stage();
-    let is_stop = |stage: &usize| stops == Stops::All || is_of_interest(app, timeline, *stage);
+    let is_stop = |stage: &StageIdx| stops == Stops::All || is_of_interest(app, timeline, *stage);
     let next = match direction {
-        Direction::Forward => (current + 1..timeline.stages.len()).find(is_stop),
-        Direction::Backward => (0..current).rfind(is_stop),
+        Direction::Forward => timeline.stages_after(current).find(is_stop),
+        Direction::Backward => indices(StageIdx::FIRST..current).rfind(is_stop),
     };
     match next {
         Some(stage) => app.go_to_stage(stage),
@@ -62,7 +63,7 @@ fn pick_pass(app: &App) -> Response {
     let reviews = app.session().reviews();
     let width = longest_changed_label(timeline);
     let mut items = Vec::new();
-    for (at, stage) in timeline.stages.iter().enumerate() {
+    for (at, stage) in timeline.stages.iter_enumerated() {
         let label = stage.label();
         let mark = severity_mark(reviews.gravest_at(timeline, at));
         let text = if stage.changed {
@@ -75,7 +76,7 @@ fn pick_pass(app: &App) -> Response {
     if app.session().info().stops_early {
         items.push(Item::new(Text::new(Tone::Note, "  go on to assembly (asm)"), Choice::GoOn));
     }
-    Response::open(Picker::new(List::new("passes", items).starting_on(app.position().stage())))
+    Response::open(Picker::new(List::new("passes", items).starting_on(app.position().stage().index())))
 }
 
 fn toggle_ir_passes(app: &mut App) {
