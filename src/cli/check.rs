@@ -13,8 +13,9 @@ use walkdir::WalkDir;
 use super::batch::Batch;
 use super::loading::load_and_select;
 use super::{Settings, Status, tell};
+use crate::plan::Request;
 use crate::report::{self, Output, Tally};
-use crate::review::Work;
+use crate::review::{Reviewer, Work};
 use crate::view::counted;
 
 /// All that is to be printed about a file, kept until it is that file's turn.
@@ -170,10 +171,15 @@ fn has_input_extension(path: &Path) -> bool {
     ["mir", "ll", "bc"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
+/// Whether what LLVM's verifier says would be reported, and so is worth a run of its own.
+pub fn reports_verifier(reviewer: &Reviewer) -> bool {
+    "llc-verifier".parse().is_ok_and(|rule| reviewer.rules().has(rule))
+}
+
 fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Result<CheckedFile> {
     // One of its own, so that its cache is freed with the file.
     let reviewer = settings.reviewer();
-    let request = settings.request(path);
+    let request = Request { second_opinion: reports_verifier(&reviewer), ..settings.request(path) };
     let name = request.input.name();
     let (loaded, selection) = load_and_select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
     let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name)?;

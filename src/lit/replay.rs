@@ -7,7 +7,7 @@ use crate::llc::Llc;
 use crate::load;
 use crate::model::Model;
 use crate::plan::{Input, Request};
-use crate::trace::{Stage, StageIdx, Timeline};
+use crate::trace::{Diagnostic, Stage, StageIdx, Timeline};
 
 /// From worst to best.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,8 +48,13 @@ impl Replayer<'_> {
         let replayed = load::load(&request, |_| {});
 
         // A test that fails as the real pass did is faithful.
-        let real_failure = self.real_failure();
         let failure = replayed.run.all_diagnostics().next().map(|diagnostic| diagnostic.message.as_str());
+        let real_failure = match self.real_failure() {
+            // The real run went on, and so does a test without the verifier.
+            Some(diagnostic) if diagnostic.is_second_opinion && failure.is_none() => None,
+            Some(diagnostic) => Some(diagnostic.message.as_str()),
+            None => None,
+        };
         if let Some(message) = failure
             && failure != real_failure
         {
@@ -68,9 +73,8 @@ impl Replayer<'_> {
         }
     }
 
-    fn real_failure(&self) -> Option<&str> {
-        let diagnostic = self.timeline.diagnostics.iter().find(|diagnostic| diagnostic.stage == self.stage)?;
-        Some(&diagnostic.message)
+    fn real_failure(&self) -> Option<&Diagnostic> {
+        self.timeline.diagnostics.iter().find(|diagnostic| diagnostic.stage == self.stage)
     }
 
     fn is_same_code(&self, replayed: &Stage, real_stage: StageIdx) -> bool {

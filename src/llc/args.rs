@@ -44,6 +44,7 @@ const SWITCHES: &[&str] = &[
     "verify-misched",
     "verify-regalloc",
     "verify-each",
+    "disable-verify",
     "save-stats",
     "time-trace",
 ];
@@ -75,6 +76,11 @@ impl Args {
         self.flags_named(name).next().is_some()
     }
 
+    /// Whether a switch is there, and its last value is not false.
+    pub fn is_on(&self, name: &str) -> bool {
+        self.has(name) && !matches!(self.value(name), Some("0" | "false" | "False" | "FALSE"))
+    }
+
     /// The value of the last flag of this name, if it has one.
     pub fn value(&self, name: &str) -> Option<&str> {
         self.flags_named(name).last()?.value
@@ -86,6 +92,11 @@ impl Args {
 
     pub fn remove(&mut self, name: &str) {
         self.words.retain(|word| Flag::parse(word).is_none_or(|flag| flag.name != name));
+    }
+
+    /// Removes the flags that write a file of their own, so that one more run does not write over those.
+    pub fn remove_outputs(&mut self) {
+        self.words.retain(|word| Flag::parse(word).is_none_or(|flag| !writes_a_file(flag.name)));
     }
 
     /// Adds one whole flag, such as `-mcpu=gfx900`.
@@ -150,6 +161,13 @@ fn takes_as_value(name: &str, next: &str) -> bool {
     }
     let is_flag = next.starts_with('-') && next.parse::<f64>().is_err();
     !is_flag
+}
+
+fn writes_a_file(name: &str) -> bool {
+    name == "o"
+        || name.ends_with("-output")
+        || name.ends_with("-output-file")
+        || ["stats-file", "save-stats", "save-temps", "time-trace"].iter().any(|start| name.starts_with(start))
 }
 
 fn looks_like_input(word: &str) -> bool {

@@ -1,14 +1,17 @@
 //! Makes the runs of llc that give the stages of one stretch of the pipeline, and keeps those that count.
 
+use std::thread;
+
 use color_eyre::eyre::Result;
 
 use super::dumping::{self, Dumped};
 use super::loading::Context;
+use super::second_opinion::SecondOpinion;
 use super::{Compiler, Invocation, Loaded};
 use crate::llc::Args;
 use crate::plan::{self, InputKind};
 use crate::target::TargetHint;
-use crate::trace::{Pass, Scope};
+use crate::trace::{DiagnosticKind, Pass, Scope};
 
 /// How a stretch of the pipeline stands to the others.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,6 +28,7 @@ pub struct Collector<'a> {
     pub context: &'a Context<'a>,
     /// All that has been kept.
     pub loaded: &'a mut Loaded,
+    pub second_opinion: Option<SecondOpinion>,
 }
 
 impl Collector<'_> {
@@ -65,6 +69,9 @@ impl Collector<'_> {
         self.loaded.info.invocations.push(Invocation { source: compiler.source().clone(), args: args.clone() });
 
         if let Some(name) = &focus {
+            if focus_only {
+                self.start_verifier_alongside();
+            }
             let focus_scope = Scope { only: Some(name.clone()), ..scope.clone() };
             let mut focused = self.run(compiler, &dump_flags(Some(name)), focus_scope)?;
             if focused.succeeded() {
@@ -75,7 +82,41 @@ impl Collector<'_> {
                 self.keep(focused);
             }
         }
+        self.start_verifier_alongside();
         self.run(compiler, &dump_flags(None), scope)
+    }
+
+    /// This is called only after the short runs, which the user is waiting for. With a single core the verifier would
+    /// slow the main run too, so there it starts after that.
+    fn start_verifier_alongside(&mut self) {
+        let has_spare_core = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
+        if self.context.request.second_opinion
+            && has_spare_core
+            && let Some(second_opinion) = &mut self.second_opinion
+        {
+            second_opinion.start();
+        }
+    }
+
+    /// Waits for the verifier, once all stages are there. Gives the passes that it blames, as in `greedy in @f`.
+    pub fn await_verifier(&mut self) -> Vec<String> {
+        let mut blamed = Vec::new();
+        let Some(mut second_opinion) = self.second_opinion.take() else { return blamed };
+        self.loaded.run.mark_complete(None);
+        self.loaded.is_verifying = true;
+        self.context.publisher.publish(self.loaded);
+
+        // An llc that hung or ran out of memory would do so again. What the verifier found before that still counts.
+        if self.loaded.run.all_diagnostics().any(|diagnostic| diagnostic.kind == DiagnosticKind::Stopped) {
+            second_opinion.stop();
+        } else {
+            second_opinion.start();
+        }
+        while let Some(opinion) = second_opinion.next() {
+            blamed.extend(opinion.add_to(self.loaded));
+            self.context.publisher.publish(self.loaded);
+        }
+        blamed
     }
 
     fn focus_function(&self, compiler: &Compiler, args: &Args) -> Option<String> {
@@ -91,7 +132,7 @@ impl Collector<'_> {
     }
 }
 
-fn machine_scope(compiler: &Compiler, args: &Args, stretch: Stretch) -> Scope {
+pub fn machine_scope(compiler: &Compiler, args: &Args, stretch: Stretch) -> Scope {
     let mut scope = Scope { skip_ir: true, hint: target_hint(compiler, args), ..Scope::default() };
     if args.has("passes") {
         scope.listed = plan::listed_passes(args);

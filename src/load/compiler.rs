@@ -74,6 +74,11 @@ impl Compiler {
         Self::in_new_folder(self.settings.clone(), source)
     }
 
+    /// The same llc and source, for runs that `cancel` stops.
+    pub(super) fn with_cancel(&self, cancel: Cancel) -> Result<Self> {
+        Self::in_new_folder(Settings { cancel, ..self.settings.clone() }, self.source.clone())
+    }
+
     /// Another llc for the same source.
     pub(super) fn with_llc(&self, llc: Llc, timeout: Duration) -> Result<Self> {
         let settings = Settings { llc, timeout: Some(timeout), ..self.settings.clone() };

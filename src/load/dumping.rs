@@ -7,7 +7,7 @@ use color_eyre::eyre::Result;
 use super::{Compiler, failure, stream};
 use crate::llc::{Args, End};
 use crate::text::{LogLines, printable};
-use crate::trace::{Recorder, Run, Scope, Splitter, StageIdx};
+use crate::trace::{DiagnosticKind, Recorder, Run, Scope, Splitter, StageIdx};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -59,6 +59,26 @@ impl Dumped {
         self.end == End::Exited(0)
     }
 
+    /// For a run that did not get to the end.
+    pub fn failure_reason(&self) -> String {
+        match self.run.all_diagnostics().next() {
+            Some(diagnostic) => diagnostic.message.clone(),
+            None => "llc wrote no code".into(),
+        }
+    }
+
+    /// Whether llc failed in a pass that came after the stages of `earlier`, and not on reading or at a limit.
+    pub fn fails_in_a_pass_after(&self, earlier: &Run) -> bool {
+        for (timeline, before) in self.run.functions.iter().zip(&earlier.functions) {
+            for diagnostic in &timeline.diagnostics {
+                if diagnostic.kind != DiagnosticKind::Stopped && diagnostic.stage >= before.stages.len_idx() {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
     /// For a run whose failure a later run will meet too.
     pub fn without_diagnostics(mut self) -> Self {
         self.run.change_diagnostics(Vec::clear);
@@ -78,11 +98,6 @@ impl Dumped {
     /// For a run of passes that the user did not ask for by name and that llc cannot finish. That is no finding.
     /// `requested` holds the stages that the user did ask for.
     pub fn with_failure_excused(mut self, requested: &Run) -> Self {
-        let reason = match self.run.all_diagnostics().next() {
-            Some(diagnostic) => &diagnostic.message,
-            None => "llc wrote no code",
-        };
-        self.notices.push(format!("this file is not fit for the later passes ({reason}); that is no finding"));
         for (position, timeline) in self.run.functions.iter_mut().enumerate() {
             let end = requested.functions.get(position).map_or(StageIdx::FIRST, |timeline| timeline.stages.len_idx());
             Arc::make_mut(timeline).unfit_from = Some(end);

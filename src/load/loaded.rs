@@ -68,6 +68,8 @@ impl RunInfo {
 pub struct Loaded {
     pub run: Run,
     pub info: RunInfo,
+    /// All stages are there, and only LLVM's verifier is still running.
+    pub is_verifying: bool,
     /// No more will come, unless a log grows.
     pub done: bool,
     /// Why it could not run at all.
@@ -91,6 +93,7 @@ impl Loaded {
 
     pub(super) fn finish(&mut self) {
         self.run.mark_complete(None);
+        self.is_verifying = false;
         self.done = true;
     }
 }

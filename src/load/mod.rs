@@ -4,7 +4,8 @@
 //! thread keeps or drops. Other threads see only copies, and each copy supersedes the one before.
 //!
 //! `loading` starts a load, and hands it to `log` or `source`. For a source, `pipeline` follows the course that was
-//! planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run.
+//! planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run. Beside those,
+//! `second_opinion` runs llc with LLVM's verifier.
 
 mod advice;
 mod collector;
@@ -17,6 +18,7 @@ mod loading;
 mod log;
 mod pipeline;
 mod scratch;
+mod second_opinion;
 mod snapshots;
 mod source;
 mod stream;

@@ -9,9 +9,10 @@ use color_eyre::eyre::Result;
 use super::collector::{Collector, Stretch};
 use super::dumping::Dumped;
 use super::loading::Context;
+use super::second_opinion::SecondOpinion;
 use super::{Captured, Compiler, Loaded, advice};
 use crate::llc::{Args, End, Expect};
-use crate::plan::{self, Course, InputKind, Source};
+use crate::plan::{self, Course, InputKind, Request, Source};
 use crate::trace::{DiagnosticKind, Run};
 
 struct Pipeline<'a> {
@@ -19,6 +20,30 @@ struct Pipeline<'a> {
     compiler: &'a Compiler,
     /// How the RUN line expects llc to end.
     expect: Expect,
+    later_failure: Option<LaterFailure>,
+}
+
+/// llc could not finish the passes that mirdbg chose.
+struct LaterFailure {
+    reason: String,
+    /// The passes under test, if llc does finish without them.
+    suspects: Vec<String>,
+}
+
+impl LaterFailure {
+    /// `blamed` are the passes after which the verifier refuses the code.
+    fn notice(&self, blamed: &[String]) -> String {
+        let reason = &self.reason;
+        if let Some(pass) = blamed.first() {
+            return format!("the later passes fail ({reason}), after {pass} left code that the verifier refuses");
+        }
+        // This proves no fault: `-run-pass=regallocfast` does work that the pipeline spreads over several passes.
+        if !self.suspects.is_empty() {
+            let passes = self.suspects.join(", ");
+            return format!("the later passes fail ({reason}) only after {passes}, which may be the cause");
+        }
+        format!("this file is not fit for the later passes ({reason}); that is no finding")
+    }
 }
 
 /// Adds llc's stages to `loaded`, which holds the file as written.
@@ -30,20 +55,42 @@ pub fn run(context: &Context, compiler: &Compiler, args: &Args, loaded: &mut Loa
     let expect = loaded.info.chosen_run_line().map(|line| line.expect).unwrap_or_default();
     loaded.info.stops_early = !request.full && (plan::lists_passes(args) || plan::has_stop(args));
 
-    let mut collector = Collector { context, loaded };
+    let may_need_verifier = request.second_opinion || request.full;
+    // A test that expects llc to fail is invalid on purpose.
+    let is_meant_to_be_valid = expect == Expect::Success;
+    let mut second_opinion = None;
+    if may_need_verifier
+        && is_meant_to_be_valid
+        && let Some(flags) = plan::verifier_flags(args, course, kind, compiler.llc())
+    {
+        second_opinion = Some(SecondOpinion::new(compiler, flags, only_function(request, &loaded.run))?);
+    }
+
+    let mut collector = Collector { context, loaded, second_opinion };
     if request.ir && kind != InputKind::Mir {
         // The main run meets the same failure, and can place it among the machine passes.
         let ir_stages = collector.ir_stages(compiler, args)?.without_diagnostics();
         collector.keep(ir_stages);
     }
-    let mut pipeline = Pipeline { collector, compiler, expect };
+    let mut pipeline = Pipeline { collector, compiler, expect, later_failure: None };
     match course {
         Course::AsRequested if request.full => pipeline.run_as_requested(args, Stretch::AllAtOnce),
         Course::AsRequested => pipeline.run_as_requested(args, Stretch::FocusFirst),
         Course::PastTheStop => pipeline.run_past_the_stop(args),
         Course::PastListedPasses => pipeline.run_past_listed_passes(args),
         Course::FromWhereItStands => pipeline.run_from_where_it_stands(args),
+    }?;
+    pipeline.finish();
+    Ok(())
+}
+
+/// The function that is wanted, if no other is. With `--full` any function may be what stops the later passes.
+fn only_function(request: &Request, run: &Run) -> Option<String> {
+    if !request.focus_only || request.full {
+        return None;
     }
+    let timeline = run.find(request.focus.as_ref()?).ok()?;
+    Some(timeline.name.clone())
 }
 
 impl Pipeline<'_> {
@@ -73,7 +120,7 @@ impl Pipeline<'_> {
         let requested = self.collector.loaded.run.clone();
         self.collector.loaded.run = first_stages(&requested);
         let unbroken = self.collector.machine_stages(self.compiler, &to_the_end, Stretch::AllAtOnce)?;
-        self.collector.keep(unbroken.with_failure_excused(&requested));
+        self.keep_and_excuse(unbroken, &requested, Vec::new());
         Ok(())
     }
 
@@ -91,7 +138,31 @@ impl Pipeline<'_> {
         let start = Start::try_each(&compiler, &plan::starts_after_listed_passes(args, &result.text))?;
         let flag = start.flag();
         self.collector.notice(format!("went on with {flag} in a second run, which may differ from an unbroken one"));
-        self.run_from(&start, &compiler, Stretch::Resumed)
+
+        let requested = self.collector.loaded.run.clone();
+        let later = self.collector.machine_stages(&compiler, &start.args, Stretch::Resumed)?;
+        if start.reaches_the_end {
+            self.collector.keep(later);
+            return Ok(());
+        }
+        let mut suspects = Vec::new();
+        if later.fails_in_a_pass_after(&requested) && self.input_gets_through(args, &start)? {
+            suspects = plan::listed_passes(args);
+        }
+        self.keep_and_excuse(later, &requested, suspects);
+        Ok(())
+    }
+
+    /// Whether the later passes compile the file if the listed ones are left out. It is printed and read again, as
+    /// their result was.
+    fn input_gets_through(&self, args: &Args, start: &Start) -> Result<bool> {
+        let reread = self.compiler.capture(&plan::only_reading(args))?;
+        if !reread.succeeded() {
+            return Ok(false);
+        }
+        let source = Source::mir(&String::from_utf8_lossy(&reread.stdout));
+        let captured = self.compiler.with_source(Arc::new(source))?.capture(&start.args)?;
+        Ok(captured.succeeded() && wrote_code(&captured))
     }
 
     fn run_from_where_it_stands(&mut self, args: &Args) -> Result<()> {
@@ -105,18 +176,35 @@ impl Pipeline<'_> {
         self.collector.loaded.info.args = start.args.clone();
         self.collector.notice(format!("there is no RUN line, so assumed {} from the state of the code", start.flag()));
         let stretch = if start.reaches_the_end { Stretch::FocusFirst } else { Stretch::AllAtOnce };
-        self.run_from(&start, self.compiler, stretch)
+        let requested = self.collector.loaded.run.clone();
+        let dumped = self.collector.machine_stages(self.compiler, &start.args, stretch)?;
+        if start.reaches_the_end {
+            self.collector.keep(dumped);
+        } else {
+            self.keep_and_excuse(dumped, &requested, Vec::new());
+        }
+        Ok(())
     }
 
-    /// Runs passes that mirdbg chose.
-    fn run_from(&mut self, start: &Start, compiler: &Compiler, stretch: Stretch) -> Result<()> {
-        let requested = self.collector.loaded.run.clone();
-        let mut dumped = self.collector.machine_stages(compiler, &start.args, stretch)?;
-        if !start.reaches_the_end {
-            dumped = dumped.with_failure_excused(&requested);
+    /// For passes that mirdbg chose and llc could not finish. `requested` holds the stages before those.
+    fn keep_and_excuse(&mut self, dumped: Dumped, requested: &Run, suspects: Vec<String>) {
+        self.later_failure = Some(LaterFailure { reason: dumped.failure_reason(), suspects });
+        self.collector.keep(dumped.with_failure_excused(requested));
+    }
+
+    /// Adds what the verifier says. Only that tells a file which is unfit for the later passes from one that a pass
+    /// under test broke, so after such a failure it is asked even if no second opinion was requested.
+    fn finish(&mut self) {
+        let is_wanted = self.collector.context.request.second_opinion || self.later_failure.is_some();
+        let loaded = &self.collector.loaded;
+        let has_code_to_verify = !loaded.is_broken() && !loaded.run.functions.is_empty();
+        let mut blamed = Vec::new();
+        if is_wanted && has_code_to_verify {
+            blamed = self.collector.await_verifier();
         }
-        self.collector.keep(dumped);
-        Ok(())
+        if let Some(failure) = &self.later_failure {
+            self.collector.notice(failure.notice(&blamed));
+        }
     }
 
     /// Sets the end of the run that the user asked for against what the RUN line expects.

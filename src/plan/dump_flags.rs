@@ -81,7 +81,10 @@ pub fn focus_function(request: &Request, args: &Args, source: &Source, run: &Run
         name => run.find(name).ok()?,
     };
     let is_worth_it = run.functions.len() > 2 && source.text.len() > LEAST_BYTES_FOR_FOCUS;
-    // `-filter-print-funcs` takes a list with commas.
-    let can_be_named = !timeline.name.is_empty() && !timeline.name.contains(',') && !args.has("filter-print-funcs");
-    if is_worth_it && can_be_named { Some(timeline.name.clone()) } else { None }
+    if is_worth_it && can_print_alone(args, &timeline.name) { Some(timeline.name.clone()) } else { None }
+}
+
+/// `-filter-print-funcs` takes one list, with commas.
+pub fn can_print_alone(args: &Args, function: &str) -> bool {
+    !function.is_empty() && !function.contains(',') && !args.has("filter-print-funcs")
 }

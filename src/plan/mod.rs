@@ -11,13 +11,17 @@ mod open;
 mod pass_flags;
 mod request;
 mod resume;
+mod verifying;
 
 pub use as_written::WrittenFile;
 pub use course::{Course, starts_after_listed_passes, starts_without_run_line};
-pub use dump_flags::{focus_function, input_dump_flags, ir_dump_flags, pass_name_flags, stage_dump_flags};
+pub use dump_flags::{
+    can_print_alone, focus_function, input_dump_flags, ir_dump_flags, pass_name_flags, stage_dump_flags,
+};
 pub use flags::{PlannedFlags, requested_flags};
 pub use hint::target_hint;
 pub use input::{Input, InputKind, Source};
 pub use open::Opened;
 pub use pass_flags::{has_stop, listed_passes, lists_passes, only_reading, with_passes, without, without_stop};
 pub use request::Request;
+pub use verifying::{input_verifier_flags, verifier_flags, with_function_exempt};

@@ -28,6 +28,8 @@ pub struct Request {
     pub ir: bool,
     /// Add `-verify-machineinstrs`.
     pub verify: bool,
+    /// Where the flags leave LLVM's verifier out, run llc once more with it, and add what it says.
+    pub second_opinion: bool,
     pub timeout: Option<Duration>,
     /// The function that is wanted first. An empty name stands for the file's first.
     pub focus: Option<String>,
@@ -48,6 +50,7 @@ impl Request {
             full: false,
             ir: false,
             verify: false,
+            second_opinion: false,
             timeout: None,
             focus: None,
             focus_only: false,

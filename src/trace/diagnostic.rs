@@ -33,6 +33,8 @@ pub struct Diagnostic {
     pub file_line: Option<usize>,
     /// The RUN line starts with `not`.
     pub expected: bool,
+    /// It comes from a run of its own, in which mirdbg asked for the verifier.
+    pub is_second_opinion: bool,
 }
 
 impl Diagnostic {
@@ -127,7 +129,12 @@ impl Diagnostic {
             self.function = Some(function.trim_start_matches('@').into());
         }
         // The verifier only reports what the pass before it did.
-        if !is_verifier(title) {
+        if is_verifier(title) {
+            return;
+        }
+        // The new pass manager names the whole list: "machine-function(si-fold-operands,verify)"
+        let names_a_list = title.contains("machine-function(");
+        if self.kind != DiagnosticKind::Verifier || !names_a_list {
             self.pass_title = Some(title.into());
         }
     }

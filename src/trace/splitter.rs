@@ -201,6 +201,10 @@ impl Splitter {
             // The verifier's heading: # After Greedy Register Allocator
             self.announced = None;
             self.verified_after = if title.is_empty() { None } else { Some(title.into()) };
+        } else if let Some(quoted) = line.strip_prefix("# Broken machine function found after pass \"") {
+            // The same with `-verify-each`: # Broken machine function found after pass "MachineCSEPass", …
+            self.announced = None;
+            self.verified_after = quoted.split('"').next().map(String::from);
         } else if line.starts_with("# Before ") {
             // The verifier's heading, where it blames no pass: # Before machine scheduling.
             self.announced = None;

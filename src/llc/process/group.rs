@@ -19,11 +19,19 @@ static GROUPS: Mutex<Vec<Arc<Group>>> = Mutex::new(Vec::new());
 
 /// Stops the jobs that were started with it or with a clone of it.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    is_set: Arc<AtomicBool>,
+    parent: Option<Arc<Cancel>>,
+}
 
 impl Cancel {
+    /// One for a part of the work. It is cancelled with this one, and can also be cancelled alone.
+    pub fn child(&self) -> Self {
+        Self { is_set: Arc::default(), parent: Some(Arc::new(self.clone())) }
+    }
+
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::SeqCst);
+        self.is_set.store(true, Ordering::SeqCst);
         for group in lock(&GROUPS).iter() {
             if group.cancel.is_cancelled() {
                 group.stop(End::Cancelled);
@@ -32,7 +40,7 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        self.is_set.load(Ordering::SeqCst) || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 }
 

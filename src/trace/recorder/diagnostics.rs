@@ -85,7 +85,10 @@ impl Recorder {
     /// A pass that ends the run may have no dump of its own, so its stage is made from the diagnostic.
     fn add_stage_of_failure(&mut self, diagnostic: &Diagnostic, position: usize) {
         let verified_body = self.take_verified_body(diagnostic, position);
-        let pass = self.pass_without_stage(diagnostic, position, verified_body.as_deref());
+        let mut pass = self.pass_without_stage(diagnostic, position, verified_body.as_deref());
+        if diagnostic.kind == DiagnosticKind::Verifier {
+            pass = pass.map(|pass| self.named_as_listed(position, pass));
+        }
         let timeline = self.timeline_mut(position);
         match (pass, verified_body) {
             // # After Two-Address instruction pass

@@ -228,7 +228,7 @@ impl Recorder {
     }
 
     /// `SIFoldOperandsPass` under the name that llc takes, `si-fold-operands`.
-    fn named_as_listed(&self, position: usize, pass: Arc<Pass>) -> Arc<Pass> {
+    pub(super) fn named_as_listed(&self, position: usize, pass: Arc<Pass>) -> Arc<Pass> {
         let letters = |name: &str| name.trim_end_matches("Pass").replace('-', "").to_ascii_lowercase();
         let listed = &self.scope.listed;
         if let Some(name) = listed.iter().find(|name| letters(name) == letters(&pass.name)) {
