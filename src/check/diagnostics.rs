@@ -14,6 +14,9 @@ pub fn unplaced(diagnostic: &Diagnostic) -> Finding {
     if let Some(operand) = &diagnostic.operand {
         message += &format!(": {operand}");
     }
+    if diagnostic.is_second_opinion {
+        message += " (mirdbg asked for the verifier)";
+    }
     let fault = if diagnostic.expected {
         Fault::new(Severity::Note, format!("{message} (as the RUN line expects)"))
     } else {

@@ -2,7 +2,7 @@
 
 use color_eyre::eyre::Result;
 
-use super::{Settings, Status};
+use super::{Settings, Status, check};
 use crate::app::Start;
 use crate::plan::Request;
 use crate::ui;
@@ -18,8 +18,10 @@ pub fn run(settings: &Settings, request: Request, other: Option<Request>) -> Res
         keymap: settings.config.keymap(),
         also_watch: options.watch.clone(),
     };
+    let reviewer = settings.reviewer();
+    let request = Request { second_opinion: check::reports_verifier(&reviewer), ..request };
     let start = Start { request, other, pass: options.pass.clone(), watch: !options.no_watch };
-    ui::run(start, settings.reviewer(), setup)?;
+    ui::run(start, reviewer, setup)?;
     Ok(Status::Fine)
 }
 

@@ -243,7 +243,7 @@ impl Session {
                 self.broken = Some(loaded);
                 return Arrival::HeldBack;
             }
-            if !loaded.done && !place.is_some_and(|place| place.is_reached_by(&loaded.run)) {
+            if !loaded.done && !loaded.is_verifying && !place.is_some_and(|place| place.is_reached_by(&loaded.run)) {
                 self.incoming = Some(loaded);
                 return Arrival::HeldBack;
             }

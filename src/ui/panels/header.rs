@@ -156,6 +156,7 @@ fn loading_progress(session: &Session) -> Option<String> {
     let (verb, loaded) = match session.incoming() {
         Some(incoming) => ("reloading", incoming),
         None if session.shown().done => return None,
+        None if session.shown().is_verifying => return Some("verifying…".into()),
         None if session.info().kind == InputKind::Log => ("reading", session.shown()),
         None => ("running llc", session.shown()),
     };

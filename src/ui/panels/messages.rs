@@ -35,7 +35,8 @@ fn texts(loaded: &Loaded) -> Vec<Text> {
     for diagnostic in loaded.run.all_diagnostics() {
         let tone = if diagnostic.expected { Tone::Note } else { Tone::Error };
         let function = diagnostic.function.as_ref().map(|name| format!(" (@{name})")).unwrap_or_default();
-        texts.push(Text::new(tone, format!("llc: {}{function}", diagnostic.message)));
+        let speaker = if diagnostic.is_second_opinion { "llc, which mirdbg asked to verify" } else { "llc" };
+        texts.push(Text::new(tone, format!("{speaker}: {}{function}", diagnostic.message)));
         for line in &diagnostic.detail {
             texts.push(Text::new(Tone::Dim, line));
         }
