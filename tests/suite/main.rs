@@ -12,5 +12,6 @@ mod screens;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod verifier;
 mod versions;
 mod watching;
