@@ -163,7 +163,13 @@ fn pressures_after_instructions(report: &str) -> Vec<Pressure> {
 fn pressure_is_that_of_amdgpu_print_rp() {
     let mut compared = 0;
     for input in inputs().into_iter().filter(|input| !input.contains(" PHI ")) {
-        let oracle = try_llc(&["-x=mir", "-run-pass=amdgpu-print-rp"], &input);
+        let mut flags = vec!["-x=mir", "-run-pass=amdgpu-print-rp"];
+        // In older versions the upward tracker starts a block from what is live into the next one in the layout, and
+        // so misses what only another successor needs.
+        if LLC.major < 22 {
+            flags.push("-amdgpu-print-rp-downward");
+        }
+        let oracle = try_llc(&flags, &input);
         if LLC.major < 22 && oracle.err.contains("not registered") {
             not_tested(&format!("llc {} has no amdgpu-print-rp to compare pressure with", LLC.major));
             return;
