@@ -7,6 +7,7 @@ mod harness;
 mod injection;
 mod inputs;
 mod oracles;
+mod programs;
 mod project;
 mod screens;
 #[path = "../support/mod.rs"]

@@ -1,6 +1,8 @@
 //! What the tests, the benchmark and the README's picture share.
 
 pub mod kernel;
+pub mod lli;
+pub mod program;
 pub mod pty;
 
 use std::path::{Path, PathBuf};
