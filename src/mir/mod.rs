@@ -33,5 +33,7 @@ pub use grammar::is_reserved_name;
 pub use indices::indices;
 pub use instr::{Instr, Traits};
 pub use line::{Interner, Line, Statement};
-pub use memory_operand::Pointer;
+pub use literal::{Literal, Referent};
+pub use memory_operand::{MemoryFlags, Pointer};
 pub use operand::{Extent, Operand, OperandKind, RegOperand};
+pub use tables::FrameObject;

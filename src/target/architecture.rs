@@ -3,6 +3,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use super::meaning::Semantics;
 use super::opcode::OpcodeTable;
 use super::{ARCHITECTURES, Assembly, CallingConvention, Registers, Subtarget, Wave, unmodelled};
 
@@ -15,6 +16,7 @@ pub struct Architecture {
     pub registers: &'static dyn Registers,
     pub opcodes: OpcodeTable,
     pub convention: &'static dyn CallingConvention,
+    pub semantics: &'static dyn Semantics,
     pub assembly: &'static dyn Assembly,
     pub recognition: &'static dyn Recognition,
     /// The wave sizes, the one to assume first. Empty on a target without an exec mask.

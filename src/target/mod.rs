@@ -11,6 +11,7 @@ mod bit_op;
 mod calls;
 mod generic;
 mod lanes;
+pub mod meaning;
 mod name;
 mod opcode;
 mod part;

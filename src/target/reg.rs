@@ -75,6 +75,10 @@ impl Reg {
         matches!(self.kind(), SLOT | FIXED_SLOT)
     }
 
+    pub fn is_fixed_slot(self) -> bool {
+        self.kind() == FIXED_SLOT
+    }
+
     /// Whether it is a unit of the mask that says which threads run.
     pub fn is_exec(self) -> bool {
         amdgpu::EXEC.contains(&self)

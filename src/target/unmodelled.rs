@@ -8,6 +8,7 @@ pub(super) struct Unmodelled;
 
 impl Registers for Unmodelled {}
 impl CallingConvention for Unmodelled {}
+impl super::meaning::Semantics for Unmodelled {}
 impl Assembly for Unmodelled {}
 impl Recognition for Unmodelled {}
 
@@ -48,6 +49,7 @@ pub(super) const fn architecture(
         registers: &Unmodelled,
         opcodes: OpcodeTable::new(&Unmodelled),
         convention: &Unmodelled,
+        semantics: &Unmodelled,
         assembly: &Unmodelled,
         recognition,
         waves: &[],

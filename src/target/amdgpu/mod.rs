@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod meaning;
 mod memory;
 mod opcodes;
 mod processors;
@@ -26,6 +27,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     registers: &Amdgpu,
     opcodes: OpcodeTable::new(&Amdgpu),
     convention: &Amdgpu,
+    semantics: &Amdgpu,
     assembly: &Amdgpu,
     recognition: &Amdgpu,
     waves: &processors::WAVES,

@@ -15,6 +15,17 @@ static WAVE32: &Wave = &WAVES[1];
 const SHADER_CONVENTIONS: [&str; 8] =
     ["amdgpu_ps", "amdgpu_vs", "amdgpu_gs", "amdgpu_hs", "amdgpu_cs", "amdgpu_es", "amdgpu_ls", "amdgpu_gfx"];
 
+/// The 9 of `gfx90a`, or the 11 of `gfx1100`.
+pub(super) fn generation(subtarget: Subtarget) -> Option<u8> {
+    let name = subtarget.processor()?;
+    match name {
+        "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => Some(6),
+        "kaveri" | "hawaii" | "kabini" | "mullins" | "bonaire" => Some(7),
+        "carrizo" | "iceland" | "tonga" | "fiji" | "polaris10" | "polaris11" | "stoney" => Some(8),
+        _ => name.strip_prefix("gfx")?.get(..if name.starts_with("gfx1") { 2 } else { 1 })?.parse().ok(),
+    }
+}
+
 impl Recognition for Amdgpu {
     fn claims(&self, sign: Sign) -> bool {
         match sign {

@@ -113,7 +113,7 @@ fn bits_of_class(class: &str) -> Option<u32> {
     class.split('_').skip(1).find_map(|word| word.trim_start_matches("lo").parse().ok())
 }
 
-fn pointer_bits(address_space: u16) -> u32 {
+pub(super) fn pointer_bits(address_space: u16) -> u32 {
     match address_space {
         2 | 3 | 5 | 6 => 32,
         7 => 160,

@@ -1,0 +1,108 @@
+//! What instructions compute, in a small language that knows no target.
+//!
+//! A target is shown one instruction as a [`Site`], and spells out its [`Step`]s with a [`Code`]. The simulator runs
+//! the steps. An instruction that no one spells out is opaque: its results are a hash of its name and its inputs.
+
+mod code;
+mod generic_float;
+mod generic_integer;
+mod generic_layout;
+mod generic_memory;
+pub mod idioms;
+pub(super) mod opaque;
+mod site;
+pub(super) mod standard;
+mod step;
+
+pub use code::{CellIdx, CellKey, Cells, Code, Phase, Spelled};
+pub use site::{Access, Arg, Form, Promises, RegArg, Site};
+pub use standard::extent;
+pub use step::{
+    Conversion, Doubt, Ending, FloatOp, Format, IntOp, Operation, Place, Signature, Space, Step, Temp, Widening,
+    stable_hash,
+};
+
+use super::{Opcode, Reg};
+
+/// What a target says to the simulator. Each default says that the thing is not modelled.
+pub trait Semantics: Sync {
+    /// Whether the target's control flow is spelled out. Nothing can be run without that.
+    fn is_modelled(&self) -> bool {
+        false
+    }
+
+    /// `None` leaves the instruction to the shared opcodes, and then opaque. What was spelled so far is dropped.
+    fn spell(&self, _site: &Site, _code: &mut Code) -> Option<()> {
+        None
+    }
+
+    /// The value of `$name`, if it is always the same.
+    fn fixed_register(&self, _name: &str) -> Option<u64> {
+        None
+    }
+
+    fn is_stack_pointer(&self, _reg: Reg) -> bool {
+        false
+    }
+
+    /// Whether every calling convention of the target asks a function to give this unit back as it was.
+    fn is_callee_saved(&self, _unit: Reg) -> bool {
+        false
+    }
+
+    /// Whether a function must leave this unit as it was in the threads that its caller left off.
+    fn is_kept_in_inactive_threads(&self, _unit: Reg) -> bool {
+        false
+    }
+
+    fn pointer_bits(&self, _address_space: u16) -> u32 {
+        64
+    }
+
+    /// The memory that an address space of LLVM IR stands for.
+    fn space(&self, _address_space: u32) -> Space {
+        Space::Global
+    }
+
+    /// For an opcode that accesses the stack: whether the stack pointer counts the bytes of all threads together.
+    fn scales_stack_pointer(&self, _opcode: &Opcode) -> Option<bool> {
+        None
+    }
+
+    /// Whether this pass may leave a value for each thread in a scalar register.
+    fn leaves_banks_open(&self, _pass: &str) -> bool {
+        false
+    }
+
+    /// Whether this pass moves all such values to vector registers.
+    fn settles_banks(&self, _pass: &str) -> bool {
+        false
+    }
+}
+
+/// Spells out one instruction, by the first of its target, the shared opcodes and a hash that has a meaning for it.
+pub fn spell(site: &Site, code: &mut Code) -> Spelled {
+    let semantics = site.target.architecture.semantics;
+    let spellings: [&dyn Fn(&mut Code) -> Option<()>; 6] = [
+        &|code| semantics.spell(site, code),
+        &|code| standard::spell(site, code),
+        &|code| generic_integer::spell(site, code),
+        &|code| generic_float::spell(site, code),
+        &|code| generic_layout::spell(site, code),
+        &|code| generic_memory::spell(site, code),
+    ];
+    for spelling in spellings {
+        if spelling(code).is_some() {
+            return code.finish();
+        }
+        code.discard();
+    }
+    opaque::spell(site, code);
+    code.finish()
+}
+
+/// A PHI is two copies: one in a predecessor, and one at the start of its block.
+pub fn spell_copy(to: &RegArg, from: &Arg, code: &mut Code) -> Spelled {
+    standard::copy(code, &Arg::Reg(to.clone()), from);
+    code.finish()
+}

@@ -1,0 +1,169 @@
+//! The pseudos that all targets share: copies, subregisters and inline assembly. Also what a call and a return do.
+
+use smallvec::SmallVec;
+
+use super::idioms::words;
+use super::{Arg, Code, Doubt, Form, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash};
+use crate::target::{LaneMask, Name, Op, RegPart};
+
+pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
+    match site.opcode.name {
+        "COPY" | "PRED_COPY" | "G_FREEZE" | "G_BITCAST" | "G_CONSTANT_FOLD_BARRIER" => {
+            copy(code, site.result(0)?, site.source(0)?)
+        }
+        "IMPLICIT_DEF" | "G_IMPLICIT_DEF" | "INIT_UNDEF" => {
+            let result = site.result(0)?;
+            if result.reg()?.reg.is_virtual() {
+                code.undefine(result, 0);
+                return Some(());
+            }
+            // It makes no code, so a physical register keeps its bits.
+            let old = RegArg { is_undefined: true, ..result.reg()?.clone() };
+            copy(code, result, &Arg::Reg(old))
+        }
+        "KILL" => match (site.result(0), site.source(0)) {
+            (Some(Arg::Reg(to)), Some(from)) if to.reg.is_virtual() => copy(code, site.result(0)?, from),
+            _ => Some(()),
+        },
+        "REG_SEQUENCE" => {
+            let result = site.result(0)?;
+            code.undefine(result, 0);
+            for pair in site.sources.chunks_exact(2) {
+                insert(code, result, &pair[0], &pair[1])?;
+            }
+            Some(())
+        }
+        "INSERT_SUBREG" | "SUBREG_TO_REG" => {
+            let result = site.result(0)?;
+            copy(code, result, site.source(0)?)?;
+            insert(code, result, site.source(1)?, site.source(2)?)
+        }
+        "INLINEASM" => inline_assembly(site, code),
+        "G_BR" => {
+            let always = code.truth(true);
+            code.branch_if(always, site.source(0)?.block()?);
+            Some(())
+        }
+        "G_BRCOND" => {
+            let when = code.read(site.source(0)?, 1)?;
+            code.branch_if(when, site.source(1)?.block()?);
+            Some(())
+        }
+        "CFI_INSTRUCTION"
+        | "EH_LABEL"
+        | "LIFETIME_START"
+        | "LIFETIME_END"
+        | "FAKE_USE"
+        | "MEMBARRIER"
+        | "G_FENCE"
+        | "PSEUDO_PROBE"
+        | "CONVERGENCECTRL_ENTRY"
+        | "CONVERGENCECTRL_ANCHOR"
+        | "CONVERGENCECTRL_LOOP"
+        | "CONVERGENCECTRL_GLUE" => Some(()),
+        _ if matches!(site.op, Op::Debug | Op::Bundle) => Some(()),
+        _ => None,
+    }
+}
+
+pub(in crate::target) fn copy(code: &mut Code, to: &Arg, from: &Arg) -> Option<()> {
+    let Arg::Reg(result) = to else { return Some(()) };
+    let from_form = from.reg().map_or(Form::Number, |reg| reg.form);
+    let is_from_truth = from_form == Form::Truth || from.bits() == Some(1) && from_form == Form::Number;
+    if is_from_truth && result.bits == 1 || from_form == Form::Mask && result.bits == 1 && result.form != Form::Mask {
+        let truth = code.read(from, 1)?;
+        code.write(to, truth);
+    } else if from_form == Form::Truth && result.is_vector {
+        let truth = code.read(from, 1)?;
+        let all_or_nothing = code.extend(truth, 32, true);
+        code.write(to, all_or_nothing);
+    } else if from_form == Form::Truth {
+        let truth = code.read(from, 1)?;
+        code.write_truth(to, truth);
+    } else if result.form == Form::Truth {
+        let is_per_thread = from.reg().is_some_and(|reg| reg.is_vector);
+        let truth = if is_per_thread { code.read(from, 1)? } else { code.read_truth(from)? };
+        code.write(to, truth);
+    } else {
+        code.copy_bits(to, 0, from, 0, result.stored_bits())?;
+    }
+    Some(())
+}
+
+/// The offset and width in bits of a subregister index without gaps.
+pub fn extent(lanes: LaneMask) -> Option<(u32, u32)> {
+    let first = lanes.first_lane()?;
+    let starts_high = !lanes.halves_of(first).overlaps(LaneMask::LOW_HALF);
+    let start = 2 * u32::from(first) + u32::from(starts_high);
+    let count = u32::from(lanes.half_count());
+    LaneMask::first_halves(start + count).contains(lanes).then_some((16 * start, 16 * count))
+}
+
+fn insert(code: &mut Code, result: &Arg, value: &Arg, index: &Arg) -> Option<()> {
+    let Arg::Subreg(lanes) = index else { return None };
+    let (offset, bits) = extent(*lanes)?;
+    code.copy_bits(result, offset, value, 0, bits)
+}
+
+fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
+    // &"s_nop 0" [sideeffect] [attdialect] in a dump, and &"s_nop 0", 1 /* sideeffect attdialect */ in a file.
+    let (text, has_effects) = match site.source(0)? {
+        Arg::Text(text) => (text.text().split(" [").next()?, text.text().contains("[sideeffect]")),
+        Arg::Symbol { name, .. } => (name.text(), site.source(1)?.imm()? & 1 == 1),
+        _ => return None,
+    };
+    let name = format!("the inline assembly `{}`", text.trim_start_matches('&').trim_matches('"'));
+    let signature = Signature::named(&name);
+    let mut operands = SmallVec::new();
+    for (position, reg) in site.sources.iter().filter_map(Arg::reg).enumerate() {
+        opaque::labelled_words(code, &format!("input {position}"), reg, &mut operands);
+    }
+    let inputs: Vec<Temp> = if has_effects {
+        vec![code.push(Operation::Event { name: Name::new(&name), operands }, 32)]
+    } else {
+        operands.iter().map(|&(_, word)| word).collect()
+    };
+    let hash = opaque::function(code, signature, &inputs, 64);
+    for (position, result) in site.results.iter().enumerate() {
+        opaque::fill_for_bank(code, result, hash, (position as u64) << 32);
+    }
+    for written in &site.implicit_writes {
+        if !written.reg.is_exec() && !site.target.architecture.semantics.is_stack_pointer(written.reg) {
+            opaque::fill_for_bank(code, &Arg::Reg(written.clone()), hash, stable_hash(&written.reg.to_string()));
+        }
+    }
+    Some(())
+}
+
+impl Code {
+    /// Lets the outside see these registers, unit by unit. Gives each thread's count of such events.
+    pub fn show_registers(&mut self, event: &str, registers: &[RegArg], mut operands: Vec<(Name, Temp)>) -> Temp {
+        for register in registers {
+            let arg = Arg::Reg(register.clone());
+            for (number, (offset, bits)) in words(register.bits).enumerate() {
+                let super::CellKey::Register(unit, _) = self.cells.keys[register.cells[number]] else { continue };
+                let half = if register.shift > 0 { "_hi16" } else { "" };
+                let label = Name::new(&format!("{unit}{half}"));
+                operands.extend(self.read_at(&arg, offset, bits).map(|word| (label, word)));
+            }
+        }
+        self.push(Operation::Event { name: Name::new(event), operands: operands.into() }, 32)
+    }
+
+    /// What a call leaves behind: its results, which follow from `count`, and nothing in the units that it may overwrite.
+    pub fn return_from_call(&mut self, site: &Site, count: Temp, results: &[RegArg]) {
+        for &unit in site.target.registers().units() {
+            // No later instruction reads a unit that has no cell. The simulator makes the cells first.
+            let is_named = self.cells.find(super::CellKey::Register(unit, 0)).is_some();
+            if is_named && site.clobbers.is_some_and(|clobbers| clobbers.contains(unit)) {
+                let register = Arg::Reg(self.physical(RegPart::unit(unit)));
+                self.undefine(&register, 0);
+            }
+        }
+        let hash = self.resize(count, 64);
+        let hash = self.doubt(hash, Doubt::Opaque(Signature::named("the result of a call")));
+        for result in results {
+            opaque::fill_for_bank(self, &Arg::Reg(result.clone()), hash, stable_hash(&result.reg.to_string()));
+        }
+    }
+}
