@@ -13,6 +13,7 @@ mod model;
 mod plan;
 mod report;
 mod review;
+mod simulate;
 mod target;
 mod text;
 mod trace;

@@ -8,8 +8,9 @@ use super::rules::MOST_FAULTS_OF_A_RULE;
 use super::subject::Subject;
 use super::table::{Judge, Needs};
 use super::tracking::Tracker;
-use super::{Fault, Finding, Rule, RuleSet, diagnostics};
+use super::{Fault, Finding, Rule, RuleSet, behaviour, diagnostics};
 use crate::model::{Memo, Model, Place};
+use crate::simulate::Simulator;
 use crate::target::Op;
 use crate::text::Fingerprint;
 use crate::trace::{DiagnosticKind, Form, StageIdx, Timeline};
@@ -18,13 +19,14 @@ type Faults = Arc<[(Rule, Fault)]>;
 
 pub struct Checker {
     rules: RuleSet,
+    pub simulator: Simulator,
     /// By the stage before, and the stage itself.
     faults: Memo<(Option<Fingerprint>, Fingerprint), Faults>,
 }
 
 impl Checker {
     pub fn new(rules: RuleSet) -> Self {
-        Self { rules, faults: Memo::new(200_000) }
+        Self { rules, simulator: Simulator::default(), faults: Memo::new(200_000) }
     }
 
     pub fn rules(&self) -> RuleSet {
@@ -71,8 +73,9 @@ impl Checker {
 
     /// The findings of the stages before `end`, in the order of their stages.
     pub fn review(&self, model: &Model, timeline: &Timeline, end: StageIdx) -> Vec<Finding> {
+        let is_whole = timeline.complete && end == timeline.stages.len_idx();
         let end = timeline.unfit_from.unwrap_or(end).min(end);
-        let mut findings = self.own_findings(model, timeline, end);
+        let mut findings = self.own_findings(model, timeline, end, is_whole);
         for diagnostic in &timeline.diagnostics {
             if diagnostic.stage < end && self.rules.has(Rule::for_diagnostic(diagnostic.kind)) {
                 findings.push(diagnostics::placed(model, timeline, diagnostic));
@@ -85,7 +88,7 @@ impl Checker {
         findings
     }
 
-    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: StageIdx) -> Vec<Finding> {
+    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: StageIdx, is_whole: bool) -> Vec<Finding> {
         // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
         for diagnostic in &timeline.diagnostics {
             if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > StageIdx::FIRST {
@@ -107,7 +110,12 @@ impl Checker {
             }
             tracker.add_stage(stage, &self.faults(model, timeline, stage));
         }
-        tracker.into_findings()
+        let mut findings = tracker.into_findings();
+        // Stages are run in the frame that a late pass lays out, so all must be there.
+        if self.rules.has(Rule::for_behaviour()) && is_whole {
+            behaviour::add_finding(&self.simulator.verdicts(model, timeline, end), model, timeline, &mut findings);
+        }
+        findings
     }
 }
 

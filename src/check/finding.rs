@@ -2,6 +2,7 @@
 
 use super::table::Family;
 use super::{Fault, Rule};
+use crate::simulate::Witness;
 use crate::trace::{DiagnosticKind, StageIdx, Timeline};
 
 /// The fault as it stands in one changed stage.
@@ -25,12 +26,14 @@ pub struct Finding {
     pub file_line: Option<usize>,
     /// llc's own lines.
     pub detail: Vec<String>,
+    /// An input on which the fault changes what the function does.
+    pub witness: Option<Witness>,
 }
 
 impl Finding {
     pub(super) fn new(rule: Rule, stage: StageIdx, fault: Fault) -> Self {
         let sightings = vec![Sighting { stage, fault: fault.clone() }];
-        Self { rule, stage, fault, sightings, gone_at: None, file_line: None, detail: Vec::new() }
+        Self { rule, stage, fault, sightings, gone_at: None, file_line: None, detail: Vec::new(), witness: None }
     }
 
     pub(super) fn last_seen(&self) -> StageIdx {

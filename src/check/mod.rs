@@ -1,5 +1,6 @@
 //! The rules, one to a file, and the pass at which each finding first appears.
 
+mod behaviour;
 mod checker;
 mod diagnostics;
 mod fault;

@@ -39,6 +39,8 @@ pub(super) enum Judge {
         needs: Needs,
         check: fn(&Subject) -> Vec<Fault>,
     },
+    /// Runs of the stages, which are compared along the whole timeline.
+    Simulator,
     /// llc's own diagnostics of these kinds.
     Llc(&'static [DiagnosticKind]),
 }
@@ -71,6 +73,7 @@ static TABLE: &[Entry] = &[
     own("stale-kill", Family::Flags, Needs::LANES, stale_kill::check),
     own("changed-flag-source", Family::Transition, Needs::LANES.union(Needs::TWO_STAGES), changed_flag_source::check),
     own("temporal-divergence", Family::Divergence, EXEC_AND_LANES, temporal_divergence::check),
+    Entry { name: "changed-behaviour", family: Family::Transition, judge: Judge::Simulator },
     own("not-checked", Family::Limits, Needs::EXEC, not_checked::check),
     llc("llc-verifier", &[DiagnosticKind::Verifier]),
     llc("llc-crash", &[DiagnosticKind::Crash]),
@@ -110,6 +113,10 @@ impl Rule {
     /// The rule under which any other says that it could not look.
     pub(super) fn for_limits() -> Self {
         Self::all().find(|rule| rule.family() == Family::Limits).expect("the table has a rule for limits")
+    }
+
+    pub(super) fn for_behaviour() -> Self {
+        Self::all().find(|rule| matches!(rule.judge(), Judge::Simulator)).expect("the table has a rule for runs")
     }
 
     pub(super) fn for_diagnostic(kind: DiagnosticKind) -> Self {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 use crate::check::Rule;
+use crate::simulate::{MemorySetting, RegisterSetting};
 
 const EXAMPLES: &str = "\
 FILE is .mir, .ll, .bc, a saved -print-after-all or -print-changed log, or - for standard input.
@@ -76,6 +77,15 @@ pub struct Options {
     /// Switch this rule off (repeatable)
     #[arg(long, global = true, value_name = "NAME", value_delimiter = ',')]
     pub no_rule: Vec<Rule>,
+    /// A register's value on entry, for each thread, when stages are run (repeatable)
+    #[arg(long, global = true, value_name = "REG=V[,V…]")]
+    pub set: Vec<RegisterSetting>,
+    /// The 32-bit words, or with @ a file's bytes, that memory starts with (repeatable)
+    #[arg(long, global = true, value_name = "ADDRESS=W[,W…]", value_parser = memory_setting)]
+    pub memory: Vec<(String, MemorySetting)>,
+    /// Which inputs stand in for all that is not set
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
     /// Don't reload when files change
     #[arg(long, global = true)]
     pub no_watch: bool,
@@ -122,6 +132,8 @@ pub enum Command {
         #[arg(long)]
         strict: bool,
     },
+    /// Run each changed stage on the same inputs, and compare it with the one before
+    Simulate { file: PathBuf },
     /// List every def and use of a register, its aliases or a subregister index
     Refs { register: String, file: PathBuf },
     /// Tell what each pass did to the instructions that match
@@ -179,6 +191,12 @@ fn run_number(text: &str) -> Result<usize, &'static str> {
         Ok(number) if number > 0 => Ok(number),
         _ => Err("RUN lines count from 1"),
     }
+}
+
+/// Gives the text too, for the command that repeats a run.
+fn memory_setting(text: &str) -> Result<(String, MemorySetting), String> {
+    let read_file = |path: &str| std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"));
+    Ok((text.into(), MemorySetting::parse(text, read_file)?))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -16,6 +16,7 @@ use super::{Settings, Status, tell};
 use crate::plan::Request;
 use crate::report::{self, Output, Tally};
 use crate::review::{Reviewer, Work};
+use crate::trace::Timeline;
 use crate::view::counted;
 
 /// All that is to be printed about a file, kept until it is that file's turn.
@@ -182,7 +183,9 @@ fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Res
     let request = Request { second_opinion: reports_verifier(&reviewer), ..settings.request(path) };
     let name = request.input.name();
     let (loaded, selection) = load_and_select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
-    let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name)?;
+    settings.check_given(&reviewer, &selection)?;
+    let repeat = |timeline: &Timeline, flags: &[String]| settings.simulate_command(path, &timeline.name, flags);
+    let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name, &repeat)?;
 
     let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();
     // With llc's own rules switched off, a run that failed would look clean.

@@ -7,6 +7,7 @@ mod config;
 mod interactive;
 mod loading;
 mod settings;
+mod simulate;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -91,6 +92,7 @@ fn run_command(batch: &mut Batch, command: Command) -> Result<Status> {
         Command::Show { file } => batch.show(&settings.request(&file)),
         Command::Diff { file, unified, context } => batch.diff(&settings.request(&file), Layout { unified, context }),
         Command::Check { paths, strict } => check::run(batch, &paths, strict),
+        Command::Simulate { file } => simulate::run(batch, &file),
         Command::Refs { register, file } => batch.refs(&settings.request(&file), &register),
         Command::History { file, text } => batch.history(&settings.request(&file), &text),
         Command::Compare { file, other } => {

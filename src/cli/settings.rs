@@ -13,6 +13,7 @@ use crate::check::RuleSet;
 use crate::llc::Args;
 use crate::plan::{Input, Request};
 use crate::review::Reviewer;
+use crate::simulate::Given;
 
 pub struct Settings {
     pub options: Options,
@@ -48,7 +49,12 @@ impl Settings {
         } else {
             RuleSet::only(&self.options.rule)
         };
-        Reviewer::new(chosen.without(&self.options.no_rule))
+        Reviewer::new(chosen.without(&self.options.no_rule)).with_inputs(self.given())
+    }
+
+    pub fn given(&self) -> Given {
+        let memory = self.options.memory.iter().map(|(_, setting)| setting.clone()).collect();
+        Given { registers: self.options.set.clone(), memory, seed: self.options.seed }
     }
 
     pub fn theme(&self) -> String {

@@ -12,6 +12,7 @@ mod refs;
 mod runs;
 mod selection;
 mod show;
+mod simulate;
 
 pub use check::{Tally, check};
 pub use compare::compare;
@@ -23,5 +24,6 @@ pub use output::Output;
 pub use passes::passes;
 pub use refs::refs;
 pub use runs::{JudgedRunLine, runs};
-pub use selection::Selection;
+pub use selection::{SelectedFunction, Selection};
 pub use show::show;
+pub use simulate::simulate;

@@ -41,6 +41,10 @@ impl Reviewer {
             .into_par_iter()
             .with_min_len(4)
             .for_each(|pending| self.prepare(&loaded.run.functions[pending.function], pending.stage, work));
+        if work.faults && request.focus.is_none() && loaded.run.functions.len() > 1 {
+            // The stages of one function run in order, so the work is shared out by function.
+            loaded.run.functions.par_iter().for_each(|timeline| drop(self.findings(timeline)));
+        }
         loaded
     }
 }

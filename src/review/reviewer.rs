@@ -6,6 +6,7 @@ use index_vec::IndexVec;
 
 use crate::check::{Checker, Finding, RuleSet};
 use crate::model::{Digest, Model};
+use crate::simulate::{Given, Simulator};
 use crate::trace::{StageIdx, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
@@ -43,6 +44,16 @@ impl Default for Reviewer {
 impl Reviewer {
     pub fn new(rules: RuleSet) -> Self {
         Self { model: Model::default(), checker: Checker::new(rules) }
+    }
+
+    /// Sets the inputs on which stages are run.
+    pub fn with_inputs(mut self, given: Given) -> Self {
+        self.checker.simulator = Simulator::new(given);
+        self
+    }
+
+    pub fn simulator(&self) -> &Simulator {
+        &self.checker.simulator
     }
 
     pub fn rules(&self) -> RuleSet {

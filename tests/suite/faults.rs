@@ -151,7 +151,7 @@ fn correct_code_gets_no_error() {
     let straight_line = folder.write("k.ll", kernel::straight_line(1, 200));
     mirdbg(&["check", "--strict", &straight_line]).ends(0).says("1 function checked");
     for sample in files_in("samples") {
-        if sample != SPILL {
+        if sample != SPILL && sample != "samples/wrong-fold.mir" {
             let ran = mirdbg(&["check", "--strict", &sample]).ends(0);
             assert!(!ran.out.starts_with("0 functions"), "{sample}");
         }

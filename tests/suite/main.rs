@@ -10,6 +10,7 @@ mod oracles;
 mod programs;
 mod project;
 mod screens;
+mod simulation;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;

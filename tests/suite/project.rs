@@ -3,9 +3,9 @@
 use crate::harness::*;
 use crate::support::in_project;
 
-const LAYERS: [&str; 19] = [
-    "text", "target", "mir", "analysis", "diff", "trace", "model", "check", "llc", "plan", "load", "lit", "review",
-    "watch", "view", "report", "app", "ui", "cli",
+const LAYERS: [&str; 20] = [
+    "text", "target", "mir", "analysis", "diff", "trace", "model", "simulate", "check", "llc", "plan", "load", "lit",
+    "review", "watch", "view", "report", "app", "ui", "cli",
 ];
 
 /// Each file of a layer with its code, less comments and tests.

@@ -23,6 +23,14 @@ struct Fields<'a> {
     related: Vec<Related<'a>>,
     /// The pass after which it no longer shows.
     gone_after: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    witness: Option<Witness<'a>>,
+}
+
+#[derive(Serialize)]
+struct Witness<'a> {
+    sentence: &'a str,
+    command: String,
 }
 
 #[derive(Serialize)]
@@ -52,6 +60,10 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         line: finding.file_line,
         related,
         gone_after: gone_after(found),
+        witness: finding.witness.as_ref().zip(found.timeline).map(|(witness, timeline)| Witness {
+            sentence: &witness.sentence,
+            command: (found.repeat)(timeline, &witness.flags),
+        }),
     };
     match found.timeline {
         Some(timeline) => out.record(timeline, finding.stage, fields),

@@ -8,6 +8,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::ops::AddAssign;
 
+use super::simulate::Repeat;
 use super::{Output, Selection};
 use crate::check::{self, Finding, Severity};
 use crate::load::Loaded;
@@ -65,6 +66,7 @@ struct FindingInFile<'a> {
     model: &'a Model,
     loaded: &'a Loaded,
     file: &'a str,
+    repeat: &'a Repeat<'a>,
 }
 
 pub fn check(
@@ -73,11 +75,12 @@ pub fn check(
     loaded: &Loaded,
     selection: &Selection,
     file: &str,
+    repeat: &Repeat,
 ) -> io::Result<Tally> {
     let mut tally = Tally { functions: selection.functions.len(), ..Tally::default() };
     let mut report = |finding: &Finding, timeline: Option<&Timeline>| {
         tally.count(finding.fault.severity);
-        let found = FindingInFile { finding, timeline, model: &reviewer.model, loaded, file };
+        let found = FindingInFile { finding, timeline, model: &reviewer.model, loaded, file, repeat };
         if out.json { json::write(out, &found) } else { text::write(out, &found) }
     };
     for diagnostic in &loaded.run.diagnostics {

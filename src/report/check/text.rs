@@ -17,6 +17,12 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         }
     }
     write_line_of_file(out, found)?;
+    if let (Some(witness), Some(timeline)) = (&finding.witness, found.timeline) {
+        if witness.sentence != finding.fault.message {
+            out.line(format!("  {}", witness.sentence))?;
+        }
+        out.painted_line(DIM, format!("  repeat it: {}", (found.repeat)(timeline, &witness.flags)))?;
+    }
     for line in &finding.detail {
         out.painted_line(DIM, format!("  llc: {line}"))?;
     }

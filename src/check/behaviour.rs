@@ -1,0 +1,36 @@
+//! The finding for the first pass after which the function does something else.
+
+use super::{Fault, Finding, Rule, Severity};
+use crate::model::Model;
+use crate::simulate::{Judged, Verdict};
+use crate::trace::Timeline;
+
+/// Later passes work on wrong code, so their differences say nothing new.
+pub fn add_finding(verdicts: &[Judged], model: &Model, timeline: &Timeline, findings: &mut Vec<Finding>) {
+    let first = verdicts.iter().find_map(|judged| match &judged.verdict {
+        Some(Verdict::Differs(witness)) => Some((judged.stage, &**witness)),
+        _ => None,
+    });
+    let Some((stage, witness)) = first else { return };
+    let severity = if witness.is_certain { Severity::Error } else { Severity::Warning };
+
+    // A rule that sees a fault in this stage says better what it is. An error from an earlier stage may show only now.
+    let explains = |finding: &&mut Finding| {
+        let is_still_there = finding.stage < stage && finding.gone_at.is_none_or(|gone| gone >= stage);
+        finding.stage == stage && finding.fault.severity > Severity::Note
+            || is_still_there && finding.fault.severity == Severity::Error
+    };
+    if let Some(finding) =
+        findings.iter_mut().filter(explains).max_by_key(|finding| (finding.stage, finding.fault.severity))
+    {
+        finding.fault.severity = finding.fault.severity.max(severity);
+        finding.witness = Some(witness.clone());
+        return;
+    }
+
+    let mut fault = Fault::new(severity, witness.sentence.clone());
+    if let (Some(function), Some(at)) = (model.function(&timeline.stages[stage]), witness.at) {
+        fault = fault.at(&function, at).with(&function, witness.observed_at, "shows it");
+    }
+    findings.push(Finding { witness: Some(witness.clone()), ..Finding::new(Rule::for_behaviour(), stage, fault) });
+}

@@ -1,0 +1,216 @@
+//! Compares the runs of two stages on one input.
+
+use super::inputs::Input;
+use super::memory;
+use super::outcome::{End, Key, Outcome, Seen, What};
+use super::program::Program;
+use super::word::{Grounds, Word};
+use crate::mir::Traits;
+use crate::target::Name;
+use crate::target::meaning::{Doubt, Signature, Site};
+
+/// One thing that the two runs do not agree on. A side is `None` where that run has no such thing.
+#[derive(Clone, Copy, Debug)]
+pub enum Difference {
+    Seen {
+        key: Key,
+        before: Option<Seen>,
+        after: Option<Seen>,
+    },
+    /// The run before the pass ends, and the one after it does not.
+    NeverEnds {
+        is_proved: bool,
+    },
+}
+
+pub enum Comparison {
+    Same,
+    /// Nothing that is defined can be observed.
+    Vacuous,
+    /// This input tells nothing, for this reason.
+    Unfit(String),
+    /// The runs differ, and the pass rewrote something that is not modelled.
+    Excused(String),
+    Differs(Difference),
+}
+
+/// What a pass changed of the things that are not modelled exactly.
+pub struct Changes {
+    grounds: Grounds,
+    /// In the order of their names.
+    signatures: Vec<Signature>,
+    is_generic: bool,
+}
+
+fn grounds_of(signature: Signature) -> Grounds {
+    Grounds::of(Doubt::Opaque(signature)) | Grounds::of(Doubt::Inexact(signature))
+}
+
+impl Changes {
+    pub fn between(before: &Program, after: &Program) -> Self {
+        let all = before.signatures.keys().chain(after.signatures.keys());
+        let mut signatures: Vec<Signature> =
+            all.filter(|own| before.signatures.get(own) != after.signatures.get(own)).copied().collect();
+        signatures.sort_by_cached_key(|signature| (signature.name.text(), signature.hash));
+        let mut grounds = Grounds::NONE;
+        for &signature in &signatures {
+            grounds |= grounds_of(signature);
+        }
+        if before.addressed_slots != after.addressed_slots || before.is_lowered != after.is_lowered {
+            grounds |= Grounds::FRAME;
+        }
+        Self { grounds, signatures, is_generic: before.function.any_instr_has(Traits::GENERIC) }
+    }
+
+    /// A bit that was undefined may become anything. One that was defined must keep its value.
+    fn differing(&self, old: Word, new: Word) -> Option<Grounds> {
+        let wrong = (old.bits ^ new.bits) & !old.undefined;
+        if wrong == 0 {
+            None
+        } else if wrong & !new.undefined == 0 && new.grounds == Grounds::NONE && !self.is_generic {
+            // Whatever the old value was exactly, it was something. Only a generic opcode may leave part of its result out.
+            Some(old.grounds & Grounds::UNFIT_INPUT)
+        } else {
+            Some(old.grounds | new.grounds)
+        }
+    }
+
+    fn excuse(&self, grounds: Grounds) -> Option<Comparison> {
+        const UNFIT: [(Grounds, &str); 5] = [
+            (Grounds::UNDEFINED_CONTROL, "control flow depends on an undefined value"),
+            (Grounds::OUTSIDE_OBJECT, "the function accesses its stack outside any object"),
+            (Grounds::BROKEN_PROMISE, "the inputs break a promise such as nsw"),
+            (Grounds::ALIAS, "pointers meet that the source may keep apart"),
+            (Grounds::FLOAT_MODE, "the result depends on how NaNs, denormal numbers or signed zeros are treated"),
+        ];
+        if let Some((_, reason)) = UNFIT.iter().find(|(unfit, _)| grounds.any_of(*unfit)) {
+            return Some(Comparison::Unfit((*reason).into()));
+        }
+        if !grounds.any_of(self.grounds) {
+            return None;
+        }
+        Some(Comparison::Excused(match self.signatures.iter().find(|&&own| grounds.any_of(grounds_of(own))) {
+            Some(signature) => {
+                format!("the pass adds or removes {}, which is not modelled exactly", signature.name.text())
+            }
+            None => "the pass moves stack objects whose address can be observed".into(),
+        }))
+    }
+}
+
+impl Difference {
+    /// Of several, the user is shown the first that happens, and a wrong value before a missing one.
+    fn rank(&self) -> impl Ord + use<> {
+        let Self::Seen { key, before, after } = self else { return (0, 0, 0, 0, "") };
+        let (place, label) = match key.what {
+            What::Memory { address, .. } | What::Overwritten { address, .. } => (address, ""),
+            What::Somewhere(byte) => (byte.into(), ""),
+            What::Event { label, .. } => (0, label.text()),
+            What::Lost(_) | What::StoresAnywhere => (after.map_or(0, |seen| seen.word.bits), ""),
+        };
+        let tick = after.or(*before).map_or(0, |seen| seen.when.tick);
+        (u8::from(before.is_none()) + 2 * u8::from(after.is_none()), tick, key.thread, place, label)
+    }
+}
+
+pub fn compare(before: &Outcome, after: &Outcome, changes: &Changes, input: &Input) -> Comparison {
+    let of_runs = before.grounds | after.grounds;
+    match (before.end, after.end) {
+        (End::Stuck(reason), _) | (_, End::Stuck(reason)) => return Comparison::Unfit(reason.text().into()),
+        (End::Budget | End::Endless, _) => {
+            return Comparison::Unfit("the function does not end within its budget".into());
+        }
+        (End::Returned, End::Returned) => {}
+        (End::Returned, end) => {
+            let difference = Comparison::Differs(Difference::NeverEnds { is_proved: end == End::Endless });
+            return changes.excuse(of_runs).unwrap_or(difference);
+        }
+    }
+    let the_return = Name::new(Site::RETURN);
+    let mut result = Comparison::Vacuous;
+    let only_after = after.seen.keys().filter(|key| !before.seen.contains_key(key));
+    for &key in before.seen.keys().chain(only_after) {
+        let (old, new) = (before.seen.get(&key).copied(), after.seen.get(&key).copied());
+        let Some(grounds) = disagreement(key, [old, new], [before, after], changes, input) else {
+            let is_bare_return = key.what == What::Event { name: the_return, nth: 0, label: Name::default() };
+            if matches!(result, Comparison::Vacuous)
+                && !is_bare_return
+                && old.is_some_and(|seen| has_defined_bits(key, seen))
+            {
+                result = Comparison::Same;
+            }
+            continue;
+        };
+        let difference = Difference::Seen { key, before: old, after: new };
+        let is_known = matches!(result, Comparison::Excused(_) | Comparison::Differs(_));
+        if (grounds | of_runs).any_of(changes.grounds | Grounds::UNFIT_INPUT) {
+            if !is_known {
+                result = changes.excuse(grounds | of_runs).unwrap_or(result);
+            }
+        } else if !matches!(&result, Comparison::Differs(first) if first.rank() <= difference.rank()) {
+            result = Comparison::Differs(difference);
+        }
+    }
+    result
+}
+
+fn has_defined_bits(key: Key, seen: Seen) -> bool {
+    match key.what {
+        What::StoresAnywhere | What::Lost(_) => false,
+        What::Overwritten { .. } | What::Somewhere(_) => seen.word.undefined as u8 != u8::MAX,
+        What::Memory { .. } | What::Event { .. } => seen.word.undefined as u32 != u32::MAX,
+    }
+}
+
+/// `None` if the runs agree on this. Otherwise, what the two values rest on.
+fn disagreement(
+    key: Key,
+    [old, new]: [Option<Seen>; 2],
+    runs: [&Outcome; 2],
+    changes: &Changes,
+    input: &Input,
+) -> Option<Grounds> {
+    let stores_anywhere = || runs.iter().any(|run| run.seen.contains_key(&Key { what: What::StoresAnywhere, ..key }));
+    let (old, new) = (old.map(|seen| seen.word), new.map(|seen| seen.word));
+    match key.what {
+        What::Memory { space, address } => {
+            let initial = || memory::initial(input, space, address);
+            let grounds = changes.differing(old.unwrap_or_else(initial), new.unwrap_or_else(initial))?;
+            if stores_anywhere() { None } else { Some(grounds) }
+        }
+        What::Overwritten { .. } => match (old, new) {
+            _ if stores_anywhere() => None,
+            (Some(old), Some(new)) => changes.differing(old, new),
+            // A store of nothing may be dropped, and padding may be added.
+            _ => old.or(new).filter(|word| word.undefined == 0).map(|word| word.grounds),
+        },
+        What::Somewhere(byte) => {
+            let old = old.filter(|old| old.undefined == 0 && new.is_none())?;
+            let mut grounds = old.grounds;
+            for (other, seen) in runs[1].seen.iter().filter(|(other, _)| other.thread == key.thread) {
+                // A pass may choose an address for the store.
+                if matches!(other.what, What::Memory { .. } | What::Overwritten { .. })
+                    && seen.word.bits.to_le_bytes()[..4].contains(&byte)
+                {
+                    return None;
+                }
+                grounds |= seen.word.grounds;
+            }
+            Some(grounds)
+        }
+        What::StoresAnywhere => None,
+        What::Event { label, .. } => match (old, new) {
+            (Some(old), Some(new)) => changes.differing(old, new),
+            // Passes add and drop implicit operands. That the event itself happens has the empty label.
+            _ if label != Name::default() => None,
+            _ => Some(Grounds::NONE),
+        },
+        What::Lost(_) => {
+            if old.is_none() {
+                Some(Grounds::NONE)
+            } else {
+                None
+            }
+        }
+    }
+}

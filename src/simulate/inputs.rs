@@ -1,0 +1,139 @@
+//! What a run starts with: the user's values, and seeded ones for all else.
+
+use rustc_hash::FxHashMap;
+
+use super::floats::encoded;
+use super::given::{Given, MemorySetting};
+use super::word::{mix, ones};
+use crate::target::meaning::Space;
+use crate::target::{Architecture, Reg};
+
+/// Seeds take turns with these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    /// No two pointers meet.
+    RandomBits,
+    Mixed,
+    /// Loops end soon, and indices are in range.
+    Small,
+    Floats,
+    /// Compares are met.
+    NearConstants,
+    Tiny,
+}
+
+const STYLES: [Style; 6] =
+    [Style::RandomBits, Style::Mixed, Style::Small, Style::Floats, Style::NearConstants, Style::Tiny];
+
+const EDGES: [u32; 16] = [
+    0,
+    1,
+    0x7F,
+    0x80,
+    0xFF,
+    0x7FFF,
+    0x8000,
+    0xFFFF,
+    0x1_0000,
+    0xFF_FFFF,
+    0x7FFF_FFFF,
+    0x8000_0000,
+    0xFFFF_FFFF,
+    0xFFFF_FFFE,
+    0x3F80_0000,
+    0x7F80_0000,
+];
+
+#[derive(Clone)]
+pub struct Input<'a> {
+    pub seed: u64,
+    /// The value of a unit in each thread.
+    pub units: FxHashMap<Reg, Vec<u32>>,
+    memory: &'a [MemorySetting],
+    /// The function's own, from its first stage.
+    constants: &'a [u32],
+}
+
+impl<'a> Input<'a> {
+    /// Settings that the target refuses are left out. [`Given::check`] reports them.
+    pub fn new(given: &'a Given, seed: u64, architecture: &Architecture, constants: &'a [u32]) -> Self {
+        let mut units = FxHashMap::default();
+        for (part, values) in given.registers.iter().filter_map(|setting| setting.resolve(architecture).ok()) {
+            for (position, (unit, _)) in part.pieces().enumerate() {
+                units.insert(unit, values.iter().map(|value| (value >> (32 * position)) as u32).collect());
+            }
+        }
+        Self { seed, units, memory: &given.memory, constants }
+    }
+
+    fn style(&self) -> Style {
+        STYLES[(self.seed % STYLES.len() as u64) as usize]
+    }
+
+    pub fn pointers_may_meet(&self) -> bool {
+        self.style() != Style::RandomBits
+    }
+
+    /// The threads that are active on entry. A caller of `wants_all` has code that assumes a full wave.
+    pub fn exec(&self, units: &[Reg], wants_all: bool) -> u64 {
+        let all = ones(32 * units.len() as u8);
+        if units.iter().any(|unit| self.units.contains_key(unit)) {
+            let half =
+                |position: usize| units.get(position).and_then(|unit| self.units.get(unit)).map_or(0, |set| set[0]);
+            return u64::from(half(0)) | u64::from(half(1)) << 32;
+        }
+        let random = |salt: u64| mix(self.seed, salt);
+        let sparse = match self.style() {
+            _ if wants_all || !self.units.is_empty() => u64::MAX,
+            Style::RandomBits => u64::MAX,
+            Style::Mixed => random(1),
+            _ => random(1) & random(2) & (random(3) | random(4)),
+        };
+        if sparse & all == 0 { 1 } else { sparse & all }
+    }
+
+    /// `name` is a hash of the register's name. A scalar register counts as thread 0.
+    pub fn register(&self, name: u64, thread: usize) -> u32 {
+        let of_register = mix(self.seed, name);
+        let is_uniform = self.style() != Style::RandomBits && of_register.is_multiple_of(5);
+        self.number(mix(of_register, if is_uniform { 0 } else { thread as u64 }))
+    }
+
+    /// The 32 bits at an address that is a multiple of 4.
+    pub fn memory(&self, space: Space, address: u64) -> u32 {
+        let mut bytes = self.number(mix(mix(self.seed, space as u64), address)).to_le_bytes();
+        for setting in self.memory {
+            for (offset, byte) in (0..).zip(&mut bytes) {
+                let position = usize::try_from((address + offset).wrapping_sub(setting.address));
+                if let Some(&given) = position.ok().and_then(|position| setting.bytes.get(position)) {
+                    *byte = given;
+                }
+            }
+        }
+        u32::from_le_bytes(bytes)
+    }
+
+    fn number(&self, random: u64) -> u32 {
+        let (choice, bits) = ((random >> 32) as usize, random as u32);
+        let style = match self.style() {
+            Style::Mixed if choice % 8 >= 6 => return EDGES[bits as usize % EDGES.len()],
+            Style::Mixed => STYLES[choice % 8],
+            Style::NearConstants if choice.is_multiple_of(4) => Style::Tiny,
+            style => style,
+        };
+        // From -2 to 2, in steps of a sixteenth.
+        let fraction = |bits: u32| (f64::from(bits % 65) - 32.0) / 16.0;
+        match style {
+            Style::Small => bits % 64,
+            Style::Tiny => bits % 4,
+            // The low half is a small `half` too, and a `float` hardly notices it.
+            Style::Floats if choice & 8 == 0 => (encoded(fraction(bits), 32) | encoded(fraction(bits >> 8), 16)) as u32,
+            Style::Floats => encoded(fraction(bits), 32) as u32,
+            Style::NearConstants if !self.constants.is_empty() => {
+                let near = [0, 0, 1, u32::MAX][choice >> 8 & 3];
+                self.constants[bits as usize % self.constants.len()].wrapping_add(near)
+            }
+            _ => bits,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What can be observed of one run.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::word::{Grounds, Word};
+use crate::mir::InstrIdx;
+use crate::target::meaning::{Site, Space};
+use crate::target::{Name, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Returned,
+    /// It used up its steps.
+    Budget,
+    /// It came back to a state that it had before.
+    Endless,
+    Stuck(Name),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum What {
+    /// A word that the run leaves behind.
+    Memory { space: Space, address: u64 },
+    /// A byte of a volatile store that a later one hid.
+    Overwritten { space: Space, address: u64, nth: u32 },
+    /// A byte that was stored to an undefined address.
+    Somewhere(u8),
+    /// There was such a store, so any address may have been hit.
+    StoresAnywhere,
+    /// The `nth` event of its name, if the label is empty, or one of its operands.
+    Event { name: Name, nth: u32, label: Name },
+    /// A register that the caller expects back, and that is not as it was.
+    Lost(Reg),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    pub thread: u8,
+    pub what: What,
+}
+
+/// One execution of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct When {
+    /// How many actions ran before it.
+    pub tick: u32,
+    pub at: Option<InstrIdx>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Seen {
+    pub word: Word,
+    pub when: When,
+}
+
+pub struct Outcome {
+    pub end: End,
+    pub last: When,
+    pub threads: usize,
+    pub seen: FxHashMap<Key, Seen>,
+    /// What its branches, masks and store addresses rest on, and so all of it.
+    pub grounds: Grounds,
+    pub reached_blocks: Vec<bool>,
+}
+
+/// What a run gave, for the user. A value is `None` where it is undefined, or rests on what is not modelled.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub end: End,
+    /// By the register's name, for each thread.
+    pub results: BTreeMap<&'static str, Vec<Option<u64>>>,
+    /// By memory, address and thread.
+    pub stores: BTreeMap<(Space, u64, u8), Option<u64>>,
+}
+
+impl Outcome {
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary { end: self.end, results: BTreeMap::new(), stores: BTreeMap::new() };
+        let (the_return, no_label) = (Name::new(Site::RETURN), Name::default());
+        for (key, seen) in &self.seen {
+            let is_reliable = !self.grounds.any_of(Grounds::UNDEFINED_CONTROL);
+            let value = if is_reliable { seen.word.resting_on(self.grounds).known() } else { None };
+            match key.what {
+                What::Memory { space, address } => {
+                    summary.stores.insert((space, address, key.thread), value);
+                }
+                What::Event { name, label, .. } if name == the_return && label != no_label => {
+                    let values = summary.results.entry(label.text()).or_insert_with(|| vec![None; self.threads]);
+                    values[usize::from(key.thread)] = value;
+                }
+                _ => {}
+            }
+        }
+        summary
+    }
+
+    /// What an earlier stage left undefined stays so, though a register that is allocated always holds something.
+    pub fn inherit(&mut self, earlier: &Self) {
+        self.grounds |= earlier.grounds & Grounds::UNFIT_INPUT;
+        for (key, before) in earlier.seen.iter().filter(|(_, before)| before.word.undefined != 0) {
+            if let Some(seen) = self.seen.get_mut(key) {
+                seen.word.undefined |= before.word.undefined;
+            } else if key.what == What::StoresAnywhere {
+                self.seen.insert(*key, *before);
+            }
+        }
+        // Which bytes were undefined cannot be told from their values, so only those that both stages store count.
+        for (key, seen) in &mut self.seen {
+            if matches!(key.what, What::Somewhere(_)) && !earlier.seen.contains_key(key) {
+                seen.word.undefined = 0xFF;
+            }
+        }
+    }
+}

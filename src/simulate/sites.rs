@@ -1,0 +1,223 @@
+//! Shows a function's instructions to its target.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::mir::{
+    Extent, Function, Instr, InstrFlags, InstrIdx, Literal, MemoryFlags, Operand, OperandKind, Pointer, Referent,
+    RegFlags, RegOperand,
+};
+use crate::target::meaning::{Access, Arg, Code, Form, Promises, RegArg, Semantics, Site, extent, stable_hash};
+use crate::target::{Bank, Effects, GenericType, Name, Op, Reg};
+
+/// Nothing says how wide a physical register is that its target does not model.
+const UNMODELLED_BITS: u32 = 128;
+const MOST_BITS: u32 = 1 << 14;
+
+pub struct Sites<'a> {
+    function: &'a Function,
+    banks_are_open: bool,
+    types: FxHashMap<Reg, GenericType>,
+    /// The registers that have a class, and not only a bank.
+    classed: FxHashSet<Reg>,
+    /// Those with a mask's class that are no mask yet.
+    unmerged: FxHashSet<Reg>,
+    /// The registers without a bank that hold one value for the wave, since they steer control flow.
+    saved_masks: FxHashSet<Reg>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(function: &'a Function, banks_are_open: bool) -> Self {
+        let (types, classed, unmerged, saved_masks) = Default::default();
+        let mut sites = Self { function, banks_are_open, types, classed, unmerged, saved_masks };
+        for at in function.instr_indices() {
+            for operand in function.instr(at).regs() {
+                let Some(generic_type) = operand.generic_type else { continue };
+                sites.types.insert(operand.reg, generic_type);
+                // %1:sreg_32(s1) against %1:sgpr(s1)
+                let class = function.text(at)[operand.name.range().end..].split('(').next().unwrap_or_default();
+                if class.trim_start_matches(":_").contains('_') {
+                    sites.classed.insert(operand.reg);
+                }
+            }
+        }
+        if !sites.types.is_empty() {
+            // Until a pass makes it merge masks, a generic PHI picks a truth value for each thread.
+            let phis = function.instrs().filter(|instr| instr.op == Op::Phi && instr.opcode.is_generic());
+            for result in phis.filter_map(Instr::result) {
+                if sites.is_one_bit(result.reg) && sites.classed.remove(&result.reg) {
+                    sites.unmerged.insert(result.reg);
+                }
+            }
+            sites.find_saved_masks();
+        }
+        sites
+    }
+
+    fn find_saved_masks(&mut self) {
+        for instr in self.function.instrs() {
+            if matches!(instr.op, Op::If | Op::Else | Op::IfBreak | Op::Loop | Op::EndCf) {
+                // The first source of these two is a condition, which each thread has for itself.
+                let conditions = usize::from(matches!(instr.op, Op::If | Op::IfBreak));
+                let masks = instr.explicit_defs().chain(instr.source_regs().skip(conditions));
+                self.saved_masks.extend(masks.map(|mask| mask.reg));
+            }
+        }
+        let mut count = 0;
+        while count != self.saved_masks.len() {
+            count = self.saved_masks.len();
+            for instr in self.function.instrs().filter(|instr| matches!(instr.op, Op::Phi | Op::Move)) {
+                if instr.result().is_some_and(|result| self.saved_masks.contains(&result.reg)) {
+                    self.saved_masks.extend(instr.source_regs().map(|source| source.reg));
+                }
+            }
+        }
+    }
+
+    /// `None` for a subregister that is not modelled.
+    pub fn register(&self, operand: &RegOperand, code: &mut Code) -> Option<RegArg> {
+        let mut arg = match operand.extent {
+            Extent::Physical(part) => code.physical(*part),
+            Extent::UnknownIndex => return None,
+            Extent::Whole if !operand.reg.is_virtual() => code.stretch(operand.reg, 0, UNMODELLED_BITS, false),
+            Extent::Whole => self.whole(operand.reg, code),
+            Extent::Index(lanes) => {
+                let (offset, bits) = extent(lanes)?;
+                code.stretch(operand.reg, offset, bits, self.is_vector(operand.reg))
+            }
+        };
+        arg.is_undefined = operand.has(RegFlags::UNDEF) && !operand.is_def();
+        Some(arg)
+    }
+
+    fn is_vector(&self, reg: Reg) -> bool {
+        match self.function.bank(reg) {
+            Some(bank) => !bank.is_scalar() || self.unmerged.contains(&reg),
+            None => !self.saved_masks.contains(&reg),
+        }
+    }
+
+    fn is_one_bit(&self, reg: Reg) -> bool {
+        self.types.get(&reg).is_some_and(|own| (own.elements, own.number, own.is_pointer) == (1, 1, false))
+    }
+
+    fn whole(&self, reg: Reg, code: &mut Code) -> RegArg {
+        let (bank, is_vector) = (self.function.bank(reg), self.is_vector(reg));
+        let generic_type = self.types.get(&reg);
+        let is_one_bit = self.is_one_bit(reg);
+        if bank == Some(Bank::ThreadMask) || is_one_bit && bank.is_none() || self.unmerged.contains(&reg) {
+            return RegArg { form: Form::Truth, ..code.stretch(reg, 0, 1, is_vector) };
+        }
+        let class_bits = 16 * u32::from(self.function.whole(reg).lanes().half_count());
+        if is_one_bit && !is_vector && self.classed.contains(&reg) && class_bits == u32::from(code.threads()) {
+            return RegArg { form: Form::Mask, bits: 1, ..code.stretch(reg, 0, class_bits, false) };
+        }
+        let Some(&GenericType { elements, number, is_pointer }) = generic_type else {
+            return code.stretch(reg, 0, class_bits, is_vector);
+        };
+        let semantics = self.function.target.architecture.semantics;
+        let element_bits = if is_pointer { semantics.pointer_bits(number) } else { number.into() };
+        let elements = u32::from(elements).max(1);
+        let bits = (elements * element_bits).clamp(1, MOST_BITS);
+        RegArg { elements, address_space: is_pointer.then_some(number), ..code.stretch(reg, 0, bits, is_vector) }
+    }
+
+    fn argument(&self, at: InstrIdx, operand: &Operand, code: &mut Code) -> Option<Arg> {
+        let text = operand.span.of(self.function.text(at));
+        Some(match &operand.kind {
+            OperandKind::Reg(reg) => match self.fixed_value(at, reg) {
+                Some(value) => Arg::Imm(value as i64),
+                None => Arg::Reg(self.register(reg, code)?),
+            },
+            OperandKind::Imm(value) | OperandKind::Literal(Literal::Integer { value, .. }) => Arg::Imm(*value),
+            OperandKind::Literal(Literal::Float { encoding, .. }) => Arg::Imm(*encoding as i64),
+            OperandKind::Block(number) => Arg::Block(*number),
+            OperandKind::Slot(slot) => Arg::Slot(*slot),
+            OperandKind::SubregIndex(lanes) => Arg::Subreg(*lanes),
+            OperandKind::Literal(Literal::Predicate { name, .. }) => Arg::Predicate(*name),
+            OperandKind::Literal(Literal::Symbol(symbol)) => match symbol.referent {
+                Referent::Global(name) => Arg::Symbol { name, offset: symbol.offset, flags: symbol.target_flags },
+                _ => Arg::Text(Name::new(text)),
+            },
+            _ => Arg::Text(Name::new(text)),
+        })
+    }
+
+    fn fixed_value(&self, at: InstrIdx, reg: &RegOperand) -> Option<u64> {
+        if reg.reg.is_virtual() || reg.reg.is_unit() {
+            return None;
+        }
+        let name = reg.name.of(self.function.text(at)).trim_start_matches('$');
+        self.function.target.architecture.semantics.fixed_register(name)
+    }
+
+    pub fn site(&self, at: InstrIdx, code: &mut Code) -> Option<Site<'a>> {
+        let instr = self.function.instr(at);
+        let mut site = Site {
+            target: self.function.target,
+            opcode: instr.opcode,
+            op: instr.op,
+            intrinsic: "",
+            results: Vec::new(),
+            sources: Vec::new(),
+            implicit_reads: Vec::new(),
+            implicit_writes: Vec::new(),
+            access: access(instr, self.function.text(at), self.function.target.architecture.semantics),
+            promises: promises(instr.flags),
+            clobbers: instr.clobbers(),
+            banks_are_open: self.banks_are_open,
+        };
+        for operand in &instr.operands {
+            match &operand.kind {
+                OperandKind::Reg(reg) if reg.is_implicit() => {
+                    // `$mode` and its like, which the target does not model, play no part.
+                    if reg.reg.is_virtual() || reg.reg.is_unit() {
+                        let list = if reg.is_def() { &mut site.implicit_writes } else { &mut site.implicit_reads };
+                        list.push(self.register(reg, code)?);
+                    }
+                }
+                OperandKind::Reg(reg) if reg.is_def() => site.results.push(self.argument(at, operand, code)?),
+                OperandKind::Literal(Literal::Intrinsic(name)) if instr.opcode.has(Effects::CALLS_INTRINSIC) => {
+                    site.intrinsic = name.text();
+                }
+                OperandKind::Literal(Literal::DebugNote | Literal::Attachment) | OperandKind::RegMask(_) => {}
+                _ => site.sources.push(self.argument(at, operand, code)?),
+            }
+        }
+        Some(site)
+    }
+}
+
+fn access(instr: &Instr, line: &str, semantics: &dyn Semantics) -> Option<Access> {
+    let (first, all) = (instr.memory_operands.first()?, &instr.memory_operands);
+    let any_has = |flags: MemoryFlags| all.iter().any(|memory| memory.flags.intersects(flags));
+    let text = instr.memory_span.of(line);
+    let pointer = text.split_once("%ir.").and_then(|(_, name)| name.split([' ', ',', ')']).next());
+    Some(Access {
+        address_space: first.address_space,
+        bits: first.value_type.map(|own| {
+            let element = if own.is_pointer { semantics.pointer_bits(own.number) } else { u32::from(own.number) };
+            (u32::from(own.elements) * element).min(MOST_BITS)
+        }),
+        stores: any_has(MemoryFlags::STORE),
+        is_volatile: any_has(MemoryFlags::VOLATILE),
+        is_invariant: any_has(MemoryFlags::INVARIANT) || text.contains("-noclobber\""),
+        has_range: text.contains("!range"),
+        is_nowhere: all.iter().any(|memory| memory.pointer == Pointer::Poison),
+        pointer: pointer.map_or(0, |name| stable_hash(name) as u32),
+    })
+}
+
+fn promises(flags: InstrFlags) -> Promises {
+    let mut promises = Promises::empty();
+    for (flag, promise) in [
+        (InstrFlags::NO_UNSIGNED_WRAP, Promises::NO_UNSIGNED_WRAP),
+        (InstrFlags::NO_SIGNED_WRAP, Promises::NO_SIGNED_WRAP),
+        (InstrFlags::EXACT, Promises::EXACT),
+        (InstrFlags::DISJOINT, Promises::DISJOINT),
+        (InstrFlags::NON_NEGATIVE, Promises::NON_NEGATIVE),
+        (InstrFlags::SAME_SIGN, Promises::SAME_SIGN),
+    ] {
+        promises.set(promise, flags.contains(flag));
+    }
+    promises
+}

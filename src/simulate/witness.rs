@@ -1,0 +1,253 @@
+//! Makes a difference easy to read: a small input that shows it, and a sentence.
+
+use super::blame::blame;
+use super::compare::{Changes, Comparison, Difference, compare};
+use super::inputs::Input;
+use super::machine::Machine;
+use super::outcome::{Seen, What};
+use super::program::Program;
+use super::setting::Setting;
+use super::word::{Grounds, mix};
+use crate::mir::InstrIdx;
+use crate::target::meaning::{CellKey, Site, Space, stable_hash};
+use crate::target::{Name, Reg, RegPart};
+
+/// Shrinking stops after this many actions.
+const SHRINKING_BUDGET: u64 = 400_000;
+const MOST_NAMED_REGISTERS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Witness {
+    /// "With v2 = 0x11220000, thread 0 stores 0x11 before si-peephole-sdwa and 0x1122 after it."
+    pub sentence: String,
+    /// The flags of `simulate` that give this input.
+    pub flags: Vec<String>,
+    /// The first instruction of the later stage whose value goes wrong.
+    pub at: Option<InstrIdx>,
+    /// The one at which the difference can be observed.
+    pub observed_at: Option<InstrIdx>,
+    /// Otherwise the later stage may only be much slower.
+    pub is_certain: bool,
+}
+
+pub struct Pair<'a> {
+    pub programs: [&'a Program; 2],
+    pub setting: &'a Setting,
+    pub changes: &'a Changes,
+    pub budget: u32,
+}
+
+struct Shrinker<'a> {
+    pair: &'a Pair<'a>,
+    input: Input<'a>,
+    difference: Difference,
+    spent: u64,
+}
+
+impl Difference {
+    pub fn thread(&self) -> Option<usize> {
+        match self {
+            Self::Seen { key, .. } => Some(key.thread.into()),
+            Self::NeverEnds { .. } => None,
+        }
+    }
+
+    /// Whether another input shows the same fault, and not some other.
+    fn is_like(&self, other: &Self) -> bool {
+        let place = |seen: &Option<Seen>| seen.map(|seen| seen.when.at);
+        match (self, other) {
+            (Self::Seen { before, after, .. }, Self::Seen { before: other_before, after: other_after, .. }) => {
+                (place(before), place(after)) == (place(other_before), place(other_after))
+            }
+            (Self::NeverEnds { is_proved }, Self::NeverEnds { is_proved: other }) => is_proved <= other,
+            _ => false,
+        }
+    }
+}
+
+impl Shrinker<'_> {
+    /// Keeps these values if the difference still shows with them.
+    fn attempt(&mut self, values: impl IntoIterator<Item = (Reg, Vec<u32>)>) -> bool {
+        if self.spent > SHRINKING_BUDGET {
+            return false;
+        }
+        let mut input = self.input.clone();
+        input.units.extend(values);
+        let Pair { programs, setting, changes, budget } = *self.pair;
+        let [before, after] = programs.map(|program| Machine::new(program, setting, &input).run(budget).0);
+        self.spent += u64::from(before.last.tick + after.last.tick) + 200;
+        match compare(&before, &after, changes, &input) {
+            Comparison::Differs(difference) if self.difference.is_like(&difference) => {
+                (self.input, self.difference) = (input, difference);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn attempt_exec(&mut self, units: &[Reg], mask: u64) -> bool {
+        self.attempt(units.iter().enumerate().map(|(half, &unit)| (unit, vec![(mask >> (32 * half)) as u32; 64])))
+    }
+
+    fn shrink_exec(&mut self, units: &[Reg], inputs: &[Reg]) {
+        // Once any register is set, exec is no longer seeded.
+        let mut mask = self.input.exec(units, self.pair.setting.wants_full_wave);
+        self.attempt_exec(units, mask);
+        let thread = self.difference.thread().unwrap_or(mask.trailing_zeros() as usize) % 64;
+        if self.attempt_exec(units, 1 << thread) {
+            let moved = inputs.iter().map(|&unit| (unit, vec![self.value_of(unit, thread); 64]));
+            let first_thread = units.iter().enumerate().map(|(half, &unit)| (unit, vec![u32::from(half == 0); 64]));
+            self.attempt(moved.chain(first_thread).collect::<Vec<_>>());
+            return;
+        }
+        for run in [32, 16, 8, 4, 2, 1] {
+            for start in (0..64).step_by(run) {
+                let fewer = mask & !(u64::MAX >> (64 - run) << start);
+                if fewer != mask && fewer != 0 && self.attempt_exec(units, fewer) {
+                    mask = fewer;
+                }
+            }
+        }
+    }
+
+    fn value_of(&self, unit: Reg, thread: usize) -> u32 {
+        let thread = if self.pair.programs[0].function.is_vector(unit) { thread } else { 0 };
+        match self.input.units.get(&unit) {
+            Some(values) => values[thread],
+            None => self.input.register(mix(stable_hash(&unit.to_string()), 0), thread),
+        }
+    }
+
+    fn shrink_register(&mut self, unit: Reg) {
+        let mut value = self.value_of(unit, self.difference.thread().unwrap_or(0));
+        let mut attempt = |value: u32| self.attempt([(unit, vec![value; 64])]);
+        if attempt(0) || attempt(1) || !attempt(value) {
+            return;
+        }
+        for cleared in [0xFFFF_0000, 0xFFFF, 0xFF00_0000, 0xFF_0000, 0xFF00, 0xFF, 0xF0F0_F0F0, 0x0F0F_0F0F] {
+            if value & cleared != 0 && attempt(value & !cleared) {
+                value &= !cleared;
+            }
+        }
+    }
+}
+
+impl Witness {
+    pub(super) fn new(pair: &Pair, input: &Input, difference: Difference, pass: &str) -> Self {
+        let before = pair.programs[0];
+        let semantics = before.function.target.architecture.semantics;
+        let is_input =
+            |unit: &Reg| before.cells.find(CellKey::Register(*unit, 0)).is_some() && !semantics.is_stack_pointer(*unit);
+        let mut inputs: Vec<Reg> = before.live_ins.iter().copied().filter(is_input).collect();
+        inputs.sort();
+        let exec = before.function.target.wave.map_or(&[][..], |wave| &wave.exec[..wave.mask_units.into()]);
+
+        let mut shrinker = Shrinker { pair, input: input.clone(), difference, spent: 0 };
+        shrinker.shrink_exec(exec, &inputs);
+        if exec.iter().all(|unit| shrinker.input.units.contains_key(unit)) {
+            for &unit in &inputs {
+                shrinker.shrink_register(unit);
+            }
+        }
+        let Shrinker { input, difference, .. } = shrinker;
+        let (at, observed_at) = blame(pair, &input, difference);
+        Self {
+            sentence: format!("{}, {}.", condition(&input, &inputs), describe(difference, pass)),
+            flags: flags(&input, exec),
+            at,
+            observed_at,
+            is_certain: !matches!(difference, Difference::NeverEnds { is_proved: false }),
+        }
+    }
+}
+
+fn number(value: u64) -> String {
+    if value < 10 { value.to_string() } else { format!("{value:#x}") }
+}
+
+fn flags(input: &Input, exec: &'static [Reg]) -> Vec<String> {
+    let mut flags = vec![format!("--seed {}", input.seed)];
+    if exec.iter().any(|unit| input.units.contains_key(unit)) {
+        flags.push(format!("--set {}={}", RegPart::physical(exec).short_name(), number(input.exec(exec, false))));
+    }
+    let mut units: Vec<_> = input.units.iter().filter(|(unit, _)| !unit.is_exec()).collect();
+    units.sort();
+    for (&unit, values) in units {
+        let count = if values.iter().all(|&value| value == values[0]) { 1 } else { values.len() };
+        let values: Vec<String> = values[..count].iter().map(|&value| number(value.into())).collect();
+        flags.push(format!("--set {}={}", RegPart::unit(unit).short_name(), values.join(",")));
+    }
+    flags
+}
+
+/// "With v2 = 0x11220000". It names the registers that could not be made 0.
+fn condition(input: &Input, inputs: &[Reg]) -> String {
+    let mut named = Vec::new();
+    for unit in inputs {
+        match input.units.get(unit) {
+            Some(values) if values.iter().any(|&value| value != values[0]) => {
+                return format!("With seed {}", input.seed);
+            }
+            Some(values) if values[0] == 0 => {}
+            Some(values) => named.push(format!("{} = {}", RegPart::unit(*unit).short_name(), number(values[0].into()))),
+            None => return format!("With seed {}", input.seed),
+        }
+    }
+    match named.as_slice() {
+        [] if !inputs.is_empty() => "With 0 in each register".into(),
+        [only] => format!("With {only}"),
+        [others @ .., last] if named.len() <= MOST_NAMED_REGISTERS => format!("With {} and {last}", others.join(", ")),
+        _ => format!("With seed {}", input.seed),
+    }
+}
+
+fn describe(difference: Difference, pass: &str) -> String {
+    let (key, before, after) = match difference {
+        Difference::NeverEnds { is_proved: true } => {
+            return format!("the function ends before {pass} and never ends after it");
+        }
+        Difference::NeverEnds { is_proved: false } => {
+            return format!("the function ends before {pass}, and after it still runs many times as long");
+        }
+        Difference::Seen { key, before, after } => (key, before, after),
+    };
+    let thread = key.thread;
+    let value = |seen: Option<Seen>| match seen {
+        None => "nothing".into(),
+        Some(Seen { word, .. }) if word.undefined != 0 && word.bits & !word.undefined == 0 => {
+            "an undefined value".into()
+        }
+        Some(Seen { word, .. }) if word.grounds.any_of(Grounds::OPAQUE) => "a value that is not modelled".into(),
+        Some(Seen { word, .. }) => number(word.bits),
+    };
+    let (old, new) = (value(before), value(after));
+    let new = if new == old { "another".into() } else { new };
+    let values = format!("{old} before {pass} and {new} after it");
+    match key.what {
+        What::Memory { space, address } | What::Overwritten { space, address, .. }
+            if before.is_none() || after.is_none() =>
+        {
+            let memory = if space == Space::Global { String::new() } else { format!(" of {} memory", space.name()) };
+            format!("at address {}{memory}, thread {thread} stores {values}", number(address))
+        }
+        What::Memory { .. } | What::Overwritten { .. } => format!("thread {thread} stores {values}"),
+        What::Somewhere(_) | What::StoresAnywhere => {
+            format!("thread {thread} stores the byte {old} before {pass}, and not after it")
+        }
+        What::Lost(reg) => format!("thread {thread} no longer gets {reg} back as it was after {pass}"),
+        What::Event { name, label, .. } if label == Name::default() => {
+            let order = if before.is_some() {
+                format!("before {pass}, and not after it")
+            } else {
+                format!("after {pass}, and not before it")
+            };
+            format!("thread {thread} reaches {} {order}", name.text())
+        }
+        What::Event { name, label, .. } if name.text() == Site::RETURN => {
+            format!("thread {thread}'s result in {} is {values}", label.text())
+        }
+        What::Event { name, label, .. } => {
+            format!("thread {thread} reaches {} with {} as {values}", name.text(), label.text())
+        }
+    }
+}
