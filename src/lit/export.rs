@@ -51,7 +51,7 @@ pub fn export(
 }
 
 /// Refuses before the search, which may take long.
-fn check_destination(request: &Request, path: &Path, force: bool) -> Result<()> {
+pub fn check_destination(request: &Request, path: &Path, force: bool) -> Result<()> {
     if let Some(input) = request.input.file()
         && let Ok(input) = input.canonicalize()
         && path.canonicalize().is_ok_and(|path| path == input)

@@ -6,6 +6,6 @@ mod replay;
 mod test_file;
 mod verdict;
 
-pub use export::{Exported, export};
+pub use export::{Exported, check_destination, export};
 pub use replay::Replay;
 pub use verdict::{Outcome, outcome};

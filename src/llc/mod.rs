@@ -15,7 +15,7 @@ mod process;
 mod run_line;
 mod shell;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 
 pub use args::{Args, shell_words};
 pub use editor::edit;
