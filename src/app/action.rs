@@ -63,7 +63,9 @@ actions! {
         Search = "search", "/", "search for text or a register";
         NextMatch = "next-match", "n", "next match";
         PreviousMatch = "previous-match", "N", "previous match";
-        Follow = "follow", "enter", "follow a branch";
+        Follow = "follow", "enter", "follow a branch, or open a fold";
+        Outline = "outline", "O", "outline of the blocks, loops and regions";
+        PickBlock = "pick-block", ":", "go to a block by number or name";
         Back = "back", "backspace ctrl-o", "back to before the last jump";
     }
     "Findings" {
@@ -87,7 +89,11 @@ actions! {
     }
     "View" {
         Exact = "exact", "z", "exact or folded lines";
+        OpenFold = "open-fold", "o", "open the nearest run of folded lines";
+        AllFolds = "all-folds", "Z", "open all folded runs, or fold them again";
+        DebugLines = "debug-lines", "#", "show or hide debug instructions";
         Blame = "blame", "a", "column of the pass that last changed a line";
+        BlameMaker = "blame-maker", "M", "column of the pass that made a line";
         Pressure = "pressure", "P", "pressure columns";
         Unified = "unified", "U", "one pane or two";
         PassList = "pass-list", "t", "pass list beside or above the code";
@@ -95,6 +101,7 @@ actions! {
     }
     "Tests and tools" {
         FileCheck = "filecheck", "C", "FileCheck's verdict";
+        FailingCheck = "failing-check", "K", "go to the function of the failing CHECK line";
         Export = "export", "X", "export this pass as a test";
         Command = "command", "c", "show, copy or edit llc's command";
         Copy = "copy", "y", "copy the line";

@@ -6,6 +6,7 @@ use super::detail::Detail;
 use super::latest::Ticket;
 use super::pins::TracedPins;
 use super::scene::BuiltScene;
+use super::search::{Matches, WantedMatch};
 use super::session::Judgement;
 use super::{List, Remark, WhichRun};
 use crate::load::Loaded;
@@ -28,6 +29,8 @@ pub enum Message {
     Scene(Ticket, Box<BuiltScene>),
     Detail(Ticket, Detail),
     PinsTraced(TracedPins),
+    /// With the one that the user is waiting to go to.
+    Matches(Ticket, Matches, WantedMatch),
     /// The list that [`App::work_out_list`](super::App::work_out_list) was asked for.
     List(Ticket, List),
     /// How some work ended, in words.
@@ -45,6 +48,7 @@ impl Message {
             Self::Scene(..) => "scene",
             Self::Detail(..) => "detail",
             Self::PinsTraced(_) => "pins traced",
+            Self::Matches(..) => "matches",
             Self::List(..) => "list",
             Self::Remark(_) => "remark",
         }

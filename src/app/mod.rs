@@ -22,6 +22,7 @@ mod opening;
 mod pins;
 mod position;
 mod scene;
+mod search;
 mod session;
 mod side;
 #[cfg(test)]
@@ -39,21 +40,24 @@ pub use list::{Choice, Item, List};
 pub use message::Message;
 pub use pins::ShownPin;
 pub use position::Left;
-pub use scene::{Scene, SceneLine};
+pub use scene::{Scene, SceneLine, SetLine};
+pub use search::WantedMatch;
 pub use session::{RunFinding, Session, Sighting};
 pub use side::Side;
-pub use viewport::{Direction, SearchMatch, Viewport};
+pub use viewport::{Direction, Viewport, VisibleRow};
 
-use crate::model::{Anchor, Model, Pairing, Place, Search};
+use crate::diff::Summary;
+use crate::model::{Anchor, Blame, DebugLines, Model, Pairing, Place};
 use crate::plan::Request;
 use crate::target::RegPart;
-use crate::trace::Timeline;
-use crate::view::{Pane, Tone};
+use crate::trace::{StageIdx, Timeline};
+use crate::view::{Pane, Room, Tone};
 use detail::{CursorDetail, Detail};
 use latest::Latest;
 use pins::Pins;
 use position::Position;
 use scene::SceneRequests;
+use search::Searching;
 
 /// What the command line asks for.
 pub struct Start {
@@ -64,15 +68,16 @@ pub struct Start {
     pub watch: bool,
 }
 
-/// How the code is shown. A `flip` reverses what the size of the terminal would choose.
+/// How the user wants the code shown.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Switches {
     pub exact: bool,
-    pub blame: bool,
-    pub flip_pressure: bool,
-    pub flip_unified: bool,
-    /// The terminal has no room for two panes.
-    pub is_narrow: bool,
+    pub debug_lines: DebugLines,
+    pub blame: Option<Blame>,
+    /// `None` leaves it to the layout.
+    pub pressure: Option<bool>,
+    /// `None` leaves it to the layout.
+    pub unified: Option<bool>,
 }
 
 /// A sentence that is shown until the next key. In it, `{action-name}` stands for that action's key.
@@ -96,10 +101,11 @@ pub struct App {
     detail: CursorDetail,
     scene_requests: SceneRequests,
     list_requests: Latest,
+    searching: Searching,
+    room: Room,
     effects: Vec<Effect>,
     // No other state depends on these, so panels set them as they like.
     pub switches: Switches,
-    pub search: Option<Search>,
     pub remark: Option<Remark>,
 }
 
@@ -135,13 +141,20 @@ impl App {
         self.session.baseline().pairing_of(self.timeline()?)
     }
 
-    /// Whether keys that act on the code in view must wait.
-    pub fn is_busy(&self) -> bool {
-        self.scene_requests.is_awaited() || self.awaits_list()
+    /// A pass that only reordered live-ins, or only touched hidden lines, has no change to show.
+    pub fn shows_change(&self, timeline: &Timeline, stage: StageIdx) -> bool {
+        let summary = self.session.reviews().summary_at(timeline, stage, self.switches.debug_lines);
+        timeline.stages[stage].changed && summary != Some(Summary::default())
     }
 
-    pub fn awaits_list(&self) -> bool {
-        self.list_requests.is_awaited()
+    /// Whether keys that act on the code in view must wait.
+    pub fn is_busy(&self) -> bool {
+        self.scene_requests.is_awaited() || self.awaits_answer()
+    }
+
+    /// Whether a list or a search is on its way, which any key must wait for.
+    pub fn awaits_answer(&self) -> bool {
+        self.list_requests.is_awaited() || self.searching.is_awaited()
     }
 
     /// The cursor's line, in the latest snapshot of its function that has this stage.
@@ -173,7 +186,8 @@ impl App {
 
 /// Messages in, and effects out.
 impl App {
-    pub fn new(start: Start, is_narrow: bool) -> Self {
+    /// `room` holds until the first frame tells the real one.
+    pub fn new(start: Start, room: Room) -> Self {
         let mut session = Session::new(start.request, start.other, start.watch);
         let first_load = session.first_load();
         Self {
@@ -185,8 +199,9 @@ impl App {
             scene_requests: SceneRequests::default(),
             list_requests: Latest::default(),
             effects: vec![first_load],
-            switches: Switches { is_narrow, ..Switches::default() },
-            search: None,
+            switches: Switches::default(),
+            searching: Searching::default(),
+            room,
             remark: None,
         }
     }
@@ -200,6 +215,7 @@ impl App {
                     self.remark = Some(remark);
                 }
                 opening::steer(self);
+                self.unfold_findings();
             }
             Message::Judged(ticket, judgement) => {
                 let next = self.session.receive_judgement(ticket, judgement);
@@ -213,6 +229,7 @@ impl App {
             }
             Message::Detail(ticket, detail) => self.detail.receive(ticket, detail),
             Message::PinsTraced(traced) => self.pins.receive(traced),
+            Message::Matches(ticket, matches, wanted) => self.receive_matches(ticket, matches, wanted),
             Message::List(ticket, list) => {
                 if self.list_requests.accept(ticket) {
                     self.emit(Effect::Offer(list));
@@ -226,6 +243,10 @@ impl App {
     pub fn emit(&mut self, effect: Effect) {
         tracing::debug!(kind = effect.name(), "effect");
         self.effects.push(effect);
+    }
+
+    pub fn has_effects(&self) -> bool {
+        !self.effects.is_empty()
     }
 
     pub fn take_effects(&mut self) -> Vec<Effect> {
@@ -271,12 +292,14 @@ impl App {
 
     /// One thing at a time, the most fleeting first.
     pub fn dismiss(&mut self) {
-        if self.search.is_some() {
-            self.search = None;
+        if self.search().is_some() {
+            self.set_search(None);
         } else if !self.session.notices().is_empty() {
             self.session.hide_notices();
-        } else {
+        } else if !self.pins.is_empty() {
             self.pins.clear();
+        } else {
+            self.say(Tone::Dim, "there is no search, notice or pin to clear");
         }
     }
 

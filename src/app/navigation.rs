@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::position::Departure;
-use super::scene::{BuiltScene, Landing, SceneRequest};
+use super::scene::{BuiltScene, Cursor, Landing, SceneRequest};
 use super::side::StageRef;
 use super::{App, Choice, Direction, Effect, Job, Left, SceneLine, Viewport};
 use crate::model::Place;
 use crate::trace::{StageIdx, Timeline};
-use crate::view::Tone;
+use crate::view::{GutterWishes, LayoutWishes, Pane, Room, Tone};
 
 /// From stage to stage.
 impl App {
@@ -98,7 +98,32 @@ impl App {
     }
 
     pub fn scroll_sideways(&mut self, direction: Direction) {
-        self.viewport.scroll_sideways(direction);
+        if self.viewport.scroll_sideways(direction) {
+            return;
+        }
+        match direction {
+            Direction::Forward => self.say(Tone::Dim, "no line in view goes on further to the right"),
+            Direction::Backward => self.say(Tone::Dim, "the lines are shown from their start"),
+        }
+    }
+
+    /// Tells the app what the code has of the screen. Another room needs another layout.
+    pub fn set_room(&mut self, room: Room) {
+        if self.room != room {
+            self.room = room;
+            self.refresh();
+        }
+    }
+
+    /// A finding may be on a line that the pass did not change.
+    pub fn unfold_findings(&mut self) {
+        let mut lines = Vec::new();
+        for pane in [Pane::Left, Pane::Right] {
+            for seen in self.sightings_in(pane) {
+                lines.extend(seen.fault.lines().map(|line| SceneLine { pane, line }));
+            }
+        }
+        self.viewport.keep_open(&lines);
     }
 
     /// Tells the app how many rows of code the screen has room for.
@@ -125,12 +150,16 @@ impl App {
 impl App {
     /// Asks for a new scene if the last one is no longer the right one. This follows every message and every key.
     pub fn refresh(&mut self) {
-        if self.wanted_scene().as_ref() == self.scene_requests.last() {
+        let wanted = self.wanted_scene();
+        if wanted.as_ref() == self.scene_requests.last() {
             return;
         }
-        let landing = match self.position.anchor() {
-            Some(anchor) => Landing::Follow(anchor.clone()),
-            None => Landing::FirstChange,
+        let for_new_layout =
+            wanted.and_then(|request| self.scene_requests.landing_for_new_layout(&request, self.position.is_opening()));
+        let landing = match (for_new_layout, self.position.anchor()) {
+            (Some(landing), _) => landing,
+            (None, Some(anchor)) => Landing::Follow(anchor.clone()),
+            (None, None) => Landing::FirstChange,
         };
         self.ask_for_scene(landing);
     }
@@ -152,8 +181,13 @@ impl App {
             left: self.left_stage(timeline),
             right: StageRef::new(timeline, self.position.stage()),
             left_is_foreign: self.position.left() == Left::Baseline,
-            unified: self.switches.is_narrow != self.switches.flip_unified,
-            exact: self.switches.exact,
+            room: self.room,
+            wishes: LayoutWishes {
+                exact: self.switches.exact,
+                unified: self.switches.unified,
+                gutter: GutterWishes { pressure: self.switches.pressure, pins: self.pins.lane_counts() },
+            },
+            debug_lines: self.switches.debug_lines,
             blame: self.switches.blame,
         })
     }
@@ -169,13 +203,23 @@ impl App {
     }
 
     pub(super) fn install_scene(&mut self, built: BuiltScene) {
-        if built.follows_cursor {
-            self.viewport.show_in_place(built.scene, built.cursor);
-            self.position.followed_to(self.cursor_anchor());
-        } else {
-            self.viewport.show_centred(built.scene, built.cursor);
-            self.position.set_anchor(self.cursor_anchor());
+        match built.cursor {
+            Cursor::Centred(line) => {
+                self.viewport.show_centred(built.scene, line);
+                self.position.set_anchor(self.cursor_anchor());
+            }
+            Cursor::Followed(line) => {
+                self.viewport.show_in_place(built.scene, line);
+                self.position.followed_to(self.cursor_anchor());
+            }
+            Cursor::Unmoved => self.viewport.show_anew(built.scene),
         }
+        // Which scenes come and go while a run comes in is a matter of timing, and must leave no trace.
+        if self.position.is_opening() {
+            self.viewport.select_first_register();
+        }
+        self.searching.forget_matches();
+        self.unfold_findings();
         self.ask_for_detail();
         self.start(self.prepare_next_step());
     }

@@ -1,11 +1,13 @@
 //! Where the view goes by itself while a run comes in, until the user takes over.
 
+use std::sync::Arc;
+
 use super::{App, Effect, Left, RunFinding, SceneLine};
 use crate::check::Severity;
 use crate::mir::LineIdx;
 use crate::model::{PairedFunction, first_stage_of_interest};
 use crate::plan::InputKind;
-use crate::trace::{Run, StageIdx};
+use crate::trace::{Form, Run, StageIdx, Timeline};
 use crate::view::{Pane, Tone};
 
 /// Goes to what `-f` and `-p` name, else to the first finding, else to the first change.
@@ -23,10 +25,25 @@ pub fn steer(app: &mut App) {
             Err(_) => {}
         }
     }
+    if app.session.request().focus.is_none() {
+        leave_function_without_mir(app);
+    }
     if let Some(pass) = app.position.opening_pass().map(String::from) {
         open_at_pass(app, &pass);
     } else if !app.session.is_comparison() {
         open_at_finding_or_change(app);
+    }
+}
+
+/// A log often starts with the IR of a function that is inlined and never compiled.
+fn leave_function_without_mir(app: &mut App) {
+    let reaches_mir = |timeline: &Timeline| timeline.stages.iter().any(|stage| stage.form == Form::Mir);
+    let is_free_to_choose = app.session.info().kind == InputKind::Log && app.position.opening_pass().is_none();
+    if !is_free_to_choose || app.timeline().is_some_and(|timeline| reaches_mir(timeline)) {
+        return;
+    }
+    if let Some(timeline) = app.session.run().functions.iter().find(|timeline| reaches_mir(timeline)) {
+        app.go_to_function(&timeline.name.clone());
     }
 }
 
@@ -40,22 +57,33 @@ fn open_at_pass(app: &mut App, pass: &str) {
     if has_all_stages(app) && app.session.request().focus.is_none() {
         candidates.extend_from_slice(&app.session.run().functions);
     }
-    for timeline in &candidates {
-        let Some(stage) = timeline.find_stage(pass) else { continue };
+    if go_to_pass(app, &candidates, pass) || !app.session.shown().done {
+        return;
+    }
+    // The name may be the whole name of an IR pass, which outranks a part of another's.
+    if has_all_stages(app) && has_unloaded_ir_passes(app) {
+        app.rerun(|request| request.ir = true);
+        return;
+    }
+    match Run::complete_pass(pass, &candidates) {
+        Ok(label) => _ = go_to_pass(app, &candidates, &label),
+        Err(error) if has_all_stages(app) => app.emit(Effect::Fail(error.to_string())),
+        Err(_) => {}
+    }
+}
+
+/// Says whether any of the functions has the pass. Of several runs, it takes the first that changed something.
+fn go_to_pass(app: &mut App, candidates: &[Arc<Timeline>], pass: &str) -> bool {
+    for timeline in candidates {
+        let first_change = timeline.runs_of(pass).into_iter().find(|&stage| timeline.stages[stage].changed);
+        let Some(stage) = first_change.or(timeline.find_stage(pass)) else { continue };
         if !app.position.is_at(&timeline.name, stage) {
             app.go_to_function(&timeline.name);
             app.go_to_first_change_in(stage);
         }
-        return;
+        return true;
     }
-    if !has_all_stages(app) {
-        return;
-    }
-    if has_unloaded_ir_passes(app) {
-        app.rerun(|request| request.ir = true);
-    } else {
-        app.emit(Effect::Fail(Run::no_such_pass(pass, candidates.iter())));
-    }
+    false
 }
 
 fn has_unloaded_ir_passes(app: &App) -> bool {
@@ -75,7 +103,9 @@ fn open_at_finding_or_change(app: &mut App) {
             app.jump(&function, place);
         }
     } else if let Some(timeline) = app.timeline() {
-        let stage = first_stage_of_interest(timeline);
+        let first = first_stage_of_interest(timeline);
+        let is_worth_seeing = |&stage: &StageIdx| stage >= first && app.shows_change(timeline, stage);
+        let stage = timeline.changed_stages().find(is_worth_seeing).unwrap_or(first);
         if stage != app.position.stage() {
             app.go_to_first_change_in(stage);
         }

@@ -74,6 +74,14 @@ impl Pins {
         self.0.iter().map(show).collect()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn lane_counts(&self) -> Vec<usize> {
+        self.0.iter().map(|pin| pin.part.lane_count().into()).collect()
+    }
+
     /// The oldest gives way when the colours run out.
     pub(super) fn add(&mut self, name: String, anchor: Anchor, part: RegPart) {
         if self.0.len() == MOST_PINS {

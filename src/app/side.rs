@@ -6,9 +6,11 @@ use index_vec::IndexVec;
 
 use crate::analysis::Analysed;
 use crate::mir::{Function, InstrIdx, Line, LineIdx};
-use crate::model::{Model, RegisterOperand, branches, selectable_registers};
+use crate::model::{DebugLines, Model, RegisterOperand, branches, selectable_registers};
 use crate::trace::{Stage, StageIdx, Timeline};
-use crate::view::{BranchRail, ExecExtent, Pane, RowIdx, Rows};
+use crate::view::{
+    BranchRail, CodeText, ExecExtent, Importance, LaneExtent, Pane, RowIdx, Rows, block_name, text_labels,
+};
 
 /// A stage of some run.
 #[derive(Clone)]
@@ -40,21 +42,37 @@ pub struct Side {
     /// `None` unless the stage is MIR.
     pub analysed: Option<Arc<Analysed>>,
     pub exec_extent: ExecExtent,
+    pub lane_extent: LaneExtent,
+    /// The debug instructions, in order, unless they are shown.
+    pub hidden_lines: Vec<LineIdx>,
+    /// Where the blocks of IR or assembly start.
+    pub labels: Vec<(LineIdx, String)>,
     pub branch_rails: Vec<BranchRail>,
     row_of_line: IndexVec<LineIdx, RowIdx>,
 }
 
 impl Side {
     /// Runs the analyses that drawing reads, so that the UI thread finds them done.
-    pub(super) fn analyse(model: &Model, source: &StageRef) -> Self {
-        let analysed = model.analysed(source.stage());
-        let mut exec_extent = ExecExtent::default();
-        if let Some(stage) = &analysed {
+    pub(super) fn analyse(model: &Model, source: &StageRef, debug_lines: DebugLines) -> Self {
+        let mut side = Self {
+            timeline: source.timeline.clone(),
+            at: source.at,
+            analysed: model.analysed(source.stage()),
+            exec_extent: ExecExtent::default(),
+            lane_extent: LaneExtent::default(),
+            hidden_lines: model.hidden_lines(source.stage(), debug_lines),
+            labels: Vec::new(),
+            branch_rails: Vec::new(),
+            row_of_line: IndexVec::new(),
+        };
+        if let Some(stage) = &side.analysed {
             stage.pressures();
-            exec_extent = ExecExtent::of(stage);
+            side.exec_extent = ExecExtent::of(stage);
+            side.lane_extent = LaneExtent::of(stage);
+        } else {
+            side.labels = text_labels(source.stage());
         }
-        let StageRef { timeline, at } = source.clone();
-        Self { timeline, at, analysed, exec_extent, branch_rails: Vec::new(), row_of_line: IndexVec::new() }
+        side
     }
 
     pub(super) fn place_in(&mut self, rows: &Rows, pane: Pane) {
@@ -79,6 +97,33 @@ impl Side {
 
     pub fn line(&self, line: LineIdx) -> Option<&Line> {
         self.stage().body.lines.get(line)
+    }
+
+    /// With nothing marked on it yet.
+    pub fn code_text(&self, index: LineIdx, importance: Importance) -> Option<CodeText<'_>> {
+        let mut text =
+            CodeText { line: self.line(index)?, architecture: None, indent: 0, importance, kept: Vec::new() };
+        if let Some(function) = self.function()
+            && let Some(block) = function.block_on_line(index)
+        {
+            text.architecture = Some(function.target.architecture);
+            let is_in_bundle = function.instr_on_line(index).is_some_and(|at| function.bundle_head(at) != at);
+            if is_in_bundle {
+                text.indent = 3;
+            } else if index != function.header_line(block) {
+                text.indent = 1;
+            }
+        }
+        Some(text)
+    }
+
+    /// The name of the block that holds a line.
+    pub fn block_name(&self, line: LineIdx) -> Option<String> {
+        if let Some(function) = self.function() {
+            return Some(block_name(function, function.block_on_line(line)?));
+        }
+        let started = self.labels.partition_point(|(start, _)| *start <= line);
+        self.labels[..started].last().map(|(_, name)| name.clone())
     }
 
     pub fn row_of(&self, line: LineIdx) -> Option<RowIdx> {

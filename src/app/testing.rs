@@ -7,9 +7,13 @@ use crate::load::{Loaded, Loading};
 use crate::plan::{Input, Request};
 use crate::review::{ReviewThread, Reviewer};
 use crate::trace::{Run, StageIdx};
+use crate::view::Room;
 
 /// It has one function, in which `greedy#3` makes an error.
 pub const LOG: &str = "tests/data/spill.log";
+
+/// Wide enough for two panes.
+pub const ROOM: Room = Room { width: 200, rows: 40 };
 
 pub fn start(pass: Option<&str>) -> Start {
     Start { request: Request::new(Input::path(LOG)), other: None, pass: pass.map(String::from), watch: false }
@@ -31,7 +35,7 @@ pub struct Driver {
 impl Driver {
     /// Nothing is loaded yet.
     pub fn new(start: Start) -> Self {
-        Self { app: App::new(start, false), unhandled: Vec::new(), reviewer: Arc::default() }
+        Self { app: App::new(start, ROOM), unhandled: Vec::new(), reviewer: Arc::default() }
     }
 
     pub fn opened_at(pass: Option<&str>) -> Self {

@@ -5,7 +5,7 @@ use color_eyre::eyre::{Result, bail};
 use super::{Settings, Status, tell};
 use crate::load::Loaded;
 use crate::plan::{InputKind, Request};
-use crate::report::Selection;
+use crate::report::{PassNaming, Selection};
 use crate::review::{Reviewer, Work};
 use crate::trace::Diagnostic;
 
@@ -24,8 +24,14 @@ pub fn load_and_select(
     if let Some(error) = &loaded.error {
         bail!("{error}");
     }
-    match Selection::new(&loaded, function, pass) {
-        Ok(selection) => Ok((loaded, selection)),
+    let naming = if left_out_ir_passes(request, &loaded) { PassNaming::Whole } else { PassNaming::WholeOrPart };
+    match Selection::new(&loaded, function, pass, naming) {
+        Ok(selection) => {
+            for note in &selection.notes {
+                tell(format!("{}: note: {note}", request.input.name()));
+            }
+            Ok((loaded, selection))
+        }
         // IR passes cost ten times as much to dump, so they are loaded only once a pass is missed.
         Err(_) if pass.is_some() && left_out_ir_passes(request, &loaded) => {
             load_and_select(settings, reviewer, &Request { ir: true, ..request.clone() }, work)

@@ -2,8 +2,10 @@
 
 mod canonical;
 mod identity;
+mod ir;
 mod machine;
 mod pairs;
+mod reading;
 mod renaming;
 mod renumbering;
 mod rows;
@@ -17,6 +19,7 @@ mod words;
 use std::ops::Range;
 
 pub use canonical::{Strictness, canonical_key};
+pub use reading::ReadStage;
 pub use renaming::counterpart;
 pub use rows::Row;
 pub use sequence::common_subsequence;
@@ -61,11 +64,14 @@ struct Fate {
     guessed: bool,
 }
 
+#[derive(Clone)]
 pub struct Diff {
     pairs: Pairs,
     /// For each new line.
     fates: IndexVec<LineIdx, Fate>,
     translated: bool,
+    /// Only between two stages of IR.
+    value_numbers: Option<ir::ValueNumbers>,
     pub summary: Summary,
 }
 
@@ -84,7 +90,22 @@ impl Diff {
         diff
     }
 
-    /// For IR or assembly on both sides.
+    /// A line that only has other numbers for its values, attribute groups or metadata is kept.
+    pub fn of_ir(old: &Body, new: &Body) -> Self {
+        let pairs = ir::pair_lines(old, new);
+        let numbers = ir::ValueNumbers::new(old, new, &pairs);
+        let mut diff = Self::new(pairs, old, new, |_, _| Change::Changed);
+        for (old_line, new_line) in diff.pairs.iter() {
+            // Equal text is no proof either, since the same number may now be another value's.
+            let is_same = numbers.is_same_line(old.lines[old_line].text(), new.lines[new_line].text());
+            diff.fates[new_line].change = if is_same { Change::Kept } else { Change::Changed };
+        }
+        diff.summary = diff.summary_of(old.lines.indices(), new.lines.indices());
+        diff.value_numbers = Some(numbers);
+        diff
+    }
+
+    /// For assembly on both sides.
     pub fn of_texts(old: &Body, new: &Body) -> Self {
         let mut diff = Self::new(text::pair_lines(old, new), old, new, |_, _| Change::Changed);
         diff.summary = diff.summary_of(old.lines.indices(), new.lines.indices());
@@ -95,7 +116,7 @@ impl Diff {
     pub fn of_translation(old: &Body, new: &Body) -> Self {
         let pairs = text::pair_mnemonics(old, new);
         let fates = index_vec![Fate { change: Change::Translated, moved: false, guessed: true }; new.lines.len()];
-        Self { pairs, fates, translated: true, summary: Summary::default() }
+        Self { pairs, fates, translated: true, value_numbers: None, summary: Summary::default() }
     }
 
     /// `classify` is given the texts of each pair that differs.
@@ -113,7 +134,7 @@ impl Diff {
         for (_, new_line) in sequence::longest_in_order(pairs.iter().collect()) {
             fates[new_line].moved = false;
         }
-        Self { pairs, fates, translated: false, summary: Summary::default() }
+        Self { pairs, fates, translated: false, value_numbers: None, summary: Summary::default() }
     }
 
     pub fn old_of(&self, new_line: LineIdx) -> Option<LineIdx> {
@@ -126,6 +147,16 @@ impl Diff {
 
     pub fn change(&self, new_line: LineIdx) -> Change {
         self.fates[new_line].change
+    }
+
+    /// The words that each of two paired lines has and the other lacks.
+    pub fn changed_words(&self, old: &str, new: &str) -> [Vec<Mark>; 2] {
+        match &self.value_numbers {
+            Some(numbers) => {
+                words::words_that_differ(old, new, |before, after| numbers.is_same_word(old, before, new, after))
+            }
+            None => changed_words(old, new),
+        }
     }
 
     pub fn is_moved(&self, new_line: LineIdx) -> bool {

@@ -7,6 +7,7 @@ use crate::mir::{Function, Instr, LineIdx};
 /// Half the size of an `Option<LineIdx>`, and the cache holds pairs for millions of lines.
 const UNPAIRED: LineIdx = LineIdx::from_raw_unchecked(u32::MAX);
 
+#[derive(Clone)]
 pub struct Pairs {
     new_of_old: IndexVec<LineIdx, LineIdx>,
     old_of_new: IndexVec<LineIdx, LineIdx>,
@@ -38,6 +39,11 @@ impl Pairs {
         self.new_of_old[old_line] = new_line;
         self.old_of_new[new_line] = old_line;
         true
+    }
+
+    pub fn part(&mut self, old_line: LineIdx, new_line: LineIdx) {
+        self.new_of_old[old_line] = UNPAIRED;
+        self.old_of_new[new_line] = UNPAIRED;
     }
 
     /// Each old line with its new one, in the order of the new side.

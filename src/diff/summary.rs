@@ -1,8 +1,9 @@
 //! The size of a change, as in `+2 -1 ~5`.
 
 use std::fmt;
+use std::ops::AddAssign;
 
-use super::{Change, Diff};
+use super::{Change, Diff, ReadStage};
 use crate::mir::{Function, LineIdx};
 
 /// What a pass did, counted in instructions; `other` counts block headers, live-ins, frame objects and the like.
@@ -35,6 +36,18 @@ impl Summary {
 
     fn total_without_other(self) -> u32 {
         self.added + self.removed + self.changed + self.moved + self.flags + self.renumbered
+    }
+}
+
+impl AddAssign for Summary {
+    fn add_assign(&mut self, more: Self) {
+        self.added += more.added;
+        self.removed += more.removed;
+        self.changed += more.changed;
+        self.moved += more.moved;
+        self.flags += more.flags;
+        self.renumbered += more.renumbered;
+        self.other += more.other;
     }
 }
 
@@ -72,11 +85,41 @@ impl Diff {
     }
 
     pub(super) fn summary_of_functions(&self, old: &Function, new: &Function) -> Summary {
-        let of_all_lines = self.summary_of(old.body.lines.indices(), new.body.lines.indices());
-        let mut summary = self.summary_of(instruction_lines(old), instruction_lines(new));
-        summary.other = of_all_lines.total_without_other() - summary.total_without_other();
+        let old = ReadStage { body: &old.body, function: Some(old), hidden: &[] };
+        let new = ReadStage { body: &new.body, function: Some(new), hidden: &[] };
+        self.summary_of_stages(&counted_lines(old), &counted_lines(new))
+    }
+
+    pub(super) fn summary_of_stages(&self, old: &CountedLines, new: &CountedLines) -> Summary {
+        let mut summary = self.summary_of(old.code.iter().copied(), new.code.iter().copied());
+        summary.other = self.summary_of(old.other.iter().copied(), new.other.iter().copied()).total_without_other();
         summary
     }
+}
+
+/// The lines of a stage that are not hidden.
+#[derive(Default)]
+pub(super) struct CountedLines {
+    /// In MIR the instructions, and otherwise all lines.
+    code: Vec<LineIdx>,
+    other: Vec<LineIdx>,
+}
+
+pub(super) fn counted_lines(stage: ReadStage) -> CountedLines {
+    let mut counted = CountedLines::default();
+    let mut instr_lines = stage.function.into_iter().flat_map(instruction_lines).peekable();
+    for line in stage.body.lines.indices() {
+        let is_code = stage.function.is_none() || instr_lines.next_if_eq(&line).is_some();
+        if stage.hides(line) {
+            continue;
+        }
+        if is_code {
+            counted.code.push(line);
+        } else {
+            counted.other.push(line);
+        }
+    }
+    counted
 }
 
 fn instruction_lines(function: &Function) -> impl Iterator<Item = LineIdx> {

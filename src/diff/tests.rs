@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::mir::Interner;
 use crate::mir::LineIdx;
 use crate::mir::testing::function;
 
@@ -62,6 +63,32 @@ fn the_canonical_key_ignores_numbers_only() {
     }
 }
 
+fn ir_diff(old: &str, new: &str) -> Diff {
+    let mut interner = Interner::default();
+    let mut body = |text: &str| Body::new(text.lines().map(|line| interner.line(line)).collect(), Default::default());
+    Diff::of_ir(&body(old), &body(new))
+}
+
+#[test]
+fn renumbered_ir_is_no_change_but_another_operand_is() {
+    let old = "define i32 @f(i32 %0) #1 {\n  %2 = mul i32 %0, 1\n  %3 = add i32 %0, 4\n  br label %4\n\
+               4:    ; preds = %1\n  %5 = call i32 @g(i32 %3) #2, !range !7\n  ret i32 %5\n}";
+    let new = "define i32 @f(i32 %0) #0 {\n  %2 = add i32 %0, 4\n  br label %3\n\
+               3:    ; preds = %1\n  %4 = call i32 @g(i32 %2) #3, !range !5\n  ret i32 %4\n}";
+    assert_eq!(ir_diff(old, new).summary.to_string(), "-1");
+    assert_eq!(ir_diff(old, &new.replace("ret i32 %4", "ret i32 %2")).summary.to_string(), "-1 ~1");
+
+    let diff = ir_diff(old, &new.replace("%0, 4", "%0, 8"));
+    let [_, after] = diff.changed_words("  %3 = add i32 %0, 4", "  %2 = add i32 %0, 8");
+    assert_eq!(after, [Mark { range: 19..20, is_flag: false }]);
+}
+
+#[test]
+fn only_the_entries_that_a_list_gained_are_marked() {
+    let [before, after] = changed_words("liveins: $vgpr1, $vgpr0", "liveins: $vgpr0, $vgpr2, $vgpr1");
+    assert_eq!((before, after), (vec![], vec![Mark { range: 17..23, is_flag: false }]));
+}
+
 fn bodies() -> impl Strategy<Value = String> {
     // Few numbers, so that many lines are equal or alike.
     let line = prop_oneof![
@@ -83,6 +110,7 @@ proptest! {
         let all = [
             Diff::of_functions(&old, &new, Numbering::Shared),
             Diff::of_functions(&old, &new, Numbering::Separate),
+            Diff::of_ir(&old.body, &new.body),
             Diff::of_texts(&old.body, &new.body),
             Diff::of_translation(&old.body, &new.body),
         ];

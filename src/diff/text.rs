@@ -15,10 +15,16 @@ const LEAST_PERCENT_SHARED: usize = 50;
 /// Equal lines first; then, between those, lines that share at least half of their words.
 pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    let equal = common_lines(old, new, Line::key);
-    for &(old_line, new_line) in &equal {
+    for (old_line, new_line) in common_lines(old, new, Line::key) {
         pairs.join(old_line, new_line);
     }
+    pair_similar_lines(old, new, &mut pairs);
+    pairs
+}
+
+/// Adds pairs between those so far, which must be in order.
+pub fn pair_similar_lines(old: &Body, new: &Body, pairs: &mut Pairs) {
+    let equal: Vec<_> = pairs.iter().collect();
     for stretch in stretches_between(equal, old.lines.len_idx(), new.lines.len_idx()) {
         let before = &old.lines[stretch.old.clone()].raw;
         let after = &new.lines[stretch.new.clone()].raw;
@@ -32,7 +38,6 @@ pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
             pairs.join(stretch.old.start + old_offset, stretch.new.start + new_offset);
         }
     }
-    pairs
 }
 
 /// A long run of lines with equal keys.
@@ -43,12 +48,17 @@ fn common_lines<K: Hash + Eq>(old: &Body, new: &Body, key: impl Fn(&Line) -> K) 
 
 /// The percentage of words that two lines share, or 0 if that is too few.
 fn likeness(old: &str, new: &str) -> u32 {
-    let old_words = words(old).take(MOST_WORDS_COMPARED).map(|(_, word)| word);
-    let new_words = words(new).take(MOST_WORDS_COMPARED).map(|(_, word)| word);
+    let old_words = words(old).take(MOST_WORDS_COMPARED).map(|(_, word)| without_value_number(word));
+    let new_words = words(new).take(MOST_WORDS_COMPARED).map(|(_, word)| without_value_number(word));
     let shared = old_words.clone().filter(|&word| new_words.clone().any(|other| other == word)).count();
     let longest = old_words.count().max(new_words.count());
     let percent = 100 * shared / longest.max(1);
     if percent >= LEAST_PERCENT_SHARED { percent as u32 } else { 0 }
+}
+
+/// In IR, the `%4` of one stage may be any value of the next.
+fn without_value_number(word: &str) -> &str {
+    if word.strip_prefix('%').is_some_and(|name| name.parse::<u32>().is_ok()) { "%" } else { word }
 }
 
 /// Pairs MIR with assembly by the start of each mnemonic: `V_ADD_U32_e32` with `v_add_u32`.

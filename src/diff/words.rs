@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::Change;
 use super::sequence::{MOST_CELLS, best_alignment, common_subsequence};
 
@@ -94,12 +96,60 @@ struct Word<'a> {
     commas_before: usize,
 }
 
+/// The entries of a line that lists things in no meaningful order, such as `liveins: $vgpr0, $sgpr4`.
+fn list_entries(line: &str) -> Option<Vec<Range<usize>>> {
+    const HEADS: [&str; 3] = ["liveins: ", "Function Live Ins: ", "; predecessors: "];
+    let mut start = HEADS.iter().find(|head| line.starts_with(**head))?.len();
+    let mut entries = Vec::new();
+    for entry in line[start..].split(", ") {
+        entries.push(start..start + entry.len());
+        start += entry.len() + ", ".len();
+    }
+    Some(entries)
+}
+
+/// The entries of each list that the other lacks. `None` unless both lines are lists.
+fn changed_entries(old: &str, new: &str) -> Option<[Vec<Mark>; 2]> {
+    let old_entries = list_entries(old)?;
+    let new_entries = list_entries(new)?;
+    let lacking = |text: &str, entries: &[Range<usize>], other: &str, other_entries: &[Range<usize>]| {
+        let others: FxHashSet<&str> = other_entries.iter().map(|entry| &other[entry.clone()]).collect();
+        let mut marks = Vec::new();
+        for entry in entries {
+            if !others.contains(&text[entry.clone()]) {
+                marks.push(Mark { range: entry.clone(), is_flag: false });
+            }
+        }
+        marks
+    };
+    Some([lacking(old, &old_entries, new, &new_entries), lacking(new, &new_entries, old, &old_entries)])
+}
+
+pub(super) fn is_reordered_list(old: &str, new: &str) -> bool {
+    changed_entries(old, new).is_some_and(|marks| marks.iter().all(Vec::is_empty))
+}
+
 /// The words of each side that the other lacks.
 pub fn changed_words(old: &str, new: &str) -> [Vec<Mark>; 2] {
+    match changed_entries(old, new) {
+        Some(marks) => marks,
+        None => words_that_differ(old, new, |before, after| old[before] == new[after]),
+    }
+}
+
+/// `is_same` is given the place of a word in each line.
+pub(super) fn words_that_differ(
+    old: &str,
+    new: &str,
+    is_same: impl Fn(Range<usize>, Range<usize>) -> bool,
+) -> [Vec<Mark>; 2] {
     let old_words = placed_words(old);
     let new_words = placed_words(new);
     let common = if old_words.len() * new_words.len() <= MOST_CELLS {
-        let score = |old_index: usize, new_index: usize| word_score(&old_words[old_index], &new_words[new_index]);
+        let score = |old_index: usize, new_index: usize| {
+            let (before, after) = (&old_words[old_index], &new_words[new_index]);
+            if is_same(before.range.clone(), after.range.clone()) { equal_word_score(before, after) } else { 0 }
+        };
         best_alignment(old_words.len(), new_words.len(), score)
     } else {
         common_subsequence(old_words.iter().map(|word| word.text), new_words.iter().map(|word| word.text))
@@ -121,16 +171,10 @@ fn placed_words(line: &str) -> Vec<Word<'_>> {
 }
 
 /// Among equal words, prefers the one in the same operand: in `0, 0` against `4, 0`, the first 0 is what changed.
-fn word_score(old: &Word, new: &Word) -> u32 {
+fn equal_word_score(old: &Word, new: &Word) -> u32 {
     const EQUAL: u32 = 2;
     const EQUAL_IN_SAME_OPERAND: u32 = 3;
-    if old.text != new.text {
-        0
-    } else if old.commas_before == new.commas_before {
-        EQUAL_IN_SAME_OPERAND
-    } else {
-        EQUAL
-    }
+    if old.commas_before == new.commas_before { EQUAL_IN_SAME_OPERAND } else { EQUAL }
 }
 
 /// `kept` is sorted.

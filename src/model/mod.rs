@@ -1,7 +1,9 @@
 //! All that is derived from stages: parsed functions, analyses, diffs, histories and pins.
 
 mod anchor;
+mod block_figures;
 mod branches;
+mod check_site;
 mod history;
 mod landmarks;
 mod lane_states;
@@ -11,25 +13,31 @@ mod names;
 mod neighbours;
 mod operands;
 mod origin;
+mod outline;
+mod paired_register;
 mod pairing;
 mod peak;
 mod queries;
+mod reading;
 mod refs;
-mod search;
 mod value;
 
 pub use anchor::Anchor;
+pub use block_figures::{BlockFigures, block_figures};
 pub use branches::{Branch, branches, header_line, linked_headers};
-pub use history::{BlockEvent, HistoryEvent, HistoryKind, Place};
+pub use check_site::{function_of_check, line_like};
+pub use history::{Blame, BlockEvent, HistoryEvent, HistoryKind, Place};
 pub use landmarks::{PairedFunction, first_differing_function, first_stage_of_interest};
 pub use lane_states::{HeldValue, cells_on_line, lanes_in_state, lines_accessing, live_lanes_after};
 pub use masks::mask_steps;
 pub use memo::Memo;
 pub use neighbours::{instr_above, next_in_block};
-pub use operands::{RegisterOperand, selectable_registers};
+pub use operands::{RegisterOperand, is_only_assigned, selectable_registers};
+pub use outline::{Enclosure, OutlineEntry, OutlineItem, enclosures_on_line, outline};
+pub use paired_register::StagePair;
 pub use pairing::Pairing;
 pub use peak::Peak;
 pub use queries::{Digest, Model};
+pub use reading::{DebugLines, ReadSummaries};
 pub use refs::Query;
-pub use search::Search;
 pub use value::{Holder, Trail};

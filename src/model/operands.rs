@@ -1,6 +1,6 @@
 //! The registers of an instruction that are worth asking about.
 
-use crate::mir::{Function, InstrIdx, Operand, RegOperand};
+use crate::mir::{Function, Instr, InstrIdx, Operand, RegOperand};
 use crate::target::RegPart;
 
 #[derive(Clone, Copy)]
@@ -42,4 +42,21 @@ pub fn selectable_registers(function: &Function, at: InstrIdx) -> Vec<RegisterOp
         }
     }
     registers
+}
+
+/// Whether `new` is `old` with physical registers in the place of some virtual ones.
+pub fn is_only_assigned(old: &Instr, new: &Instr) -> bool {
+    if old.shape_key != new.shape_key {
+        return false;
+    }
+    let mut has_assignment = false;
+    for (before, after) in old.operands.iter().zip(&new.operands) {
+        match (before.reg(), after.reg()) {
+            (Some(from), Some(to)) if from.reg.is_virtual() && !to.reg.is_virtual() => has_assignment = true,
+            (Some(from), Some(to)) if from.reg == to.reg && from.lanes() == to.lanes() => {}
+            (None, None) if before.block() == after.block() && before.slot() == after.slot() => {}
+            _ => return false,
+        }
+    }
+    has_assignment
 }

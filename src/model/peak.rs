@@ -1,5 +1,7 @@
 //! Where register pressure is highest, and what is live there.
 
+use std::cmp::Reverse;
+
 use super::next_in_block;
 use crate::analysis::Analysed;
 use crate::mir::InstrIdx;
@@ -34,7 +36,7 @@ impl Peak {
         peaks
     }
 
-    /// Those of the peak's own register file come first.
+    /// Those of the peak's own register file come first, and of each file the largest.
     pub fn live_registers(&self, stage: &Analysed) -> Vec<LiveRegister> {
         let function = &*stage.function;
         // Defs are sought above an instruction, and the one at the peak may be a def itself.
@@ -46,7 +48,7 @@ impl Peak {
                 live.push(LiveRegister { reg, lane_count: lanes.lane_count().into(), def });
             }
         }
-        live.sort_by_key(|register| function.file_of(register.reg) != Some(self.file));
+        live.sort_by_key(|register| (function.file_of(register.reg) != Some(self.file), Reverse(register.lane_count)));
         live
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::Memo;
+use super::{Memo, ReadSummaries};
 use crate::analysis::{Analysed, Pressure};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
@@ -15,6 +15,8 @@ use crate::trace::{Form, Stage, StageIdx, Timeline};
 pub struct Digest {
     /// `None` where there is nothing in the same language to compare with.
     pub summary: Option<Summary>,
+    /// As the screen counts. It holds only where there is a `summary`.
+    pub read_summaries: ReadSummaries,
     /// `None` where registers are not modelled.
     pub peak: Option<Pressure>,
 }
@@ -68,6 +70,7 @@ impl Model {
         self.diffs.get((old.key, new.key, numbering), weight(new), || {
             Arc::new(match (self.function(old), self.function(new)) {
                 (Some(old), Some(new)) => Diff::of_functions(&old, &new, numbering),
+                _ if old.form == Form::Ir && new.form == Form::Ir => Diff::of_ir(&old.body, &new.body),
                 _ if old.form == new.form => Diff::of_texts(&old.body, &new.body),
                 _ => Diff::of_translation(&old.body, &new.body),
             })
@@ -84,11 +87,13 @@ impl Model {
     pub fn digest(&self, timeline: &Timeline, stage: StageIdx) -> Digest {
         let new = &timeline.stages[stage];
         if !new.changed {
-            return Digest { summary: Some(Summary::default()), ..self.digest(timeline, timeline.last_change(stage)) };
+            let peak = self.digest(timeline, timeline.last_change(stage)).peak;
+            return Digest { summary: Some(Summary::default()), read_summaries: ReadSummaries::default(), peak };
         }
         let old = timeline.stages[..stage].last().filter(|old| old.form == new.form);
         self.digests.get((old.map(|old| old.key), new.key), 1, || Digest {
             summary: old.map(|old| self.diff(old, new, Numbering::Shared).summary),
+            read_summaries: old.map(|old| self.read_summaries(old, new)).unwrap_or_default(),
             peak: self.peak_pressure(new),
         })
     }

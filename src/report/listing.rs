@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Output;
 use super::output::{CYAN, DIM, GREEN, RED, YELLOW};
-use crate::diff::{Diff, Mark, Row, changed_words};
+use crate::diff::{Diff, Mark, Row};
 use crate::mir::LineIdx;
 use crate::trace::Stage;
 use crate::view::glyphs;
@@ -60,9 +60,9 @@ pub(super) fn write_diff(
             continue;
         }
         if layout.unified {
-            write_in_one_column(out, row, sides)?;
+            write_in_one_column(out, diff, row, sides)?;
         } else {
-            write_side_by_side(out, row, sides, left_width)?;
+            write_side_by_side(out, diff, row, sides, left_width)?;
         }
     }
     out.line("")
@@ -95,17 +95,23 @@ fn left_width(old: &Stage, rows: &[Row], is_shown: &[bool]) -> usize {
     widest.min(WIDEST_COLUMN)
 }
 
-fn write_side_by_side(out: &mut Output<impl Write>, row: &Row, sides: Sides, left_width: usize) -> io::Result<()> {
+fn write_side_by_side(
+    out: &mut Output<impl Write>,
+    diff: &Diff,
+    row: &Row,
+    sides: Sides,
+    left_width: usize,
+) -> io::Result<()> {
     // Measured before painting, since escape sequences take no room.
     let old_width = sides.old.as_deref().unwrap_or_default().width();
     let padding = " ".repeat(left_width.saturating_sub(old_width));
-    let Sides { old, new } = painted(out, row, sides);
+    let Sides { old, new } = painted(out, diff, row, sides);
     let divider = out.paint(YELLOW, format!("│{}", glyphs::change(row)));
     out.line(format!("{}{padding} {divider} {}", old.unwrap_or_default(), new.unwrap_or_default()))
 }
 
-fn write_in_one_column(out: &mut Output<impl Write>, row: &Row, sides: Sides) -> io::Result<()> {
-    let Sides { old, new } = painted(out, row, sides);
+fn write_in_one_column(out: &mut Output<impl Write>, diff: &Diff, row: &Row, sides: Sides) -> io::Result<()> {
+    let Sides { old, new } = painted(out, diff, row, sides);
     if !row.is_change() {
         return out.line(format!("  {}", new.unwrap_or_default()));
     }
@@ -120,12 +126,12 @@ fn write_in_one_column(out: &mut Output<impl Write>, row: &Row, sides: Sides) ->
 }
 
 /// Colours the words that differ, or the whole of a line that only one side has.
-fn painted(out: &Output<impl Write>, row: &Row, sides: Sides) -> Sides {
+fn painted(out: &Output<impl Write>, diff: &Diff, row: &Row, sides: Sides) -> Sides {
     if !out.color || !row.is_change() {
         return sides;
     }
     if let (Some(old), Some(new)) = (&sides.old, &sides.new) {
-        let [old_marks, new_marks] = changed_words(old, new);
+        let [old_marks, new_marks] = diff.changed_words(old, new);
         return Sides {
             old: Some(paint_marks(out, RED.bold(), old, old_marks)),
             new: Some(paint_marks(out, GREEN.bold(), new, new_marks)),

@@ -24,6 +24,6 @@ pub use output::Output;
 pub use passes::passes;
 pub use refs::refs;
 pub use runs::{JudgedRunLine, runs};
-pub use selection::{SelectedFunction, Selection};
+pub use selection::{PassNaming, SelectedFunction, Selection};
 pub use show::show;
 pub use simulate::simulate;

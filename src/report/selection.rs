@@ -9,6 +9,8 @@ use crate::trace::{Run, StageIdx, Timeline};
 
 pub struct Selection {
     pub functions: Vec<SelectedFunction>,
+    /// What the user should know about how `-p` was taken.
+    pub notes: Vec<String>,
 }
 
 pub struct SelectedFunction {
@@ -17,26 +19,65 @@ pub struct SelectedFunction {
     pub named_stage: Option<StageIdx>,
 }
 
+/// How `-p` may name a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassNaming {
+    /// While the IR passes are not loaded, `sink` may be the whole name of one, and not a part of `machine-sink`.
+    Whole,
+    WholeOrPart,
+}
+
 impl Selection {
-    pub fn new(loaded: &Loaded, function: Option<&str>, pass: Option<&str>) -> Result<Self> {
+    pub fn new(loaded: &Loaded, function: Option<&str>, pass: Option<&str>, naming: PassNaming) -> Result<Self> {
         let timelines = select_timelines(loaded, function)?;
+        let Some(pass) = pass else {
+            let functions = timelines.into_iter().map(|timeline| SelectedFunction { timeline, named_stage: None });
+            return Ok(Self { functions: functions.collect(), notes: Vec::new() });
+        };
+        let named = Self::at_pass(&timelines, pass);
+        if !named.functions.is_empty() {
+            return Ok(named);
+        }
+        match Run::complete_pass(pass, &timelines) {
+            Ok(label) if naming == PassNaming::WholeOrPart => {
+                let mut completed = Self::at_pass(&timelines, &label);
+                completed.notes.insert(0, format!("-p {pass} is taken as {label}"));
+                Ok(completed)
+            }
+            Ok(_) => bail!("no pass is named `{pass}`"),
+            // If llc failed, that is why the pass is missing, and it is what the user should hear of.
+            Err(_) if loaded.info.failed => Ok(named),
+            Err(error) if loaded.info.stops_early => bail!("{error}. --full goes on to the later passes"),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn at_pass(timelines: &[Arc<Timeline>], pass: &str) -> Self {
         let mut functions = Vec::new();
-        for timeline in &timelines {
-            let named_stage = pass.and_then(|pass| timeline.find_stage(pass));
-            if pass.is_none() || named_stage.is_some() {
-                functions.push(SelectedFunction { timeline: timeline.clone(), named_stage });
+        for timeline in timelines {
+            if let Some(stage) = timeline.find_stage(pass) {
+                functions.push(SelectedFunction { timeline: timeline.clone(), named_stage: Some(stage) });
             }
         }
-        // If llc failed, that is why the pass is missing, and it is what the user should hear of.
-        if let Some(pass) = pass
-            && functions.is_empty()
-            && !loaded.info.failed
-        {
-            let advice = if loaded.info.stops_early { ". --full goes on to the later passes" } else { "" };
-            bail!("{}{advice}", Run::no_such_pass(pass, timelines.iter()));
-        }
-        Ok(Self { functions })
+        Self { functions, notes: Vec::from_iter(other_runs(timelines, pass)) }
     }
+}
+
+/// `greedy` names the first run, which often changes nothing.
+fn other_runs(timelines: &[Arc<Timeline>], pass: &str) -> Option<String> {
+    let run_count = timelines.iter().map(|timeline| timeline.runs_of(pass).len()).max()?;
+    let mut others = Vec::new();
+    for occurrence in 2..=run_count {
+        let label = format!("{pass}#{occurrence}");
+        let is_changed_in =
+            |timeline: &Arc<Timeline>| timeline.find_stage(&label).is_some_and(|stage| timeline.stages[stage].changed);
+        let remark = if timelines.iter().any(is_changed_in) { "" } else { " (unchanged)" };
+        others.push(format!("{label}{remark}"));
+    }
+    if others.is_empty() {
+        return None;
+    }
+    Some(format!("this is the first run of {pass}; -p also takes {}", others.join(", ")))
 }
 
 fn select_timelines(loaded: &Loaded, function: Option<&str>) -> Result<Vec<Arc<Timeline>>> {

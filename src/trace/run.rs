@@ -143,6 +143,11 @@ impl Timeline {
         self.stages.position(|stage| stage.pass.name == name && stage.occurrence == occurrence)
     }
 
+    /// The stages of all runs of a pass. There are none for `greedy#3`, which names one run.
+    pub fn runs_of(&self, pass: &str) -> Vec<StageIdx> {
+        self.stages.indices().filter(|&stage| self.stages[stage].pass.name == pass).collect()
+    }
+
     /// The name as the programmer wrote it, if it is a mangled C++ or Rust name.
     pub fn demangled(&self) -> Option<String> {
         let name = demangle_rust(&self.name).or_else(|| demangle_cpp(&self.name))?;
@@ -189,7 +194,8 @@ impl Run {
         self.functions.iter().find(|timeline| timeline.name == name)
     }
 
-    /// Finds a function as a user names it: with or without `@`, mangled or not, with or without its parameters.
+    /// Finds a function as a user names it: with or without `@`, mangled or not, with or without its parameters,
+    /// or by a part of its name that no other has.
     pub fn find(&self, wanted: &str) -> Result<&Arc<Timeline>> {
         if let Some(timeline) = self.function(wanted) {
             return Ok(timeline);
@@ -205,6 +211,24 @@ impl Run {
             {
                 return Ok(timeline);
             }
+        }
+        self.find_by_part(wanted)
+    }
+
+    fn find_by_part(&self, wanted: &str) -> Result<&Arc<Timeline>> {
+        let part = wanted.strip_prefix('@').unwrap_or(wanted);
+        let mut holders = Vec::new();
+        for timeline in &self.functions {
+            if !part.is_empty() && (timeline.name.contains(part) || timeline.display_name().contains(part)) {
+                holders.push(timeline);
+            }
+        }
+        if let [only] = holders[..] {
+            return Ok(only);
+        }
+        if !holders.is_empty() {
+            let names: Vec<String> = holders.iter().map(|timeline| timeline.display_name()).collect();
+            bail!("no function is named `{wanted}`, and it is a part of several names: {}", listing(&names));
         }
         let names: Vec<String> = self.functions.iter().map(|timeline| timeline.display_name()).collect();
         bail!("no function is named `{wanted}`; there are: {}", listing(&names))
@@ -233,8 +257,31 @@ impl Run {
         }
     }
 
+    /// The label of the one pass that has `wanted` as a part of its name, as `greedy#3` for `gree#3`.
+    pub fn complete_pass(wanted: &str, functions: &[Arc<Timeline>]) -> Result<String> {
+        let part = split_occurrence(wanted).map_or(wanted, |(part, _)| part);
+        let mut names: Vec<String> = Vec::new();
+        for stage in functions.iter().flat_map(|timeline| &timeline.stages) {
+            if !part.is_empty() && stage.pass.name.contains(part) && !names.contains(&stage.pass.name) {
+                names.push(stage.pass.name.clone());
+            }
+        }
+        // `greedy#9` asks for a run that is not there, and means no other pass.
+        let is_whole_name = names.iter().any(|name| name == part);
+        if names.len() > 1 && !is_whole_name {
+            bail!("no pass is named `{wanted}`, and it is a part of several names: {}", listing(&names));
+        }
+        if let [name] = &names[..] {
+            let label = format!("{name}{}", &wanted[part.len()..]);
+            if functions.iter().any(|timeline| timeline.find_stage(&label).is_some()) {
+                return Ok(label);
+            }
+        }
+        bail!("{}", Self::no_such_pass(wanted, functions.iter()))
+    }
+
     /// The message for a `-p` that none of these functions has.
-    pub fn no_such_pass<'a>(wanted: &str, functions: impl Iterator<Item = &'a Arc<Timeline>>) -> String {
+    fn no_such_pass<'a>(wanted: &str, functions: impl Iterator<Item = &'a Arc<Timeline>>) -> String {
         let mut seen = FxHashSet::default();
         let mut labels = Vec::new();
         for stage in functions.flat_map(|timeline| &timeline.stages) {

@@ -14,7 +14,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
 use super::input::{self, Input, TypeAhead};
 use super::painter::Painter;
-use super::screen::{self, Screen};
+use super::screen::Screen;
 use super::terminal::{self, Terminal};
 use super::theme::{ColorDepth, Theme};
 use super::watches::Watches;
@@ -25,13 +25,13 @@ use crate::llc;
 use crate::load::Loading;
 use crate::plan::Request;
 use crate::review::{ReviewThread, Reviewer};
-use crate::view::Tone;
+use crate::view::{Room, Tone};
 
 /// The terminal is left alone this long, so that a missing file is an error message and not a flash of the screen.
 const PATIENCE: Duration = Duration::from_millis(250);
 /// A slow scene gets a frame that says so only after this long. A quick one replaces the old without a flicker.
 const SCENE_GRACE: Duration = Duration::from_millis(25);
-const ASSUMED_WIDTH: u16 = 80;
+const ASSUMED_SIZE: (u16, u16) = (80, 24);
 
 /// Why the loop wakes up.
 enum Wakeup {
@@ -108,8 +108,8 @@ impl EventLoop {
         let review_thread = ReviewThread::new(reviewer.clone(), move |done| for_reviews.tell(Message::Reviewed(done)));
         let for_jobs = waker.clone();
         let workers = Workers::start(&reviewer, move |message| for_jobs.tell(message));
-        let width = crossterm::terminal::size().map_or(ASSUMED_WIDTH, |(width, _)| width);
-        let app = App::new(start, screen::is_narrow(width));
+        let (width, height) = crossterm::terminal::size().unwrap_or(ASSUMED_SIZE);
+        let app = App::new(start, Room { width: width.into(), rows: height.into() });
         Ok(Self {
             watches: Watches::new(app.session(), theme.path(), &setup.also_watch),
             app,
@@ -139,6 +139,11 @@ impl EventLoop {
         }
         loop {
             self.catch_up(wakeups)?;
+            // Laying out may ask for a scene of another size, and the frame had better wait for that.
+            if self.lay_out()? {
+                self.catch_up(wakeups)?;
+                self.lay_out()?;
+            }
             if let Some(result) = self.ending.take() {
                 return result;
             }
@@ -160,16 +165,29 @@ impl EventLoop {
         Ok(())
     }
 
+    /// Says whether that started work on a new scene.
+    fn lay_out(&mut self) -> Result<bool> {
+        let Some(terminal) = &mut self.terminal else { return Ok(false) };
+        terminal.autoresize()?;
+        self.screen.lay_out(terminal.get_frame().area(), &mut self.app, &self.painter);
+        let has_asked = self.app.has_effects();
+        self.carry_out_effects()?;
+        Ok(has_asked)
+    }
+
     fn show_frame(&mut self) -> Result<()> {
         let Some(terminal) = &mut self.terminal else { return Ok(()) };
         terminal.draw(|frame| {
-            self.screen.lay_out(frame.area(), &mut self.app, &self.painter);
+            // The terminal may have changed its size this very moment.
+            if frame.area() != self.screen.area() {
+                self.screen.lay_out(frame.area(), &mut self.app, &self.painter);
+            }
             self.screen.draw(frame.buffer_mut(), &self.app, &self.painter);
             if let Some(caret) = self.screen.caret() {
                 frame.set_cursor_position(caret);
             }
         })?;
-        Ok(())
+        self.carry_out_effects()
     }
 
     fn start_reading_keys(&self) {
@@ -217,20 +235,13 @@ impl EventLoop {
         Ok(())
     }
 
-    /// A new size and ctrl-c do not wait their turn.
+    /// Ctrl-c does not wait its turn, and a new size needs only the frame that follows.
     fn take_input(&mut self, input: Input) {
-        if let Event::Resize(width, _) = input.event {
-            self.resize(width);
-        } else if input.key() == Some(Key::INTERRUPT) {
+        if input.key() == Some(Key::INTERRUPT) {
             self.ending = Some(Ok(()));
-        } else {
+        } else if !matches!(input.event, Event::Resize(..)) {
             self.type_ahead.push(input);
         }
-    }
-
-    fn resize(&mut self, width: u16) {
-        self.app.switches.is_narrow = screen::is_narrow(width);
-        self.app.refresh();
     }
 
     fn files_changed(&mut self, paths: &[PathBuf]) {
@@ -292,8 +303,6 @@ impl EventLoop {
         terminal::restore();
         let result = borrower();
         self.terminal = Some(ManuallyDrop::new(terminal::take()?));
-        let (width, _) = crossterm::terminal::size()?;
-        self.resize(width);
         if let Err(error) = result {
             self.app.say(Tone::Error, format!("{error:#}"));
         }

@@ -8,23 +8,25 @@ use super::lines::{Part, bar_gap, fit, padded};
 use super::painter::Painter;
 use super::theme::Role;
 use crate::app::{Action, App};
+use crate::view::Tone;
 
 pub struct Hint {
     keys: String,
-    text: &'static str,
+    text: String,
     /// As in [`Part`].
     rank: u8,
+    is_remark: bool,
 }
 
 impl Hint {
     /// For a key that cannot be rebound.
     pub fn fixed(keys: &str, text: &'static str) -> Self {
-        Self { keys: keys.into(), text, rank: 0 }
+        Self { keys: keys.into(), text: text.into(), rank: 0, is_remark: false }
     }
 
     pub fn bound(painter: &Painter, actions: &[Action], text: &'static str) -> Self {
         let keys = actions.iter().filter_map(|&action| painter.keymap.keys(action).next()).collect();
-        Self { keys, text, rank: 0 }
+        Self { keys, text: text.into(), rank: 0, is_remark: false }
     }
 }
 
@@ -33,17 +35,32 @@ pub fn draw(hints: Vec<Hint>, area: Rect, buffer: &mut Buffer, painter: &Painter
     let area = padded(area);
     let mut parts = Vec::new();
     for hint in hints {
+        if hint.is_remark {
+            parts.push(Part::new(hint.rank, painter.span(Role::Bar, hint.text)));
+            continue;
+        }
         let spans = vec![painter.span(Role::Key, hint.keys), painter.span(Role::BarDim, format!(" {}", hint.text))];
         parts.push(Part::new(hint.rank, spans));
     }
     fit(parts, bar_gap(area), area.width.into()).render(area, buffer);
 }
 
+/// A passing remark that fits stands on this line, since the banner would have to push the code aside for it.
+pub fn remark(app: &App, painter: &Painter, screen: Rect) -> Option<String> {
+    let remark = app.remark.as_ref()?;
+    let text = painter.keymap.expand(&remark.text);
+    let fits = text.chars().count() <= usize::from(padded(screen).width);
+    if remark.tone == Tone::Dim && fits { Some(text) } else { None }
+}
+
 /// Those for when no popup is open.
-pub fn for_code(app: &App, painter: &Painter) -> Vec<Hint> {
+pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
     let session = app.session();
     let viewport = app.viewport();
     let mut hints = Vec::new();
+    if let Some(text) = remark(app, painter, screen) {
+        hints.push(Hint { keys: String::new(), text, rank: 0, is_remark: true });
+    }
     let mut add = |rank: u8, actions: &[Action], text: &'static str| {
         hints.push(Hint { rank, ..Hint::bound(painter, actions, text) });
     };
@@ -55,8 +72,11 @@ pub fn for_code(app: &App, painter: &Painter) -> Vec<Hint> {
     if !session.findings().is_empty() {
         add(1, &[Action::NextFinding], "finding");
     }
-    if app.search.is_some() {
+    if app.search().is_some() {
         add(2, &[Action::NextMatch, Action::PreviousMatch], "match");
+    }
+    if viewport.visible_rows().iter().any(|row| row.fold.is_some()) {
+        add(2, &[Action::OpenFold, Action::AllFolds], "unfold");
     }
     if app.pairing().is_some_and(|pairing| pairing.parting.is_some()) {
         add(2, &[Action::Baseline], session.baseline_name());
@@ -74,6 +94,9 @@ pub fn for_code(app: &App, painter: &Painter) -> Vec<Hint> {
             add(7, &[Action::Chart], "lanes");
         }
         add(5, &[Action::History], "history");
+    }
+    if viewport.cursor_side().and_then(|side| side.function()).is_some_and(|function| function.block_count() > 1) {
+        add(3, &[Action::Outline], "outline");
     }
     add(6, &[Action::Search], "search");
     if session.run().functions.len() > 1 {

@@ -85,8 +85,8 @@ impl TypeAhead {
 fn must_wait(action: Option<Action>, app: &App) -> bool {
     match action {
         Some(Action::Quit | Action::Suspend) => false,
-        // Steps may overtake each other, but any key might be meant for a list that is about to open.
-        Some(action) if !action.needs_scene() => app.awaits_list(),
+        // Steps may overtake each other, but any key might be meant for a list or a match that is about to come.
+        Some(action) if !action.needs_scene() => app.awaits_answer(),
         _ => app.is_busy(),
     }
 }

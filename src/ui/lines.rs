@@ -49,6 +49,23 @@ pub fn fit(mut parts: Vec<Part>, gap: usize, width: usize) -> Line<'static> {
     line
 }
 
+/// Takes out the parts of at most this rank that would not fit even without all others.
+pub fn take_overflow(parts: &mut Vec<Part>, rank: u8, gap: usize, width: usize) -> Vec<Part> {
+    let mut overflow = Vec::new();
+    let mut used = 0;
+    for part in std::mem::take(parts) {
+        if part.rank <= rank && used > 0 && used + part.line.width() > width {
+            overflow.push(part);
+            continue;
+        }
+        if part.rank <= rank {
+            used += part.line.width() + gap;
+        }
+        parts.push(part);
+    }
+    overflow
+}
+
 fn joined_width(parts: &[Part], gap: usize) -> usize {
     parts.iter().map(|part| part.line.width()).sum::<usize>() + gap * (parts.len() - 1)
 }

@@ -7,6 +7,7 @@ mod hints;
 mod input;
 mod keymap;
 mod keys;
+mod legend;
 mod lines;
 mod painter;
 mod panel;

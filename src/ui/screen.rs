@@ -12,15 +12,10 @@ use super::theme::Role;
 use super::widgets::Picker;
 use super::{hints, panels};
 use crate::app::{Action, App, Direction, List};
-use crate::view::glyphs;
+use crate::view::{Tone, glyphs};
 
-const LEAST_WIDTH_FOR_TWO_PANES: u16 = 110;
 const LEAST_SIZE: Size = Size { width: 30, height: 9 };
 const WHEEL_ROWS: isize = 3;
-
-pub fn is_narrow(width: u16) -> bool {
-    width < LEAST_WIDTH_FOR_TWO_PANES
-}
 
 struct PlacedPanel {
     panel: Box<dyn Panel>,
@@ -79,11 +74,16 @@ impl Screen {
             hints::draw(popup.hints(painter), bottom_line, buffer, painter);
             popup.draw(buffer, painter);
         } else {
-            hints::draw(hints::for_code(app, painter), bottom_line, buffer, painter);
+            hints::draw(hints::for_code(app, painter, self.area), bottom_line, buffer, painter);
         }
         if !painter.unicode {
             replace_with_ascii(buffer);
         }
+    }
+
+    /// As it was last laid out.
+    pub fn area(&self) -> Rect {
+        self.area
     }
 
     pub fn caret(&self) -> Option<Position> {
@@ -119,6 +119,8 @@ impl Screen {
             self.go_on_to(next);
         } else if let Some(action) = press.action {
             self.act(action, app);
+        } else {
+            app.say(Tone::Dim, format!("`{}` is not bound to anything; {{help}} lists the keys", press.key));
         }
         app.refresh();
     }

@@ -3,18 +3,46 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::diff::{Mark, words};
+use crate::diff::words;
 use crate::mir::{Instr, Line, RegFlags, Statement};
 use crate::target::{Architecture, Op};
 
+/// No screen shows more of one line, and a huge constant must not stall a frame.
+const MOST_SYMBOLS: usize = 20_000;
+const TAB_WIDTH: usize = 4;
+
+/// How much of a line of MIR is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Brevity {
+    Exact,
+    /// Nothing, but registers are written as in assembly.
+    ShortNames,
+    Folded,
+    /// Also the classes of results, and the `%subreg.` before an index.
+    Brief,
+}
+
+/// A character on the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub glyph: char,
+    /// The byte of the exact text that it stands for. `None` for an indent, and for the sign of what is left out.
+    pub offset: Option<usize>,
+}
+
+impl Symbol {
+    pub const ELLIPSIS: Self = Self { glyph: '…', offset: None };
+    pub const INDENT: Self = Self { glyph: ' ', offset: None };
+}
+
 /// Some text to show, and the part of the exact line that it stands for.
-pub struct Piece<'a> {
-    pub source: Range<usize>,
-    pub text: Cow<'a, str>,
+struct Piece<'a> {
+    source: Range<usize>,
+    text: Cow<'a, str>,
 }
 
 impl<'a> Piece<'a> {
-    pub fn verbatim(text: &'a str, source: Range<usize>) -> Self {
+    fn verbatim(text: &'a str, source: Range<usize>) -> Self {
         Self { text: text[source.clone()].into(), source }
     }
 
@@ -26,38 +54,84 @@ impl<'a> Piece<'a> {
         Self::replacing(source, "")
     }
 
-    fn touches(&self, mark: &Mark) -> bool {
-        mark.range.start < self.source.end && self.source.start < mark.range.end
+    fn touches(&self, range: &Range<usize>) -> bool {
+        range.start < self.source.end && self.source.start < range.end
     }
 }
 
-/// Nothing that a mark touches is left out. The registers that the target models are written as in assembly.
-pub fn fold<'a>(line: &'a Line, architecture: &'static Architecture, marks: &[Mark]) -> Vec<Piece<'a>> {
+/// The characters of a line. `architecture` is given for the lines of a machine block, and only those are shortened.
+/// Nothing that `kept` touches is left out.
+pub fn symbols(
+    line: &Line,
+    architecture: Option<&'static Architecture>,
+    brevity: Brevity,
+    kept: &[Range<usize>],
+) -> Vec<Symbol> {
+    let text = line.text();
+    let edits = match (architecture, brevity) {
+        (None, _) | (_, Brevity::Exact) => Vec::new(),
+        (Some(architecture), Brevity::ShortNames) => short_names(text, architecture),
+        (Some(architecture), _) => folding_edits(line, architecture, brevity, kept),
+    };
+    let mut symbols = Vec::with_capacity(text.len().min(MOST_SYMBOLS));
+    for piece in apply(text, edits) {
+        let is_verbatim = piece.text.len() == piece.source.len();
+        for (within, glyph) in piece.text.char_indices() {
+            if symbols.len() >= MOST_SYMBOLS {
+                symbols.push(Symbol::ELLIPSIS);
+                return symbols;
+            }
+            // All of `s[4:5]` stands for the first letter of `$sgpr4_sgpr5`, and takes its colour.
+            let offset = piece.source.start + if is_verbatim { within } else { 1 };
+            let offset = Some(offset.min(text.len() - 1));
+            if glyph == '\t' {
+                symbols.extend([Symbol { glyph: ' ', offset }; TAB_WIDTH]);
+            } else {
+                symbols.push(Symbol { glyph, offset });
+            }
+        }
+    }
+    symbols
+}
+
+fn folding_edits<'a>(
+    line: &'a Line,
+    architecture: &'static Architecture,
+    brevity: Brevity,
+    kept: &[Range<usize>],
+) -> Vec<Piece<'a>> {
     let text = line.text();
     let mut edits = match line.statement(architecture) {
-        Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, text, architecture),
+        Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, text, architecture, brevity),
         Statement::Successors(_) => branch_weights(text),
         Statement::LiveIns(_) => leading_zeros(text),
         _ => Vec::new(),
     };
-    edits.retain(|edit| !marks.iter().any(|mark| edit.touches(mark)));
+    edits.retain(|edit| !kept.iter().any(|range| edit.touches(range)));
     // The comment only repeats the branch weights.
     if matches!(line.statement(architecture), Statement::Successors(_))
         && let Some(comment) = text.find(';')
     {
         edits.push(Piece::omitting(comment..text.len()));
     }
+    edits.extend(short_names(text, architecture));
+    edits
+}
+
+/// The registers that the target models are written as in assembly.
+fn short_names<'a>(text: &'a str, architecture: &Architecture) -> Vec<Piece<'a>> {
+    let mut edits = Vec::new();
     for (range, word) in words(text) {
         if let Some(register) = word.strip_prefix('$').and_then(|name| architecture.registers.physical(name)) {
             edits.push(Piece::replacing(range, register.short_name()));
         }
     }
-    apply(text, edits)
+    edits
 }
 
 /// The folded line as plain text, for a list.
 pub fn folded(line: &Line, architecture: &'static Architecture) -> String {
-    fold(line, architecture, &[]).iter().map(|piece| &*piece.text).collect()
+    symbols(line, Some(architecture), Brevity::Folded, &[]).iter().map(|symbol| symbol.glyph).collect()
 }
 
 /// Of edits that overlap, the one that starts first holds, and of those the longest.
@@ -99,7 +173,8 @@ fn leading_zeros(text: &str) -> Vec<Piece<'_>> {
     edits
 }
 
-fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture) -> Vec<Piece<'a>> {
+fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture, brevity: Brevity) -> Vec<Piece<'a>> {
+    const INDEX_PREFIX: &str = "%subreg.";
     let mut edits = Vec::new();
     let mut operands_end = instr.opcode_span.range().end;
     for operand in &instr.operands {
@@ -112,10 +187,13 @@ fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture) ->
             // The comma before it goes too.
             edits.push(Piece::omitting(operands_end..end));
         } else if let Some(register) = operand.reg()
-            && !register.is_def()
+            && (!register.is_def() || brevity == Brevity::Brief)
         {
             // The def of `%1:vreg_64` has told its class already.
             edits.push(Piece::omitting(register.name.range().end..end));
+        } else if brevity == Brevity::Brief && operand.span.of(text).starts_with(INDEX_PREFIX) {
+            let start = operand.span.range().start;
+            edits.push(Piece::omitting(start..start + INDEX_PREFIX.len()));
         }
         operands_end = operands_end.max(end);
     }
@@ -154,11 +232,19 @@ mod tests {
     use crate::diff::changed_words;
     use crate::mir::Interner;
 
-    fn folded(text: &str, marks: &[Mark]) -> String {
-        fold(&Interner::default().line(text), crate::mir::testing::amdgpu(), marks)
-            .iter()
-            .map(|piece| &*piece.text)
-            .collect()
+    fn shortened(text: &str, brevity: Brevity, kept: &[Range<usize>]) -> String {
+        let line = Interner::default().line(text);
+        symbols(&line, Some(crate::mir::testing::amdgpu()), brevity, kept).iter().map(|symbol| symbol.glyph).collect()
+    }
+
+    fn folded(text: &str, kept: &[Range<usize>]) -> String {
+        shortened(text, Brevity::Folded, kept)
+    }
+
+    #[test]
+    fn a_brief_line_has_no_classes() {
+        let text = "%2:vreg_64 = REG_SEQUENCE %0:vgpr_32, %subreg.sub0";
+        assert_eq!(shortened(text, Brevity::Brief, &[]), "%2 = REG_SEQUENCE %0, sub0");
     }
 
     #[test]
@@ -174,6 +260,7 @@ mod tests {
     #[test]
     fn a_changed_part_stays() {
         let (old, new) = ("OP %1:sreg_32, implicit $exec", "OP %1:vgpr_32, implicit $exec, implicit-def dead $scc");
-        assert_eq!(folded(new, &changed_words(old, new)[1]), "OP %1:vgpr_32, implicit-def dead scc");
+        let kept: Vec<_> = changed_words(old, new)[1].iter().map(|mark| mark.range.clone()).collect();
+        assert_eq!(folded(new, &kept), "OP %1:vgpr_32, implicit-def dead scc");
     }
 }

@@ -4,6 +4,8 @@ use crate::analysis::Cell;
 use crate::check::Severity;
 use crate::diff::{Change, Row};
 
+const RAISED_DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+
 pub fn cell(cell: Cell) -> char {
     match cell {
         Cell::Written => '█',
@@ -48,6 +50,11 @@ pub fn severity(severity: Severity) -> char {
     }
 }
 
+/// A count as an exponent.
+pub fn raised(count: usize) -> String {
+    count.to_string().bytes().map(|digit| RAISED_DIGITS[usize::from(digit - b'0')]).collect()
+}
+
 /// A bar for `value` out of `most`. A few registers are never a full bar.
 pub fn level(value: u32, most: u32) -> char {
     const LEAST_SCALE: u32 = 14;
@@ -83,14 +90,17 @@ pub fn ascii(glyph: char) -> char {
         ("▼↓", 'v'),
         ("✗", 'X'),
         ("▲≠", '!'),
-        ("·…∘", '.'),
+        ("·…∘⋯", '.'),
         ("↕", 'm'),
-        ("▸→", '>'),
+        ("▸→›↳", '>'),
         ("←┫", '<'),
         ("◇○✓↑", 'o'),
     ];
     if glyph.is_ascii() {
         return glyph;
+    }
+    if let Some((digit, _)) = ('0'..='9').zip(RAISED_DIGITS).find(|&(_, raised)| raised == glyph) {
+        return digit;
     }
     for (glyphs, stand_in) in STAND_INS {
         if glyphs.contains(glyph) {

@@ -1,9 +1,11 @@
 //! The exec gutter of one line.
 
+use super::counted;
 use crate::analysis::Analysed;
 use crate::analysis::exec::{Dependence, Exec, Kind, Role, dependence};
 use crate::mir::{Function, InstrIdx, LineIdx};
 use crate::model::{instr_above, next_in_block};
+use crate::target::Op;
 
 const AND: &str = " & ";
 
@@ -26,8 +28,8 @@ impl ExecGutter {
         ('┫', "takes threads out of a loop"),
         ('┗', "restores exec"),
         ('◆', "sets exec to something else"),
-        ('•', "depends on exec; unmarked code ignores it"),
-        ('○', "reads or writes exec as a value"),
+        ('•', "runs for each active thread"),
+        ('○', "uses exec as a value"),
         ('∘', "generic code, not yet scalar or vector"),
     ];
 
@@ -37,12 +39,7 @@ impl ExecGutter {
         let function = &*stage.function;
         let Some(at) = function.instr_on_line(line) else { return Self::between_instrs(function, exec, line) };
         let mark = exec.before(at);
-        let dependence = match dependence(function, at) {
-            Dependence::Masked => '•',
-            Dependence::Operand => '○',
-            Dependence::Undecided => '∘',
-            Dependence::Ignores => ' ',
-        };
+        let dependence = dependence_glyph(dependence(function, at));
         let terms = exec.label_terms(stage, mark);
         Some(Self { rails: instr_rails(function, exec, at), terms, kind: mark.kind, dependence })
     }
@@ -63,6 +60,45 @@ impl ExecGutter {
             [_, .., last] if whole.len() > width => format!("&{last}"),
             _ => whole,
         }
+    }
+}
+
+fn dependence_glyph(dependence: Dependence) -> char {
+    match dependence {
+        Dependence::Masked => '•',
+        Dependence::Operand => '○',
+        Dependence::Undecided => '∘',
+        Dependence::Ignores => ' ',
+    }
+}
+
+/// Which threads a mask holds. `terms` are those of its label, or only the last of them.
+pub fn mask_in_words(kind: Kind, terms: &[String]) -> String {
+    let mut clauses = Vec::new();
+    for term in terms {
+        clauses.push(match term.as_str() {
+            "entry" | "all" | "wqm" | "mask" | "none" => continue,
+            "inactive" => "that were inactive".into(),
+            "live" => "not killed or demoted".into(),
+            "same" => "that share this round's value".into(),
+            "cmpx" => "that passed a compare".into(),
+            "?" | "~?" => "of some narrowing".into(),
+            _ => match (term.strip_prefix("loop"), term.strip_prefix('~')) {
+                (Some(header), _) => format!("still in the loop at bb.{header}"),
+                (None, Some(condition)) => format!("where {condition} was false"),
+                (None, None) => format!("where {term} was true"),
+            },
+        });
+    }
+    match kind {
+        Kind::Entry => "the threads that entered the function".into(),
+        Kind::All => "every thread".into(),
+        Kind::None => "no thread".into(),
+        Kind::Constant(mask) => format!("a constant, {}", counted(mask.count_ones() as usize, "thread")),
+        Kind::Unknown => "not known".into(),
+        Kind::Wqm if clauses.is_empty() => "whole quads".into(),
+        Kind::Partial | Kind::Other if clauses.is_empty() => "some other set of threads".into(),
+        Kind::Partial | Kind::Wqm | Kind::Other => format!("threads {}", clauses.join(" and ")),
     }
 }
 
@@ -91,36 +127,68 @@ fn instr_rails(function: &Function, exec: &Exec, at: InstrIdx) -> String {
 /// The most room that the exec gutter of any line of a stage takes. All is 0 where the target has no exec.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ExecExtent {
-    pub depth: usize,
+    pub rails: usize,
     pub whole_label: usize,
     /// Of a label that is cut down to its last narrowing.
     pub short_label: usize,
+    has_other_mask_than_entry: bool,
+    /// That of the first instruction.
+    dependence: Option<char>,
+    has_other_dependence: bool,
 }
 
 impl ExecExtent {
     pub fn of(stage: &Analysed) -> Self {
         let mut extent = Self::default();
         let Some(exec) = stage.exec() else { return extent };
-        let mut marks: Vec<_> = stage.function.instr_indices().map(|at| exec.before(at)).collect();
-        marks.dedup();
-        for mark in marks {
+        let function = &*stage.function;
+        let mut previous_mark = None;
+        for at in function.instr_indices() {
+            let mark = exec.before(at);
+            if exec.role(at).is_some() {
+                extent.rails = extent.rails.max(instr_rails(function, exec, at).chars().count());
+            }
+            if !extent.has_other_dependence && function.op(at) != Op::Debug {
+                extent.note_dependence(dependence_glyph(dependence(function, at)));
+            }
+            if previous_mark.replace(mark) == Some(mark) {
+                continue;
+            }
             let terms = exec.label_terms(stage, mark);
             let short_label = match &terms[..] {
                 [] => 0,
                 [only] => only.len(),
                 [.., last] => "&".len() + last.len(),
             };
-            let depth = exec.depth(mark) as usize;
-            extent = extent.max(Self { depth, whole_label: terms.join(AND).len(), short_label });
+            extent.rails = extent.rails.max(exec.depth(mark) as usize);
+            extent.whole_label = extent.whole_label.max(terms.join(AND).len());
+            extent.short_label = extent.short_label.max(short_label);
+            extent.has_other_mask_than_entry |= mark.kind != Kind::Entry;
         }
         extent
     }
 
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            depth: self.depth.max(other.depth),
-            whole_label: self.whole_label.max(other.whole_label),
-            short_label: self.short_label.max(other.short_label),
+    fn note_dependence(&mut self, glyph: char) {
+        self.has_other_dependence |= *self.dependence.get_or_insert(glyph) != glyph;
+    }
+
+    pub fn max(mut self, other: Self) -> Self {
+        self.rails = self.rails.max(other.rails);
+        self.whole_label = self.whole_label.max(other.whole_label);
+        self.short_label = self.short_label.max(other.short_label);
+        self.has_other_mask_than_entry |= other.has_other_mask_than_entry;
+        self.has_other_dependence |= other.has_other_dependence;
+        if let Some(glyph) = other.dependence {
+            self.note_dependence(glyph);
         }
+        self
+    }
+
+    pub fn is_entry_throughout(&self) -> bool {
+        self.whole_label > 0 && !self.has_other_mask_than_entry
+    }
+
+    pub fn dependence_varies(&self) -> bool {
+        self.has_other_dependence
     }
 }

@@ -56,6 +56,17 @@ impl BranchRail {
         }
     }
 
+    /// For the gap between this row and the next, as beside the rest of a wrapped line.
+    pub fn glyph_below(self, row: RowIdx) -> Option<&'static str> {
+        if row < self.top() || row >= self.bottom() {
+            None
+        } else if self.to < self.from {
+            Some("┆")
+        } else {
+            Some("│")
+        }
+    }
+
     fn top(self) -> RowIdx {
         self.from.min(self.to)
     }

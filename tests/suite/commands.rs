@@ -227,3 +227,18 @@ fn help_pages_and_the_demo_need_no_checkout() {
     mirdbg(&["completions", "zsh"]).ends(0).says("--other-llc");
     mirdbg(&["--demo"]).ends(0).says("SI_SPILL_V32_SAVE");
 }
+
+#[test]
+fn a_unique_part_names_a_function_or_a_pass_and_the_other_runs_are_told() {
+    let file = "samples/indirect-insert.ll";
+    let ran = mirdbg(&["passes", "--json", "-f", "unif", "-p", "phi-node", file]).ends(0);
+    assert_eq!(ran.column("function"), ["uniform_index"]);
+    assert_eq!(ran.column("pass"), ["phi-node-elimination"]);
+    mirdbg(&["passes", "-f", "index", file]).ends(2).says("several names: divergent_index, uniform_index");
+    // This is the whole name of an IR pass, and a part of `machine-sink`.
+    assert_eq!(mirdbg(&["passes", "--json", "-f", "unif", "-p", "sink", file]).ends(0).column("pass"), ["sink"]);
+
+    let first = mirdbg(&["passes", "--json", "-p", "greedy", "tests/data/spill.log"]).ends(0);
+    assert_eq!(first.only_record()["occurrence"], 1);
+    first.says("-p also takes greedy#2 (unchanged), greedy#3");
+}

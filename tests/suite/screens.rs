@@ -16,7 +16,7 @@ fn at_80x24() {
 fn at_200x50() {
     let mut pty = Pty::open((200, 50), &[LOG]);
     insta::assert_snapshot!("200x50", pty.sees("✗ %stack.0").settle().text());
-    insta::assert_snapshot!("200x50-help", pty.press("?").sees("Lanes").settle().text());
+    insta::assert_snapshot!("200x50-help", pty.press("?").sees("On this screen").settle().text());
 }
 
 #[test]

@@ -10,10 +10,11 @@ use crate::support::pty::Pty;
 
 const WIDE: (u16, u16) = (180, 44);
 
-/// The code on the cursor's row, in the right pane.
+/// The code to the right of the cursor's sign.
 fn cursor_row(screen: &str) -> &str {
-    let mut right_panes = screen.lines().filter_map(|line| Some(line.rsplit_once("││")?.1));
-    right_panes.find(|right| right.contains('▸')).unwrap_or_default()
+    // The pass list has its own `▸`, next to the screen's edge.
+    let mut beside_list = screen.lines().filter_map(|line| Some(line.split_once("││")?.1));
+    beside_list.find_map(|code| Some(code.split_once('▸')?.1)).unwrap_or_default()
 }
 
 #[track_caller]
@@ -112,8 +113,8 @@ fn any_stage_can_be_fixed_on_the_left() {
 #[test]
 fn compare_opens_where_the_runs_part() {
     Pty::open(WIDE, &["compare", SPILL, "--other-args=-enable-post-misched=0"])
-        .sees("other run: after")
-        .sees("after postmisched")
+        .sees("-enable-post-misched=0")
+        .sees("this run: after postmisched")
         .sees("postmisched ≠");
 }
 
@@ -139,7 +140,7 @@ fn a_key_exports_and_a_key_edits() {
     let mut pty = Pty::spawn(WIDE, MIRDBG, &[SPILL, "-p", "prologepilog"], &[("EDITOR", &editor)]);
     pty.settle().press(&format!("X\x15{}\r", folder.path("t.mir"))).sees("gives the same result");
     assert!(std::fs::read_to_string(folder.path("t.mir")).unwrap().contains("prologepilog"));
-    pty.press("/1234\r").sees("file line 29").press("E").press("?").sees("Lanes");
+    pty.press("/1234\r").sees("file line 29").press("E").press("?").sees("Passes");
     assert_eq!(std::fs::read_to_string(folder.path("place")).unwrap(), "+29\n");
 }
 
@@ -166,7 +167,8 @@ fn the_mouse_and_resizing_work() {
 
 #[test]
 fn random_keys_at_random_sizes_never_crash_it() {
-    let keys: Vec<char> = "lllhhjjjjkk<>pfRAI=D gG][wb\t.,/nN\r\r\r\x7f!FVmdur*&L^%eHBzaPUtC?01s".chars().collect();
+    let keys: Vec<char> =
+        "lllhhjjjjkk<>pfRAI=D gG][wb\t.,/nN\r\r\r\x7f!FVmdur*&L^%eHBzaPUtC?01soOZ:#MK".chars().collect();
     let files = [files_in("samples"), files_in("tests/data")].concat();
     assert!(!files.is_empty());
     for (seed, file) in (0..).zip(&files) {
@@ -212,7 +214,7 @@ fn every_way_out_restores_the_terminal_and_ends_llc() {
         let slow = folder.wrapper(&format!("echo $$ > {0}.new; mv {0}.new {0}; exec sleep 600", folder.path("id")));
         let mut pty = Pty::open(WIDE, &[SPILL, "--llc", &slow]);
         // Keys are answered, and the file is shown, while llc runs.
-        pty.sees("S_MOV_B32 1234").sees("running llc").press("?").sees("Lanes").press("?");
+        pty.sees("S_MOV_B32 1234").sees("running llc").press("?").sees("Passes").press("?");
         eventually("llc started", || std::fs::exists(folder.path("id")).unwrap());
         let llc_id = std::fs::read_to_string(folder.path("id")).unwrap();
         assert!(is_alive(llc_id.trim()));

@@ -3,6 +3,7 @@
 mod baseline;
 mod outcomes;
 mod reviews;
+mod run_names;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use crate::plan::{InputKind, Request};
 use crate::review::Review;
 use crate::trace::{Run, Timeline};
 use outcomes::Outcomes;
+use run_names::RunNames;
 
 /// What became of a snapshot of the session's own run.
 #[derive(Debug, PartialEq, Eq)]
@@ -68,6 +70,12 @@ impl Session {
     /// What the user is told that the baseline is.
     pub fn baseline_name(&self) -> &'static str {
         if self.is_comparison() { "other run" } else { "previous build" }
+    }
+
+    /// The names of the two runs of a comparison.
+    pub fn run_names(&self) -> Option<RunNames> {
+        let other = (self.other_request.as_ref()?, &self.baseline.loaded()?.info);
+        Some(RunNames::new((&self.request, self.info()), other))
     }
 
     pub fn is_watching(&self) -> bool {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::check::{Fault, Finding, Severity};
 use crate::diff::Summary;
 use crate::mir::LineIdx;
-use crate::model::Place;
+use crate::model::{DebugLines, Place};
 use crate::review::Review;
 use crate::trace::{Run, StageIdx, Timeline};
 
@@ -72,10 +72,10 @@ impl Reviews {
         all
     }
 
-    /// The size of a stage's change. It is empty until the review has got that far.
-    pub fn summary_at(&self, timeline: &Timeline, stage: StageIdx) -> Summary {
-        let digest = self.of(timeline).and_then(|review| review.digests.get(stage));
-        digest.and_then(|digest| digest.summary).unwrap_or_default()
+    /// The size of a stage's change. `None` until the review has got that far, and if there is nothing to count.
+    pub fn summary_at(&self, timeline: &Timeline, stage: StageIdx, debug_lines: DebugLines) -> Option<Summary> {
+        let digest = self.of(timeline)?.digests.get(stage)?;
+        digest.summary.map(|_| digest.read_summaries.get(debug_lines))
     }
 
     pub fn gravest_in(&self, timeline: &Timeline) -> Option<Severity> {

@@ -1,9 +1,9 @@
 use crate::app::testing::{Driver, start};
-use crate::app::{Action, Effect, Left, List, Remark};
+use crate::app::{Action, Direction, Effect, Left, List, Remark, WantedMatch};
 use crate::mir::LineIdx;
-use crate::model::{Place, Search};
+use crate::model::Place;
 use crate::trace::StageIdx;
-use crate::view::Tone;
+use crate::view::{Search, Tone};
 
 #[test]
 fn it_opens_on_the_finding() {
@@ -147,12 +147,55 @@ fn a_fifth_pin_takes_the_place_and_colour_of_the_first_and_pins_go_last() {
     }
     assert_eq!(pins(&driver), ["b1", "c2", "d3", "e0"]);
 
-    driver.app.search = Some(Search::new("exec"));
+    driver.app.set_search(Some(Search::new("exec")));
     driver.app.dismiss();
-    assert!(driver.app.search.is_none());
+    assert!(driver.app.search().is_none());
     assert_eq!(pins(&driver).len(), 4);
     for _notices_then_pins in 0..2 {
         driver.app.dismiss();
     }
     assert!(pins(&driver).is_empty());
+}
+
+#[test]
+fn a_pass_opens_at_its_first_run_that_changed_something_and_a_unique_part_names_it() {
+    for (wanted, shown) in [("greedy#2", "greedy#2"), ("gree#3", "greedy#3"), ("prologep", "prologepilog")] {
+        assert_eq!(Driver::opened_at(Some(wanted)).shown_pass(), shown);
+    }
+    let driver = Driver::opened_at(Some("greedy"));
+    let timeline = driver.app.timeline().unwrap();
+    assert!(!timeline.stages[driver.stage_named("greedy")].changed);
+    assert!(driver.shown_pass().starts_with("greedy#") && timeline.stages[driver.app.position().stage()].changed);
+
+    let driver = Driver::opened_at(Some("machine"));
+    assert!(matches!(&driver.unhandled[0], Effect::Fail(error) if error.contains("a part of several names")));
+}
+
+#[test]
+fn matches_are_found_by_a_job_and_those_of_an_earlier_scene_are_dropped() {
+    let mut driver = Driver::opened_at(None);
+    driver.app.touch();
+    driver.app.set_search(Some(Search::new("s_endpgm")));
+    driver.app.go_to_match(WantedMatch::Below);
+    assert!(driver.app.is_busy() && driver.cursor_text().contains("SI_SPILL"));
+    let late = driver.work();
+    driver.app.go_to_stage(driver.stage_named("prologepilog"));
+    driver.settle();
+    driver.deliver(late);
+    assert!(!driver.app.is_busy() && !driver.cursor_text().contains("S_ENDPGM"));
+    driver.app.go_to_match(WantedMatch::Below);
+    driver.settle();
+    assert!(driver.cursor_text().contains("S_ENDPGM"));
+}
+
+#[test]
+fn the_register_that_it_opens_on_does_not_depend_on_earlier_scenes() {
+    let register = |driver: &Driver| driver.app.viewport().cursor_register().unwrap().name().to_owned();
+    let mut driver = Driver::opened_at(None);
+    let expected = register(&driver);
+    driver.app.step_register(Direction::Forward);
+    assert_ne!(register(&driver), expected);
+    driver.app.switches.exact = true;
+    driver.settle();
+    assert_eq!(register(&driver), expected);
 }

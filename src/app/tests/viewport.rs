@@ -2,8 +2,8 @@ use super::{recorded, stage_named};
 use crate::app::scene::SceneRequest;
 use crate::app::side::StageRef;
 use crate::app::{Direction, Scene, SceneLine, Viewport};
-use crate::model::{Model, Search};
-use crate::view::Pane;
+use crate::model::{DebugLines, Model};
+use crate::view::{LayoutWishes, Pane, Room};
 
 const HEIGHT: usize = 10;
 
@@ -16,9 +16,10 @@ fn scene() -> Scene {
         left: Some(StageRef::new(timeline, stage - 1)),
         right: StageRef::new(timeline, stage),
         left_is_foreign: false,
-        unified: false,
-        exact: false,
-        blame: false,
+        room: Room { width: 200, rows: 40 },
+        wishes: LayoutWishes { unified: Some(false), ..LayoutWishes::default() },
+        debug_lines: DebugLines::Hidden,
+        blame: None,
     };
     Scene::new(&Model::default(), &request)
 }
@@ -37,37 +38,33 @@ fn viewport_on(text: &str) -> Viewport {
     viewport
 }
 
-fn rows_above_cursor(viewport: &Viewport) -> usize {
-    viewport.cursor_row().index() - viewport.top().index()
-}
-
 #[test]
 fn the_cursor_keeps_a_margin_except_at_the_ends() {
     let mut viewport = viewport_on("bb.0");
     viewport.move_by(isize::MIN);
-    assert_eq!([viewport.top(), viewport.cursor_row()], [0, 0]);
+    assert_eq!([viewport.visible_rows()[0].index, viewport.cursor_row()], [0, 0]);
     viewport.move_by(HEIGHT as isize);
-    assert_eq!(rows_above_cursor(&viewport), HEIGHT - 3);
+    assert_eq!(viewport.lines_above_cursor(), HEIGHT - 3);
     viewport.move_by(isize::MAX);
     assert_eq!(viewport.cursor_row(), viewport.scene().unwrap().rows.len() - 1);
-    assert_eq!(rows_above_cursor(&viewport), HEIGHT - 1);
+    assert_eq!(viewport.lines_above_cursor(), HEIGHT - 1);
 }
 
 #[test]
 fn a_smaller_screen_keeps_the_cursor_in_view() {
     let mut viewport = viewport_on("SI_SPILL_V32_SAVE");
-    assert_eq!(rows_above_cursor(&viewport), 4);
+    assert_eq!(viewport.lines_above_cursor(), 4);
     viewport.set_height(2);
-    assert_eq!(rows_above_cursor(&viewport), 1);
+    assert_eq!(viewport.lines_above_cursor(), 1);
 }
 
 #[test]
 fn a_followed_instruction_keeps_its_height() {
     let mut viewport = viewport_on("SI_SPILL_V32_SAVE");
     viewport.move_by(2);
-    assert_eq!(rows_above_cursor(&viewport), 6);
+    assert_eq!(viewport.lines_above_cursor(), 6);
     viewport.show_in_place(scene(), line_with(&scene(), "S_ENDPGM"));
-    assert_eq!(rows_above_cursor(&viewport), 6);
+    assert_eq!(viewport.lines_above_cursor(), 6);
 }
 
 #[test]
@@ -90,20 +87,4 @@ fn registers_go_round_and_leave_out_the_implicit_exec() {
     assert_ne!(names[0], names[1]);
     assert!(names[2..].contains(&names[0]));
     assert!(!names.contains(&"$exec".to_owned()), "{names:?}");
-}
-
-#[test]
-fn sideways_scrolling_stops_at_the_longest_line() {
-    let mut viewport = viewport_on("SI_SPILL_V32_SAVE");
-    for _ in 0..100 {
-        viewport.scroll_sideways(Direction::Forward);
-    }
-    assert!((16..400).contains(&viewport.sideways()), "{}", viewport.sideways());
-}
-
-#[test]
-fn a_row_matches_once_and_a_capital_makes_case_count() {
-    let viewport = viewport_on("bb.0");
-    assert_eq!(viewport.matches(&Search::new("s_endpgm")).len(), 1);
-    assert_eq!(viewport.matches(&Search::new("S_endpgm")).len(), 0);
 }

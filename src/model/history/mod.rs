@@ -1,11 +1,14 @@
 //! What the passes did to a line or a block, over a whole timeline.
 
+mod blame;
 mod expansion;
 mod follow;
 
 use std::sync::Arc;
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
+
+pub use blame::Blame;
 
 use super::Model;
 use crate::diff::{Change, Diff, Summary};
@@ -174,26 +177,6 @@ impl Model {
             }
         }
         events
-    }
-
-    /// For each line of a stage, the stage that last made, changed or moved it.
-    pub fn blame(&self, timeline: &Timeline, last_stage: StageIdx) -> IndexVec<LineIdx, StageIdx> {
-        let mut blame = index_vec![StageIdx::FIRST; timeline.stages[StageIdx::FIRST].body.lines.len()];
-        for stage in timeline.stages[..=last_stage].indices() {
-            let Some(diff) = self.step(timeline, stage) else { continue };
-            let lines = &timeline.stages[stage].body.lines;
-            let mut new_blame = IndexVec::with_capacity(lines.len());
-            for line in lines.indices() {
-                let is_untouched =
-                    matches!(diff.change(line), Change::Kept | Change::Renumbered) && !diff.is_moved(line);
-                match diff.old_of(line) {
-                    Some(old_line) if is_untouched => new_blame.push(blame[old_line]),
-                    _ => new_blame.push(stage),
-                };
-            }
-            blame = new_blame;
-        }
-        blame
     }
 
     /// For each changed stage in turn, an id for each line. A line keeps its id for as long as it is followed.

@@ -1,10 +1,11 @@
-//! The pass that last changed each line.
+//! The pass that made or last changed each line.
 
 use ratatui::text::Span;
 
-use super::{Column, GutterRow};
+use super::{Column, GutterRow, Head, spaced};
+use crate::model;
 use crate::trace::StageIdx;
-use crate::ui::lines::blank;
+use crate::ui::legend::Topic;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
 use crate::view::{Pane, shorten};
@@ -14,30 +15,29 @@ struct Blame {
 }
 
 pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
-    let mut longest = 0;
-    if view.scene.blame.is_some() && view.shows(Pane::Right) {
-        let right = &view.scene.right;
-        for stage in right.timeline.changed_stages().take_while(|&stage| stage <= right.at) {
-            longest = longest.max(right.timeline.stages[stage].label().len());
-        }
-    }
-    Box::new(Blame { label_width: longest.min(view.width / 3) })
+    Box::new(Blame { label_width: if view.shows(Pane::Right) { view.columns().blame } else { 0 } })
 }
 
 impl Column for Blame {
+    fn topic(&self) -> Topic {
+        Topic::Blame
+    }
+
     fn width(&self) -> usize {
-        if self.label_width == 0 { 0 } else { self.label_width + 1 }
+        spaced(self.label_width)
+    }
+
+    fn heads(&self, view: &PaneView) -> Vec<Head> {
+        let name = if view.app.switches.blame == Some(model::Blame::Maker) { " made by " } else { " changed by " };
+        vec![Head { offset: 0, name: view.painter.span(Role::Dim, name) }]
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
-        let Some(stage) = blamed_stage(view, row) else {
-            spans.push(blank(self.width()).style(view.painter.style(Role::Dim)));
-            return;
-        };
+        let Some(stage) = blamed_stage(view, row) else { return };
         let side = row.shown.side;
         let label = shorten(&side.timeline.stages[stage].label(), self.label_width);
         let role = if stage == side.at { Role::Changed } else { Role::Dim };
-        spans.push(view.painter.span(role, format!("{label:0$} ", self.label_width)));
+        spans.push(view.painter.span(role, label));
     }
 }
 

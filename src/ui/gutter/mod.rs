@@ -1,4 +1,4 @@
-//! The columns to the left of the code.
+//! The columns to the left of the code. The scene's layout has chosen their widths.
 
 mod blame;
 mod branches;
@@ -9,6 +9,8 @@ mod pressure;
 
 use ratatui::text::Span;
 
+use super::legend::Topic;
+use super::lines::blank;
 use super::panels::{PaneView, ShownSide};
 use crate::mir::LineIdx;
 use crate::view::RowIdx;
@@ -17,10 +19,13 @@ use crate::view::RowIdx;
 const COLUMNS: &[NewColumn] =
     &[blame::column, exec::column, pressure::column, lanes::column, pins::column, branches::column];
 
-/// Sizes a column for a pane. This happens once for each frame.
+/// This is called once for each frame.
 type NewColumn = fn(&PaneView) -> Box<dyn Column>;
 
 trait Column {
+    /// Under which the help explains its marks.
+    fn topic(&self) -> Topic;
+
     /// With the space that follows it. At 0 it is left out.
     fn width(&self) -> usize;
 
@@ -29,8 +34,14 @@ trait Column {
         Vec::new()
     }
 
-    /// Adds spans of exactly its width.
+    /// Adds spans of at most its width.
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>);
+}
+
+/// What one column shows on one line of the screen.
+pub struct Marks {
+    pub topic: Topic,
+    pub spans: Vec<Span<'static>>,
 }
 
 /// The row that a column is drawn for.
@@ -38,8 +49,10 @@ trait Column {
 pub struct GutterRow<'a> {
     pub shown: &'a ShownSide<'a>,
     pub index: RowIdx,
-    /// `None` where only the other side has a line.
+    /// `None` where only the other side has a line, and beside a fold, a note or the rest of a wrapped line.
     pub line: Option<LineIdx>,
+    /// It stands between this row and the next.
+    pub is_below_row: bool,
 }
 
 struct Head {
@@ -62,6 +75,9 @@ impl Gutter {
         let mut heads = Vec::new();
         let mut start: usize = 0;
         for column in &self.columns {
+            if column.width() == 0 {
+                continue;
+            }
             for head in column.heads(view) {
                 heads.push((start.saturating_add_signed(head.offset), head.name));
             }
@@ -70,18 +86,23 @@ impl Gutter {
         heads
     }
 
-    pub fn spans(&self, view: &PaneView, row: GutterRow) -> Vec<Span<'static>> {
-        let mut spans = Vec::new();
+    pub fn marks(&self, view: &PaneView, row: GutterRow) -> Vec<Marks> {
+        let mut marks = Vec::new();
         for column in &self.columns {
-            if column.width() > 0 {
-                column.draw(view, row, &mut spans);
+            if column.width() == 0 {
+                continue;
             }
+            let mut spans = Vec::new();
+            column.draw(view, row, &mut spans);
+            let drawn: usize = spans.iter().map(Span::width).sum();
+            spans.push(blank(column.width().saturating_sub(drawn)));
+            marks.push(Marks { topic: column.topic(), spans });
         }
-        spans
+        marks
     }
 }
 
-/// Whether the columns may take their usual widths.
-fn is_roomy(view: &PaneView) -> bool {
-    view.width >= 70
+/// The room that a column of this width takes, with the space after it.
+fn spaced(width: usize) -> usize {
+    if width == 0 { 0 } else { width + 1 }
 }

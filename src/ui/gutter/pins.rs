@@ -2,43 +2,43 @@
 
 use ratatui::text::Span;
 
-use super::{Column, GutterRow};
+use super::{Column, GutterRow, spaced};
 use crate::analysis::Cell;
+use crate::ui::legend::Topic;
 use crate::ui::lines::blank;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
-use crate::view::glyphs;
+use crate::view::lane_strip;
 
 struct Pins {
-    width: usize,
+    widths: Vec<usize>,
 }
 
 pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
-    // Each side has the same pins, though in other registers.
-    let width = match view.sides.iter().find(|shown| shown.side.analysed.is_some()) {
-        Some(shown) => shown.pins.iter().map(|pin| pin.value.lane_count + 1).sum(),
-        None => 0,
-    };
-    Box::new(Pins { width })
+    Box::new(Pins { widths: view.columns().pins.clone() })
 }
 
 impl Column for Pins {
+    fn topic(&self) -> Topic {
+        Topic::Lanes
+    }
+
     fn width(&self) -> usize {
-        self.width
+        self.widths.iter().copied().map(spaced).sum()
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
-        let (Some(stage), Some(line)) = (&row.shown.side.analysed, row.line) else {
-            spans.push(blank(self.width));
-            return;
-        };
-        for pin in &row.shown.pins {
-            for cell in pin.value.cells_on_line(stage, line) {
-                let is_dead = matches!(cell, Cell::Dead | Cell::WrittenDead);
-                let role = if is_dead { Role::LaneDead } else { Role::of_pin(pin.colour) };
-                spans.push(view.painter.span(role, glyphs::cell(cell)));
+        let (Some(stage), Some(line)) = (&row.shown.side.analysed, row.line) else { return };
+        for (pin, &width) in row.shown.pins.iter().zip(&self.widths) {
+            let mut drawn = 0;
+            for piece in lane_strip(&pin.value.cells_on_line(stage, line), width) {
+                let is_faint = matches!(piece.cell, None | Some(Cell::Dead | Cell::WrittenDead | Cell::Undefined));
+                let span =
+                    view.painter.span(if is_faint { Role::LaneDead } else { Role::of_pin(pin.colour) }, piece.text);
+                drawn += span.width();
+                spans.push(span);
             }
-            spans.push(blank(1));
+            spans.push(blank(spaced(width).saturating_sub(drawn)));
         }
     }
 }

@@ -3,42 +3,28 @@
 use ratatui::text::Span;
 
 use super::{Column, GutterRow, Head};
-use crate::target::RegisterFile;
+use crate::ui::legend::Topic;
 use crate::ui::panels::PaneView;
 use crate::ui::theme::Role;
-
-const LEAST_PANE_WIDTH: usize = 100;
-
-struct Count {
-    file: &'static RegisterFile,
-    digits: usize,
-}
+use crate::view::PressureColumn;
 
 struct Pressure {
-    counts: Vec<Count>,
+    counts: Vec<PressureColumn>,
 }
 
 pub(super) fn column(view: &PaneView) -> Box<dyn Column> {
-    let is_wanted = (view.width >= LEAST_PANE_WIDTH) != view.app.switches.flip_pressure;
-    let mut counts = Vec::new();
-    if is_wanted && let Some(any_stage) = view.analysed().next() {
-        for file in any_stage.function.target.registers().files() {
-            let peak = view.analysed().map(|stage| stage.pressures().peak.of(file)).max().unwrap_or(0);
-            if peak > 0 || !file.is_rare {
-                counts.push(Count { file, digits: peak.to_string().len() });
-            }
-        }
-    }
-    Box::new(Pressure { counts })
+    Box::new(Pressure { counts: view.columns().pressure.clone() })
 }
 
-impl Count {
-    fn span(&self, view: &PaneView, text: &str) -> Span<'static> {
-        view.painter.span(Role::Pressure, format!("{text:>0$} ", self.digits))
-    }
+fn count_span(view: &PaneView, count: &PressureColumn, text: &str) -> Span<'static> {
+    view.painter.span(Role::Pressure, format!("{text:>0$} ", count.digits))
 }
 
 impl Column for Pressure {
+    fn topic(&self) -> Topic {
+        Topic::Pressure
+    }
+
     fn width(&self) -> usize {
         self.counts.iter().map(|count| count.digits + 1).sum()
     }
@@ -47,7 +33,7 @@ impl Column for Pressure {
         let mut heads = Vec::new();
         let mut offset = 0;
         for count in &self.counts {
-            heads.push(Head { offset, name: count.span(view, count.file.letter) });
+            heads.push(Head { offset, name: count_span(view, count, count.file.letter) });
             offset += count.digits as isize + 1;
         }
         heads
@@ -60,7 +46,7 @@ impl Column for Pressure {
                 Some((stage, at)) => stage.pressures().after(at).of(count.file).to_string(),
                 None => String::new(),
             };
-            spans.push(count.span(view, &text));
+            spans.push(count_span(view, count, &text));
         }
     }
 }

@@ -5,15 +5,16 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
+use super::file_check::failing_function;
 use crate::app::{Action, App, Session, Sighting};
 use crate::check::Severity;
 use crate::lit::Outcome;
 use crate::load::Loaded;
 use crate::trace::{Diagnostic, StageIdx};
-use crate::ui::Keymap;
 use crate::ui::lines::{padded, wrap};
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Dock, Panel, Response};
+use crate::ui::{Keymap, hints};
 use crate::view::{Pane, Text, Tone, glyphs};
 
 const MOST_ROWS_OF_ONE_TEXT: usize = 4;
@@ -35,7 +36,7 @@ impl Panel for Banner {
     /// It is as high as what it has to say, up to a quarter of the screen.
     fn dock(&mut self, screen: Rect, app: &App, painter: &Painter) -> Dock {
         self.rows.clear();
-        for text in texts(app, &painter.keymap) {
+        for text in texts(app, painter, screen) {
             let rows = wrap(&painter.line(&text), padded(screen).width.into(), 2);
             self.rows.extend(rows.into_iter().take(MOST_ROWS_OF_ONE_TEXT));
         }
@@ -49,11 +50,14 @@ impl Panel for Banner {
 }
 
 /// The most pressing first.
-fn texts(app: &App, keymap: &Keymap) -> Vec<Text> {
+fn texts(app: &App, painter: &Painter, screen: Rect) -> Vec<Text> {
+    let keymap = &painter.keymap;
     let session = app.session();
     let shown = session.shown();
     let mut texts = Vec::new();
-    if let Some(remark) = &app.remark {
+    if let Some(remark) = &app.remark
+        && hints::remark(app, painter, screen).is_none()
+    {
         texts.push(Text::new(remark.tone, keymap.expand(&remark.text)));
     }
     if let Some(broken) = session.broken() {
@@ -154,9 +158,15 @@ fn finding(app: &App) -> Vec<Text> {
 fn file_check(session: &Session, keymap: &Keymap) -> Option<Text> {
     let Outcome::Failed(mismatch, _) = session.outcome()? else { return None };
     let check_line = mismatch.check_line.and_then(|number| quoted_line(session.shown(), number));
-    let text = Text::new(Tone::Error, "✗ FileCheck fails at ")
+    let (place, keys) = match failing_function(session) {
+        Some(timeline) => {
+            (format!("in @{} ", timeline.display_name()), "  {failing-check} goes there, {filecheck} shows the output")
+        }
+        None => (String::new(), "  {filecheck} shows the output"),
+    };
+    let text = Text::new(Tone::Error, format!("✗ FileCheck fails {place}at "))
         .and(Tone::Plain, check_line.unwrap_or_else(|| mismatch.message.clone()))
-        .and(Tone::Dim, keymap.expand("  {filecheck} shows the output"));
+        .and(Tone::Dim, keymap.expand(keys));
     Some(text)
 }
 

@@ -1,5 +1,6 @@
 //! The lane chart: the lanes of the pinned values across, and the instructions that touch them down.
 
+use super::refusals;
 use crate::app::{Action, App, List, ShownPin, Side};
 use crate::model::{HeldValue, lines_accessing};
 use crate::ui::panel::Response;
@@ -15,8 +16,8 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn open_chart(app: &mut App) -> Response {
-    let Some(side) = app.viewport().cursor_side() else { return Response::Done };
-    let Some(stage) = &side.analysed else { return Response::Done };
+    let Some(side) = app.viewport().cursor_side() else { return refusals::no_mir(app) };
+    let Some(stage) = &side.analysed else { return refusals::no_mir(app) };
     let mut pins = app.pins().shown_on(side);
     if pins.is_empty() {
         pins.extend(cursor_register_as_pin(app, side));

@@ -9,7 +9,7 @@ use crate::ui::hints::Hint;
 use crate::ui::keys::{Press, Typed};
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Next, Popup, PopupRoom, Response};
-use crate::ui::widgets::{Page, Prompt, wrap_for_page};
+use crate::ui::widgets::{Page, Prompt, refuse, wrap_for_page};
 use crate::view::{Text, Tone};
 
 pub fn act(action: Action, app: &mut App) -> Response {
@@ -47,9 +47,12 @@ impl Popup for Command {
                 let flags = shell_words(app.session().info().args.words());
                 Next::Replace(Box::new(Prompt::editing("llc ", flags, rerun_with_flags)))
             }
-            Some(Typed::Accept | Typed::Cancel) => Next::Close,
-            _ => Next::Stay,
+            _ => self.page.press(press),
         }
+    }
+
+    fn scroll(&mut self, rows: isize) {
+        self.page.scroll(rows);
     }
 
     fn hints(&self, _painter: &Painter) -> Vec<Hint> {
@@ -76,10 +79,7 @@ fn copy(app: &mut App) -> Next {
 }
 
 fn rerun_with_flags(flags: &str, app: &mut App) -> Next {
-    let Some(words) = shlex::split(flags) else {
-        app.say(Tone::Warning, "the flags have an open quote");
-        return Next::Close;
-    };
+    let Some(words) = shlex::split(flags) else { return refuse(app, "the flags have an open quote") };
     app.rerun(|request| {
         request.args = Args::parse(words);
         request.args_replace_run_line = true;

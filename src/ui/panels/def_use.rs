@@ -1,12 +1,13 @@
 //! Where a register is written and read.
 
+use super::refusals::NO_CODE;
 use crate::app::{Action, App, Direction, List, Viewport};
 use crate::mir::LineIdx;
 use crate::model::Query;
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
 use crate::ui::widgets::listing::{go_or_pick, line_item};
-use crate::ui::widgets::{Picker, Prompt};
+use crate::ui::widgets::{Picker, Prompt, refuse};
 use crate::view::{Text, Tone};
 
 pub const NO_REGISTER: &str = "the cursor is on no register that mirdbg follows";
@@ -64,16 +65,12 @@ fn list_refs(name: &str, app: &mut App) -> Next {
     }
     let query = match Query::parse(name) {
         Ok(query) => query,
-        Err(error) => {
-            app.say(Tone::Warning, error.to_string());
-            return Next::Close;
-        }
+        Err(error) => return refuse(app, error.to_string()),
     };
-    let Some(side) = app.viewport().cursor_side() else { return Next::Close };
+    let Some(side) = app.viewport().cursor_side() else { return refuse(app, NO_CODE) };
     let references = query.references(side.stage(), side.function());
     if references.is_empty() {
-        app.say(Tone::Dim, format!("no instruction names `{name}` at this stage"));
-        return Next::Close;
+        return refuse(app, format!("no instruction names `{name}` at this stage"));
     }
     let cursor = app.viewport().cursor();
     let mut items = Vec::new();

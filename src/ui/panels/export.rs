@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::refusals;
 use crate::app::{Action, App, Effect, Job, Message, Queue, Remark};
 use crate::lit::{self, Replay};
 use crate::ui::panel::{Next, Response};
-use crate::ui::widgets::Prompt;
+use crate::ui::widgets::{Prompt, refuse};
 use crate::view::Tone;
 
 pub fn act(action: Action, app: &mut App) -> Response {
@@ -15,8 +16,8 @@ pub fn act(action: Action, app: &mut App) -> Response {
     }
 }
 
-fn ask_for_path(app: &App) -> Response {
-    let Some(timeline) = app.timeline() else { return Response::Done };
+fn ask_for_path(app: &mut App) -> Response {
+    let Some(timeline) = app.timeline() else { return refusals::no_mir(app) };
     let pass = timeline.stages[app.position().stage()].label();
     let suggestion = format!("{}-{}.mir", fit_for_file_name(&timeline.name), fit_for_file_name(&pass));
     Response::open(Prompt::suggesting("write the test to: ", suggestion, export))
@@ -37,6 +38,16 @@ fn export(answer: &str, app: &mut App) -> Next {
         Some(path) => (PathBuf::from(path.trim_end()), true),
         None => (PathBuf::from(answer), false),
     };
+    // The export would refuse these too, but only after the prompt has closed.
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    if let Some(folder) = folder
+        && !folder.is_dir()
+    {
+        return refuse(app, format!("there is no folder {}", folder.display()));
+    }
+    if let Err(error) = lit::check_destination(app.session().request(), &path, force) {
+        return refuse(app, error.to_string());
+    }
     let request = app.session().request().clone();
     let loaded = app.session().shown().clone();
     let stage = app.position().stage();

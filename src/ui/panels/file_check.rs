@@ -1,5 +1,7 @@
 //! FileCheck's verdict. For a failure, the CHECK line beside the output that it was tried on.
 
+use std::sync::Arc;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
@@ -10,7 +12,9 @@ use crate::app::{Action, App, Session};
 use crate::lit::Outcome;
 use crate::llc::Mismatch;
 use crate::load::RunInfo;
-use crate::trace::Form;
+use crate::mir::LineIdx;
+use crate::model::{Place, function_of_check, line_like};
+use crate::trace::{Form, Timeline};
 use crate::ui::hints::Hint;
 use crate::ui::keys::{Press, Typed};
 use crate::ui::lines::wrap;
@@ -25,11 +29,46 @@ const TITLE: &str = "FileCheck";
 const CONTEXT: usize = 3;
 const LEAST_WIDTH_FOR_SIDE_BY_SIDE: u16 = 120;
 
-pub fn act(action: Action, _app: &mut App) -> Response {
+pub fn act(action: Action, app: &mut App) -> Response {
     match action {
-        Action::FileCheck => Response::open(FileCheck { scroll: 0, layout: Shown::Verdict(Page::default()) }),
-        _ => Response::NotMine,
+        Action::FileCheck => return Response::open(FileCheck { scroll: 0, layout: Shown::Verdict(Page::default()) }),
+        Action::FailingCheck => go_to_failure(app),
+        _ => return Response::NotMine,
     }
+    Response::Done
+}
+
+/// The function that the failing CHECK line is about, if the test tells.
+pub fn failing_function(session: &Session) -> Option<&Arc<Timeline>> {
+    let Outcome::Failed(mismatch, _) = session.outcome()? else { return None };
+    function_of_check(session.run(), &session.info().source.as_ref()?.text, mismatch.check_line?)
+}
+
+/// To FileCheck's likeliest match, in the latest stage that has it. Else to the start of the function's last stage.
+fn go_to_failure(app: &mut App) {
+    let Some(Outcome::Failed(mismatch, output)) = app.session().outcome() else {
+        app.say(Tone::Dim, "no CHECK line fails");
+        return;
+    };
+    let Some(timeline) = failing_function(app.session()).filter(|timeline| !timeline.stages.is_empty()).cloned() else {
+        app.say(Tone::Dim, "the test does not tell which function the failing line is about");
+        return;
+    };
+    let mut place = Place { stage: timeline.last_change(timeline.stages.last_idx()), line: LineIdx::FIRST };
+    if let Some(number) = mismatch.near_line.or(mismatch.input_line)
+        && let Some(text) = output.lines().nth(number.saturating_sub(1))
+    {
+        let mut latest_first = timeline.changed_stages().rev();
+        let found =
+            latest_first.find_map(|stage| Some(Place { stage, line: line_like(&timeline.stages[stage], text)? }));
+        // Unless the run went on past the RUN line's passes, only its last stage is what FileCheck saw.
+        if let Some(found) = found
+            && (found.stage == place.stage || app.session().request().full)
+        {
+            place = found;
+        }
+    }
+    app.jump(&timeline.name, place);
 }
 
 struct FileCheck {
@@ -60,6 +99,11 @@ impl Popup for FileCheck {
             open_editor(app, check_line);
             return Next::Stay;
         }
+        if press.action == Some(Action::FailingCheck) {
+            app.begin(Action::FailingCheck);
+            go_to_failure(app);
+            return Next::Close;
+        }
         match press.on_page() {
             Some(Typed::Accept | Typed::Cancel) => return Next::Close,
             Some(Typed::Move(rows)) => self.scroll(rows),
@@ -76,6 +120,7 @@ impl Popup for FileCheck {
         vec![
             Hint::fixed("↑↓", "scroll the output"),
             Hint::bound(painter, &[Action::Edit], "edit the CHECK line"),
+            Hint::bound(painter, &[Action::FailingCheck], "go to its function"),
             Hint::fixed("Esc", "close"),
         ]
     }
@@ -87,7 +132,9 @@ impl Popup for FileCheck {
         };
         let frame = PopupFrame::around(room.body, TITLE, room.body.width.into(), room.body.height.into());
         let [message_area, test_area, output_area] = split(frame.inner());
-        let message = Line::from(painter.span(Role::Error, format!("✗ {}", mismatch.message)));
+        let function = failing_function(app.session()).map(|timeline| format!("@{}: ", timeline.display_name()));
+        let message =
+            Line::from(painter.span(Role::Error, format!("✗ {}{}", function.unwrap_or_default(), mismatch.message)));
         let start = output_start(mismatch, output_area.height.into());
         self.scroll = self.scroll.min(output.lines().count().saturating_sub(start));
         let sections = [

@@ -73,7 +73,9 @@ fn subject(app: &App, painter: &Painter, name_width: usize) -> Vec<Part> {
 
 fn target(app: &App) -> String {
     let mut words = Vec::new();
-    if let Some(processor) = app.session().info().args.value("mcpu") {
+    // A function's own `"target-cpu"` outranks the flag.
+    let of_function = app.timeline().and_then(|timeline| timeline.hint.subtarget.processor());
+    if let Some(processor) = of_function.or(app.session().info().args.value("mcpu")) {
         words.push(processor.to_owned());
     }
     if let Some(function) = app.viewport().scene().and_then(|scene| scene.right.function()) {

@@ -1,60 +1,21 @@
-//! The help page: every key and every glyph.
+//! The help page: the marks that are on the screen, then the keys, then the other marks.
 
 use ratatui::buffer::Buffer;
 use ratatui::text::Line;
 
+use super::code::marks_on_screen;
 use crate::app::{Action, App};
 use crate::ui::hints::Hint;
 use crate::ui::keys::Press;
+use crate::ui::legend::{self, Legend, Topic};
 use crate::ui::lines::blank;
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Next, Popup, PopupRoom, Response};
 use crate::ui::theme::Role;
 use crate::ui::widgets::{Page, PopupFrame};
-use crate::view::{ExecGutter, glyphs};
 
 const COLUMN_WIDTH: usize = 62;
 const MARK_WIDTH: usize = 13;
-
-struct Legend {
-    mark: &'static str,
-    role: Role,
-    meaning: &'static str,
-}
-
-impl Legend {
-    const fn new(mark: &'static str, role: Role, meaning: &'static str) -> Self {
-        Self { mark, role, meaning }
-    }
-}
-
-const MASKS: [Legend; 7] = [
-    Legend::new("entry", Role::ExecEntry, "the mask that the function was entered with"),
-    Legend::new("entry & %2", Role::ExecPartial, "narrowed by %2; `&%2` for short, `~` for else"),
-    Legend::new("& loop3", Role::ExecPartial, "the threads still in the loop at bb.3"),
-    Legend::new("& live", Role::ExecPartial, "less the threads that were killed or demoted"),
-    Legend::new("all 0x7 wqm", Role::ExecWhole, "every thread, a constant, whole quads"),
-    Legend::new("none", Role::ExecNone, "no thread"),
-    Legend::new("?", Role::ExecUnknown, "not known"),
-];
-const SIGNS: [(char, &str); 7] = [
-    ('+', "added"),
-    ('-', "removed"),
-    ('~', "changed; the operands are marked"),
-    ('↕', "moved"),
-    ('^', "only flags changed"),
-    ('#', "only renumbered"),
-    ('·', "in a summary: other lines, such as live-ins"),
-];
-const OTHERS: [Legend; 7] = [
-    Legend::new("✗ ▲ i", Role::Error, "an error, a warning, a note"),
-    Legend::new("→", Role::Error, "an instruction that plays a part in a finding"),
-    Legend::new("╭ │ ╰", Role::Border, "a branch; ┆ goes back, closing a loop"),
-    Legend::new("s v a", Role::Pressure, "live SGPRs, VGPRs and AGPRs after the line"),
-    Legend::new("▂ ▄ ▇", Role::Pressure, "a stage's peak pressure"),
-    Legend::new("≠", Role::Warning, "differs from the previous or other run"),
-    Legend::new("=", Role::Note, "the stage that is fixed on the left"),
-];
 
 pub fn act(action: Action, _app: &mut App) -> Response {
     match action {
@@ -81,15 +42,66 @@ impl Popup for Help {
         Page::hints()
     }
 
-    fn lay_out(&mut self, room: PopupRoom, _app: &App, painter: &Painter) {
-        let mut sections = key_sections(painter);
-        sections.extend(mark_sections(painter));
+    fn lay_out(&mut self, room: PopupRoom, app: &App, painter: &Painter) {
+        let target = TargetTraits::of(app);
+        let drawn = marks_on_screen(app, painter);
+        let is_on_screen =
+            |legend: &Legend| drawn.iter().any(|(topic, text)| *topic == legend.topic && legend.is_in(text));
+        let mut legends = legend::all();
+        legends.retain(|legend| target.has_marks(legend.topic));
+        let (on_screen, others): (Vec<Legend>, Vec<Legend>) = legends.into_iter().partition(is_on_screen);
+
+        let mut sections = Vec::new();
+        if !on_screen.is_empty() {
+            sections.push(section(
+                painter,
+                "On this screen",
+                on_screen.iter().map(|legend| legend_row(painter, legend)),
+            ));
+        }
+        sections.extend(key_sections(painter, target));
+        sections.extend(mark_sections(painter, &others));
         let column_count = (PopupFrame::most_width(room.body) / COLUMN_WIDTH).max(1);
         self.page.lay_out(room.body, "help", side_by_side(&into_columns(sections, column_count)));
     }
 
     fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
         self.page.draw(buffer, painter);
+    }
+}
+
+/// What the function's target has. Until that is known, it may have anything.
+#[derive(Clone, Copy)]
+struct TargetTraits {
+    has_exec: bool,
+    counts_pressure: bool,
+}
+
+impl TargetTraits {
+    fn of(app: &App) -> Self {
+        let in_view = app.viewport().scene().and_then(|scene| scene.sides().find_map(|side| side.function()));
+        let hinted = app.timeline().and_then(|timeline| timeline.hint.architecture);
+        let Some(architecture) = in_view.map(|function| function.target.architecture).or(hinted) else {
+            return Self { has_exec: true, counts_pressure: true };
+        };
+        let counts_pressure = !architecture.registers.files().is_empty();
+        Self { has_exec: !architecture.waves.is_empty(), counts_pressure }
+    }
+
+    fn has_marks(self, topic: Topic) -> bool {
+        match topic {
+            Topic::Exec => self.has_exec,
+            Topic::Pressure => self.counts_pressure,
+            _ => true,
+        }
+    }
+
+    fn has_use_for(self, action: Action) -> bool {
+        match action {
+            Action::Partner | Action::Explain => self.has_exec,
+            Action::Peak | Action::Pressure => self.counts_pressure,
+            _ => true,
+        }
     }
 }
 
@@ -106,11 +118,11 @@ fn section(painter: &Painter, title: &str, rows: impl IntoIterator<Item = Line<'
     lines
 }
 
-fn key_sections(painter: &Painter) -> Vec<Lines> {
+fn key_sections(painter: &Painter, target: TargetTraits) -> Vec<Lines> {
     let mut sections = Vec::new();
     for group in Action::ALL.chunk_by(|a, b| a.group == b.group) {
         let mut rows = Vec::new();
-        for described in group {
+        for described in group.iter().filter(|described| target.has_use_for(described.action)) {
             let keys: Vec<String> = painter.keymap.keys(described.action).collect();
             rows.push(row(painter, &keys.join(" "), Role::Key, described.help));
         }
@@ -119,19 +131,23 @@ fn key_sections(painter: &Painter) -> Vec<Lines> {
     sections
 }
 
-fn mark_sections(painter: &Painter) -> Vec<Lines> {
-    let legend_row = |legend: Legend| row(painter, legend.mark, legend.role, legend.meaning);
-    let mut exec = Vec::from(MASKS.map(legend_row));
-    exec.extend(ExecGutter::LEGEND.map(|(glyph, meaning)| row(painter, &glyph.to_string(), Role::Rail, meaning)));
-    let lanes = glyphs::CELLS
-        .map(|(cell, meaning)| row(painter, &format!("[{}]", glyphs::cell(cell)), Role::of_cell(cell), meaning));
-    let changes = SIGNS.map(|(sign, meaning)| row(painter, &sign.to_string(), Role::of_sign(sign), meaning));
-    vec![
-        section(painter, "Exec", exec),
-        section(painter, "Lanes, one cell each", lanes),
-        section(painter, "Changes", changes),
-        section(painter, "Other marks", OTHERS.map(legend_row)),
-    ]
+fn legend_row(painter: &Painter, legend: &Legend) -> Line<'static> {
+    // Among the other marks on the screen, `live` and `read` would not say what they are about.
+    let subject = if legend.topic == Topic::Lanes { "lanes: " } else { "" };
+    row(painter, &legend.mark, legend.role, &format!("{subject}{}", legend.meaning))
+}
+
+fn mark_sections(painter: &Painter, legends: &[Legend]) -> Vec<Lines> {
+    let title_of = |legend: &Legend| match legend.topic {
+        Topic::Exec => "Exec",
+        Topic::Lanes => "Lanes, one cell each",
+        Topic::Changes => "Changes",
+        _ => "Other marks",
+    };
+    let groups = legends.chunk_by(|own, next| title_of(own) == title_of(next));
+    groups
+        .map(|group| section(painter, title_of(&group[0]), group.iter().map(|own| legend_row(painter, own))))
+        .collect()
 }
 
 /// No section is split. Each goes to the column in which its middle would fall if all were equally long.

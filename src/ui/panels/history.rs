@@ -1,5 +1,6 @@
 //! What each pass did to the instruction or the block under the cursor.
 
+use super::refusals;
 use crate::app::{Action, App, Choice, Item, List};
 use crate::mir::LineIdx;
 use crate::model::{Anchor, BlockEvent, HistoryEvent, HistoryKind, Model, Place, header_line};
@@ -18,7 +19,10 @@ pub fn act(action: Action, app: &mut App) -> Response {
 
 /// On a line of MIR that is no instruction, the block is what is meant.
 fn ask_for_history(app: &mut App) {
-    let Some(line) = app.cursor_anchor() else { return };
+    let (Some(line), None) = (app.cursor_anchor(), app.viewport().cursor_fold()) else {
+        refusals::no_instruction(app);
+        return;
+    };
     if line.stage().form == Form::Mir && app.viewport().cursor_instr().is_none() {
         ask_for_block_history(app);
     } else {

@@ -1,5 +1,6 @@
 //! The exec mask under the cursor: what formed it, and where it is saved and restored.
 
+use super::refusals;
 use crate::analysis::exec::Kind;
 use crate::app::{Action, App, List, SceneLine};
 use crate::model::mask_steps;
@@ -18,11 +19,11 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn go_to_partner(app: &mut App) {
-    let is_in_mir = app.viewport().cursor_side().is_some_and(|side| side.analysed.is_some());
-    if let Some(partner) = partner_line(app) {
-        app.jump_in_scene(partner);
-    } else if is_in_mir {
-        app.say(Tone::Dim, "no save or restore of exec goes with this line");
+    match (partner_line(app), app.viewport().cursor_instr()) {
+        (Some(partner), _) => app.jump_in_scene(partner),
+        (None, None) => _ = refusals::no_instruction(app),
+        (None, Some((stage, _))) if stage.exec().is_none() => app.say(Tone::Dim, "this target has no exec mask"),
+        (None, Some(_)) => app.say(Tone::Dim, "no save or restore of exec goes with this line"),
     }
 }
 
@@ -35,7 +36,7 @@ fn partner_line(app: &App) -> Option<SceneLine> {
 fn explain(app: &mut App) -> Response {
     let viewport = app.viewport();
     let (Some(side), Some((stage, at))) = (viewport.cursor_side(), viewport.cursor_instr()) else {
-        return Response::Done;
+        return refusals::no_instruction(app);
     };
     let Some(exec) = stage.exec() else {
         app.say(Tone::Dim, "this target has no exec mask");

@@ -16,9 +16,11 @@ mod history;
 mod inspector;
 mod mask;
 mod messages;
+mod outline;
 mod pass_list;
 mod peak;
 mod pins;
+mod refusals;
 mod run_lines;
 mod search;
 
@@ -30,7 +32,7 @@ use super::panel::{Panel, Undocked};
 pub fn all() -> Vec<Box<dyn Panel>> {
     vec![
         Box::new(header::Header),
-        Box::new(inspector::Inspector),
+        Box::new(inspector::Inspector::default()),
         Box::new(banner::Banner::default()),
         Box::new(pass_list::PassList::default()),
         Box::new(code::Code::default()),
@@ -46,6 +48,7 @@ pub fn all() -> Vec<Box<dyn Panel>> {
         Box::new(Undocked(history::act)),
         Box::new(Undocked(mask::act)),
         Box::new(Undocked(messages::act)),
+        Box::new(Undocked(outline::act)),
         Box::new(Undocked(peak::act)),
         Box::new(Undocked(pins::act)),
         Box::new(Undocked(run_lines::act)),

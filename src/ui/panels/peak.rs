@@ -1,5 +1,6 @@
 //! Goes to peak pressure, and lists what is live there.
 
+use super::refusals;
 use crate::analysis::Analysed;
 use crate::app::{Action, App, Choice, Item, List, SceneLine};
 use crate::mir::LineIdx;
@@ -18,8 +19,8 @@ pub fn act(action: Action, app: &mut App) -> Response {
 
 fn go_to_peak(app: &mut App) -> Response {
     let cursor = app.viewport().cursor();
-    let Some(side) = app.viewport().cursor_side() else { return Response::Done };
-    let Some(stage) = &side.analysed else { return Response::Done };
+    let Some(side) = app.viewport().cursor_side() else { return refusals::no_mir(app) };
+    let Some(stage) = &side.analysed else { return refusals::no_mir(app) };
     let Some(peak) = next_peak(stage, cursor.line) else {
         app.say(Tone::Dim, why_no_peak(stage));
         return Response::Done;

@@ -5,7 +5,7 @@ use crate::app::{Action, App};
 use crate::model::{Anchor, Query};
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
-use crate::ui::widgets::Prompt;
+use crate::ui::widgets::{Prompt, refuse};
 use crate::view::Tone;
 
 pub fn act(action: Action, app: &mut App) -> Response {
@@ -37,7 +37,7 @@ fn pin_named(name: &str, app: &mut App) -> Next {
     }
     match nearest_reference(name, app) {
         Some((anchor, part)) => app.pin(name.into(), anchor, part),
-        None => app.say(Tone::Warning, format!("no instruction of this stage names the register `{name}`")),
+        None => return refuse(app, format!("no instruction of this stage names the register `{name}`")),
     }
     Next::Close
 }

@@ -27,6 +27,9 @@ pub fn go_or_pick(app: &mut App, title: &str, lines: &[LineIdx], if_none: &str) 
     let pane = app.viewport().cursor().pane;
     match *lines {
         [] => app.say(Tone::Dim, if_none),
+        [line] if app.viewport().cursor().line == line => {
+            app.say(Tone::Dim, format!("this line is the only one of the {title}"))
+        }
         [line] => app.jump_in_scene(SceneLine { pane, line }),
         _ => {
             let items = lines.iter().map(|&line| line_item(side, pane, line, Text::default())).collect();

@@ -10,4 +10,4 @@ mod prompt;
 pub use frame::PopupFrame;
 pub use page::{Page, wrap_for_page};
 pub use picker::Picker;
-pub use prompt::Prompt;
+pub use prompt::{Prompt, refuse};

@@ -113,7 +113,8 @@ struct MatchQuality {
 /// Showing.
 impl Picker {
     fn content_width(&self, room: Rect) -> usize {
-        let widest = self.items.iter().take(MOST_MEASURED).map(|item| item.text.char_count()).max().unwrap_or(0);
+        let texts = self.items.iter().take(MOST_MEASURED).map(|item| &item.text).chain(&self.heads);
+        let widest = texts.map(Text::char_count).max().unwrap_or(0);
         (MARKER_WIDTH + widest).max(LEAST_WIDTH).min(PopupFrame::most_width(room))
     }
 

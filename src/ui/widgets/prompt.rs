@@ -11,9 +11,16 @@ use crate::ui::keys::{Press, Typed};
 use crate::ui::lines::padded;
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Next, Popup, PopupRoom};
+use crate::view::Tone;
 
-/// Gets the answer without the spaces around it.
+/// Gets the answer without the spaces around it. To refuse it, return [`refuse`].
 type OnAnswer = fn(&str, &mut App) -> Next;
+
+/// Says why, and leaves the prompt open with its text, to be put right.
+pub fn refuse(app: &mut App, reason: impl Into<String>) -> Next {
+    app.say(Tone::Warning, reason);
+    Next::Stay
+}
 
 pub struct Prompt {
     field: Field,
@@ -43,6 +50,8 @@ impl Prompt {
 
 impl Popup for Prompt {
     fn press(&mut self, press: Press, app: &mut App) -> Next {
+        // The reason for a refusal has been read by now.
+        app.remark = None;
         match press.in_field() {
             Some(Typed::Cancel) => return Next::Close,
             Some(Typed::Accept) => return (self.on_answer)(self.field.text().trim(), app),

@@ -1,118 +1,102 @@
-//! Sets a line of code in cells: folded, indented, scrolled sideways, and cut off at the edge.
+//! Sets a line of code in cells: shortened and wrapped to fit its pane, or whole and scrolled sideways.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use unicode_width::UnicodeWidthChar;
 
-use super::row::ShownLine;
 use super::styles::LineStyles;
-use crate::ui::painter::Painter;
+use super::{PaneView, ShownSide};
+use crate::app::SetLine;
+use crate::diff::Row;
 use crate::ui::theme::Role;
-use crate::view::{Piece, fold};
+use crate::view::{CodeText, Importance, Symbol, cut_off, symbols_width};
 
-const TAB_WIDTH: usize = 4;
-
-struct Glyph {
-    x: u16,
-    symbol: char,
-    style: Style,
-    /// The byte of the exact text that it stands for.
-    offset: usize,
+/// A line with all that decides how it looks.
+pub struct ShownLine<'a> {
+    pub view: &'a PaneView<'a>,
+    pub shown: &'a ShownSide<'a>,
+    pub row: &'a Row,
+    pub set: SetLine<'a>,
+    pub has_cursor: bool,
 }
 
+/// What one line of the screen shows of it.
 pub struct CodeLine {
-    area: Rect,
-    glyphs: Vec<Glyph>,
-    /// The column after the last glyph.
-    end: u16,
-    is_cut_off: bool,
+    symbols: Vec<(Symbol, Style)>,
 }
 
 impl CodeLine {
-    pub fn new(area: Rect, line: &ShownLine) -> Option<Self> {
-        let side = line.shown.side;
-        let source = side.line(line.line)?;
-        let text = source.text();
-        let styles = LineStyles::new(line, text);
-        let is_in_block = side.function().is_some_and(|function| function.block_on_line(line.line).is_some());
-        let pieces = match side.function() {
-            Some(function) if is_in_block && !line.view.app.switches.exact => {
-                fold(source, function.target.architecture, &styles.marks)
-            }
-            _ => vec![Piece::verbatim(text, 0..text.len())],
-        };
+    /// At most `height` of them.
+    pub fn all_of(line: &ShownLine, height: usize) -> Vec<Self> {
+        let painter = line.view.painter;
+        let text = &line.set.text;
+        let styles = LineStyles::new(line);
         // Comments, and what stands above the first block, are of interest only where they changed.
-        let is_aside = side.function().is_some() && (!is_in_block || text.starts_with(';')) && !line.row.is_change();
-        let overlay = if is_aside { line.view.painter.style(Role::Dim) } else { Style::new() };
+        let is_comment_or_frame = text.architecture.is_none() || text.line.text().starts_with(';');
+        let is_aside = line.shown.side.function().is_some() && is_comment_or_frame && !line.row.is_change();
+        let overlay = if is_aside { painter.style(Role::Dim) } else { Style::new() };
+        let styled = |symbol: Symbol| match symbol.offset {
+            Some(offset) => (symbol, styles.by_byte[offset].patch(overlay)),
+            None => (symbol, painter.style(Role::Dim)),
+        };
+        let rows = rows(line, &styles, height);
+        rows.into_iter().map(|row| Self { symbols: row.into_iter().map(styled).collect() }).collect()
+    }
 
-        let indent = if is_in_block { indent_in_block(line, text) } else { 0 };
-        let sideways = line.view.app.viewport().sideways();
-        let start = area.x + indent.saturating_sub(sideways) as u16;
-        let mut code = Self { area, glyphs: Vec::new(), end: start, is_cut_off: false };
-        for (symbol, offset) in symbols(&pieces, text.len()).skip(sideways.saturating_sub(indent)) {
-            code.push(symbol, styles.by_byte[offset].patch(overlay), offset);
-            if code.is_cut_off {
-                break;
+    pub fn text(&self) -> String {
+        self.symbols.iter().map(|(symbol, _)| symbol.glyph).collect()
+    }
+
+    /// The byte of the exact text that this column of the code shows.
+    pub fn offset_at(&self, column: usize) -> Option<usize> {
+        let mut end = 0;
+        for (symbol, _) in &self.symbols {
+            end += symbol.glyph.width().unwrap_or(0);
+            if column < end {
+                return symbol.offset;
             }
         }
-        Some(code)
+        None
     }
 
-    fn push(&mut self, symbol: char, style: Style, offset: usize) {
-        let width = symbol.width().unwrap_or(0) as u16;
-        if width == 0 {
-            return;
-        }
-        if self.end + width > self.area.right() {
-            self.is_cut_off = true;
-            return;
-        }
-        self.glyphs.push(Glyph { x: self.end, symbol, style, offset });
-        self.end += width;
-    }
-
-    /// The indent counts as the first byte.
-    pub fn offset_at(&self, x: u16) -> Option<usize> {
-        if x < self.area.x || x >= self.end {
-            return None;
-        }
-        Some(self.glyphs.iter().rfind(|glyph| glyph.x <= x).map_or(0, |glyph| glyph.offset))
-    }
-
-    pub fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
-        for glyph in &self.glyphs {
-            buffer[(glyph.x, self.area.y)].set_char(glyph.symbol).set_style(glyph.style);
-        }
-        if self.is_cut_off && self.area.width > 0 {
-            buffer[(self.area.right() - 1, self.area.y)].set_char('…').set_style(painter.style(Role::Dim));
+    pub fn draw(&self, area: Rect, buffer: &mut Buffer) {
+        let mut x = area.x;
+        for (symbol, style) in &self.symbols {
+            let width = symbol.glyph.width().unwrap_or(0) as u16;
+            if x + width > area.right() {
+                return;
+            }
+            if width > 0 {
+                buffer[(x, area.y)].set_char(symbol.glyph).set_style(*style);
+            }
+            x += width;
         }
     }
 }
 
-fn indent_in_block(line: &ShownLine, text: &str) -> usize {
-    let is_in_bundle = line.shown.side.instr(line.line).is_some_and(|(stage, at)| stage.function.bundle_head(at) != at);
-    if text.starts_with("bb.") {
-        0
-    } else if is_in_bundle {
-        3
-    } else {
-        1
-    }
-}
+fn rows(line: &ShownLine, styles: &LineStyles, height: usize) -> Vec<Vec<Symbol>> {
+    let layout = &line.view.scene.layout;
+    let width = layout.code_width(line.shown.pane);
+    let text = &line.set.text;
+    let kept = [&text.kept[..], &styles.pointed_out].concat();
+    let importance = if text.importance == Importance::Whole { Importance::Whole } else { Importance::Marks };
+    let with_pointers = CodeText { kept, importance, ..*text };
 
-/// Each character with the byte of the exact text that it stands for. It is lazy, since a line may be huge.
-fn symbols<'a>(pieces: &'a [Piece], text_length: usize) -> impl Iterator<Item = (char, usize)> + 'a {
-    let in_piece = move |piece: &'a Piece| {
-        let is_verbatim = piece.text.len() == piece.source.len();
-        piece.text.char_indices().map(move |(within, symbol)| {
-            // All of `s[4:5]` stands for the first letter of `$sgpr4_sgpr5`, and takes its colour.
-            let offset = piece.source.start + if is_verbatim { within } else { 1 };
-            (symbol, offset.min(text_length - 1))
-        })
-    };
-    pieces.iter().flat_map(in_piece).flat_map(|(symbol, offset)| match symbol {
-        '\t' => std::iter::repeat_n((' ', offset), TAB_WIDTH),
-        _ => std::iter::repeat_n((symbol, offset), 1),
-    })
+    let sideways = line.view.app.viewport().sideways();
+    if sideways > 0 {
+        let mut row: Vec<Symbol> = with_pointers.whole(layout.brevity).into_iter().skip(sideways).collect();
+        if symbols_width(&row) > width {
+            cut_off(&mut row, width);
+        }
+        return vec![row];
+    }
+    // A fault or a match is brought into view too, but the row does not grow for it, and loses no change to it.
+    if !styles.pointed_out.is_empty() {
+        let rows = with_pointers.rows(layout.brevity, width, height + 1);
+        if rows.len() <= height {
+            return rows;
+        }
+    }
+    text.rows(layout.brevity, width, height)
 }

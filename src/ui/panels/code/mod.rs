@@ -3,8 +3,10 @@
 mod border;
 mod keys;
 mod line;
+mod notes;
 mod row;
 mod styles;
+mod switches;
 mod view;
 
 use ratatui::buffer::Buffer;
@@ -12,53 +14,49 @@ use ratatui::layout::{Constraint, Flex, Layout, Position, Rect};
 use ratatui::text::Span;
 use ratatui::widgets::{Block, Paragraph, Widget, Wrap};
 
+pub use row::change_sign;
 pub use view::{PaneView, ShownSide};
 
 use crate::app::{Action, App};
 use crate::ui::gutter::Gutter;
+use crate::ui::legend::Topic;
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Dock, Panel, Response};
 use crate::ui::theme::Role;
-use crate::view::Pane;
+use crate::view::{Pane, Room};
 use row::RowLayout;
 
 const BORDERS: u16 = 2;
+/// What the other panels and the borders usually take.
+const ROWS_AROUND_CODE: u16 = 9;
 
 #[derive(Default)]
 pub struct Code {
     /// Empty while there is no code to show.
     panes: Vec<PaneLayout>,
+    screen_height: u16,
 }
 
 impl Panel for Code {
     fn act(&mut self, action: Action, app: &mut App) -> Response {
-        keys::act(action, app)
+        match switches::act(action, app) {
+            Response::NotMine => keys::act(action, app),
+            response => response,
+        }
     }
 
-    fn dock(&mut self, _screen: Rect, _app: &App, _painter: &Painter) -> Dock {
+    fn dock(&mut self, screen: Rect, _app: &App, _painter: &Painter) -> Dock {
+        self.screen_height = screen.height;
         Dock::Rest
     }
 
     fn lay_out(&mut self, area: Rect, app: &mut App, painter: &Painter) {
+        app.set_room(Room {
+            width: area.width.into(),
+            rows: self.screen_height.saturating_sub(ROWS_AROUND_CODE).into(),
+        });
         app.set_height(area.height.saturating_sub(BORDERS).into());
-        self.panes.clear();
-        let Some(scene) = app.viewport().scene() else { return };
-        if scene.rows.is_empty() {
-            return;
-        }
-        let mut add = |area: Rect, panes: &[Pane]| {
-            let view = PaneView::new(app, scene, painter, panes, area.width.saturating_sub(BORDERS).into());
-            self.panes.push(PaneLayout::new(area, &view));
-        };
-        if scene.left.is_none() {
-            add(area, &[Pane::Right]);
-        } else if scene.unified {
-            add(area, &[Pane::Right, Pane::Left]);
-        } else {
-            let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(area);
-            add(left, &[Pane::Left]);
-            add(right, &[Pane::Right]);
-        }
+        self.panes = lay_out_panes(area, app, painter);
     }
 
     fn draw(&self, area: Rect, buffer: &mut Buffer, app: &App, painter: &Painter) {
@@ -75,11 +73,40 @@ impl Panel for Code {
         let Some(row) = rows.find(|row| row.area.contains(position)) else { return };
         app.move_cursor(|viewport| {
             viewport.go_to_row_in(row.pane, row.index);
-            if let Some(offset) = row.offset_at(position.x) {
+            if viewport.cursor_fold().is_some() {
+                viewport.open_nearest_fold();
+            } else if let Some(offset) = row.offset_at(position.x) {
                 viewport.select_register_at(offset);
             }
         });
     }
+}
+
+fn lay_out_panes(area: Rect, app: &App, painter: &Painter) -> Vec<PaneLayout> {
+    let Some(scene) = app.viewport().scene() else { return Vec::new() };
+    if scene.rows.is_empty() {
+        return Vec::new();
+    }
+    let pane = |area: Rect, panes: &[Pane]| {
+        PaneLayout::new(area, &PaneView::new(app, scene, painter, panes, area.width.saturating_sub(BORDERS).into()))
+    };
+    match scene.layout.left_width {
+        None => vec![pane(area, &[Pane::Right, Pane::Left])],
+        Some(left_width) => {
+            // After the terminal has shrunk, the scene is still that of the old size for a moment.
+            let left_width = (left_width as u16).min(area.width * 3 / 4);
+            let [left, right] = Layout::horizontal([Constraint::Length(left_width), Constraint::Fill(1)]).areas(area);
+            vec![pane(left, &[Pane::Left]), pane(right, &[Pane::Right])]
+        }
+    }
+}
+
+/// What the gutter and the code show under each topic, line by line.
+pub fn marks_on_screen(app: &App, painter: &Painter) -> Vec<(Topic, String)> {
+    let Some(scene) = app.viewport().scene() else { return Vec::new() };
+    let area = Rect::new(0, 0, scene.layout.room.width as u16, app.viewport().height() as u16 + BORDERS);
+    let panes = lay_out_panes(area, app, painter);
+    panes.iter().flat_map(|pane| &pane.rows).flat_map(RowLayout::marks).collect()
 }
 
 struct PaneLayout {
@@ -96,16 +123,21 @@ impl PaneLayout {
         let inner = border.inner(area);
         let gutter = Gutter::new(view);
         let mut heads = Vec::new();
+        let mut end = 0;
         for (offset, name) in gutter.heads(view) {
+            // The name of a narrow column may reach into the next.
+            let start = offset.max(end);
+            end = start + name.width();
             // The right half of the border is for the position.
-            if offset + name.width() < view.width / 2 {
-                heads.push((inner.x + offset as u16, name));
+            if end < view.width / 2 {
+                heads.push((inner.x + start as u16, name));
             }
         }
-        let visible = view.scene.rows.window(view.app.viewport().top(), inner.height.into());
+        let mut areas = inner.rows();
         let mut rows = Vec::new();
-        for ((index, row), area) in visible.zip(inner.rows()) {
-            rows.push(RowLayout::new(area, view, &gutter, index, row));
+        for visible in view.app.viewport().visible_rows() {
+            let own: Vec<Rect> = areas.by_ref().take(visible.height).collect();
+            rows.extend(RowLayout::all_of(&own, view, &gutter, &visible));
         }
         Self { area, border, heads, rows }
     }

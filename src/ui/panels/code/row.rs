@@ -1,78 +1,134 @@
-//! One row of a pane: the gutter, two signs, and the code.
+//! One line of a pane on the screen: the gutter, two signs, and the code or a note.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::line::CodeLine;
-use super::{PaneView, ShownSide};
+use super::line::{CodeLine, ShownLine};
+use super::{PaneView, ShownSide, notes};
+use crate::app::VisibleRow;
 use crate::diff::{Change, Row};
 use crate::mir::LineIdx;
-use crate::ui::gutter::{Gutter, GutterRow};
+use crate::ui::gutter::{Gutter, GutterRow, Marks};
+use crate::ui::legend::Topic;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
-use crate::view::{Pane, RowIdx, glyphs};
-
-/// A line with all that decides how it looks.
-pub struct ShownLine<'a> {
-    pub view: &'a PaneView<'a>,
-    pub shown: &'a ShownSide<'a>,
-    pub row: &'a Row,
-    pub line: LineIdx,
-    pub has_cursor: bool,
-}
+use crate::view::{Pane, RowIdx, glyphs, is_move_note};
 
 pub struct RowLayout {
     pub area: Rect,
     pub pane: Pane,
     pub index: RowIdx,
     /// All that stands before the code.
-    margin: Line<'static>,
+    margin: Vec<Marks>,
+    code_area: Rect,
     /// A background, and what it covers.
     tint: Option<(Role, Rect)>,
-    code: Option<CodeLine>,
+    content: Content,
+}
+
+enum Content {
+    Nothing,
+    Code(CodeLine),
+    Note(Span<'static>),
 }
 
 impl RowLayout {
-    pub fn new(area: Rect, view: &PaneView, gutter: &Gutter, index: RowIdx, row: &Row) -> Self {
+    /// One for each of `areas`. A wrapped row has several.
+    pub fn all_of(areas: &[Rect], view: &PaneView, gutter: &Gutter, visible: &VisibleRow) -> Vec<Self> {
+        let index = visible.index;
+        let Some(row) = view.scene.rows.get(index) else { return Vec::new() };
         let shown = view.sides.iter().find(|shown| shown.pane.line_in(row).is_some()).unwrap_or(view.main_side());
-        let line = shown.pane.line_in(row);
         let has_cursor = view.has_cursor() && index == view.app.viewport().cursor_row();
-
-        let mut margin = Line::from(gutter.spans(view, GutterRow { shown, index, line }));
-        let finding = line.and_then(|line| finding_sign(view, shown, line));
-        let cursor = view.painter.span(Role::Title, if has_cursor { "▸" } else { " " });
-        margin.push_span(finding.unwrap_or(cursor));
-        let change = change_sign(view, shown.pane, row);
-        margin.push_span(view.painter.span(Role::of_sign(change), change));
-
-        let margin_width = (margin.width() as u16).min(area.width);
-        let code_area = Rect { x: area.x + margin_width, width: area.width - margin_width, ..area };
-        let tint = match (row.change, line) {
-            _ if has_cursor => Some((Role::Cursor, area)),
-            (Change::Added, Some(_)) => Some((Role::AddedLine, code_area)),
-            (Change::Removed, Some(_)) => Some((Role::RemovedLine, code_area)),
-            _ => None,
+        let note = match visible.fold {
+            Some(fold) => Some(notes::for_fold(view, fold)),
+            None if view.scene.is_unified() && is_move_note(row) => notes::for_move(view, index, row),
+            None => None,
         };
-        let code = line.and_then(|line| CodeLine::new(code_area, &ShownLine { view, shown, row, line, has_cursor }));
-        Self { area, pane: shown.pane, index, margin, tint, code }
+        let line = if note.is_some() { None } else { shown.pane.line_in(row) };
+        let mut contents = Vec::from_iter(note.map(Content::Note));
+        if line.is_some()
+            && let Some(set) = view.scene.set_line(row, shown.pane)
+        {
+            let code = CodeLine::all_of(&ShownLine { view, shown, row, set, has_cursor }, visible.height);
+            contents.extend(code.into_iter().map(Content::Code));
+        }
+
+        let mut contents = contents.into_iter();
+        let mut layouts = Vec::new();
+        for (position, &area) in areas.iter().enumerate() {
+            let content = contents.next().unwrap_or(Content::Nothing);
+            let is_first = position == 0;
+            let gutter_row = match visible.fold {
+                // Only the rails that come out below the fold are drawn beside it.
+                Some(fold) => GutterRow { shown, index: fold.rows.end - 1, line: None, is_below_row: true },
+                None if is_first => GutterRow { shown, index, line, is_below_row: false },
+                None => GutterRow { shown, index, line: None, is_below_row: true },
+            };
+            let mut margin = gutter.marks(view, gutter_row);
+            margin.extend(signs(view, gutter_row, row, has_cursor && is_first, &content));
+
+            let margin_width: usize = margin.iter().flat_map(|marks| &marks.spans).map(Span::width).sum();
+            let margin_width = (margin_width as u16).min(area.width);
+            let code_area = Rect { x: area.x + margin_width, width: area.width - margin_width, ..area };
+            let tint = match (row.change, &content) {
+                _ if has_cursor => Some((Role::Cursor, area)),
+                (Change::Added, Content::Code(_)) => Some((Role::AddedLine, code_area)),
+                (Change::Removed, Content::Code(_)) => Some((Role::RemovedLine, code_area)),
+                _ => None,
+            };
+            layouts.push(Self { area, pane: shown.pane, index, margin, code_area, tint, content });
+        }
+        layouts
     }
 
     /// The byte of the line's exact text that a column of the screen shows.
     pub fn offset_at(&self, x: u16) -> Option<usize> {
-        self.code.as_ref()?.offset_at(x)
+        let Content::Code(code) = &self.content else { return None };
+        code.offset_at(x.checked_sub(self.code_area.x)?.into())
+    }
+
+    /// What it shows under each topic.
+    pub fn marks(&self) -> Vec<(Topic, String)> {
+        let mut marks = Vec::new();
+        for own in &self.margin {
+            marks.push((own.topic, own.spans.iter().map(|span| &*span.content).collect()));
+        }
+        match &self.content {
+            Content::Nothing => {}
+            Content::Code(code) => marks.push((Topic::Shortening, code.text())),
+            Content::Note(note) => marks.push((Topic::Shortening, note.content.to_string())),
+        }
+        marks
     }
 
     pub fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
-        (&self.margin).render(self.area, buffer);
+        Line::from_iter(self.margin.iter().flat_map(|marks| marks.spans.iter().cloned())).render(self.area, buffer);
         if let Some((role, area)) = self.tint {
             buffer.set_style(area, painter.style(role));
         }
-        if let Some(code) = &self.code {
-            code.draw(buffer, painter);
+        match &self.content {
+            Content::Nothing => {}
+            Content::Code(code) => code.draw(self.code_area, buffer),
+            Content::Note(note) => note.render(self.code_area, buffer),
         }
     }
+}
+
+/// One for a finding or the cursor, and one for the change.
+fn signs(view: &PaneView, at: GutterRow, row: &Row, has_cursor: bool, content: &Content) -> [Marks; 2] {
+    let finding = at.line.and_then(|line| finding_sign(view, at.shown, line));
+    let cursor = view.painter.span(Role::Title, if has_cursor { "▸" } else { " " });
+    let (topic, sign) = match (at.line, content) {
+        (Some(_), _) => (Topic::Changes, change_sign(view.scene.is_unified(), at.shown.pane, row)),
+        (None, Content::Code(_)) => (Topic::Shortening, '↳'),
+        (None, _) => (Topic::Changes, ' '),
+    };
+    [
+        Marks { topic: Topic::Findings, spans: vec![finding.unwrap_or(cursor)] },
+        Marks { topic, spans: vec![view.painter.span(Role::of_sign(sign), sign)] },
+    ]
 }
 
 /// The gravest finding on the line, else an arrow if the line plays a part in one.
@@ -85,11 +141,8 @@ fn finding_sign(view: &PaneView, shown: &ShownSide, line: LineIdx) -> Option<Spa
     Some(view.painter.toned(fault.severity.into(), '→'))
 }
 
-fn change_sign(view: &PaneView, pane: Pane, row: &Row) -> char {
-    if pane.line_in(row).is_none() {
-        return ' ';
-    }
-    let is_old_form = view.scene.unified && pane == Pane::Left;
+pub fn change_sign(is_unified: bool, pane: Pane, row: &Row) -> char {
+    let is_old_form = is_unified && pane == Pane::Left;
     match glyphs::change(row) {
         '~' | '^' | '#' if is_old_form => '-',
         sign => sign,

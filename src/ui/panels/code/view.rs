@@ -1,10 +1,10 @@
 //! What one pane on the screen is laid out from. Its rows and its gutter columns all read this.
 
-use crate::analysis::Analysed;
 use crate::app::{App, Scene, ShownPin, Side};
 use crate::check::Fault;
+use crate::target::RegPart;
 use crate::ui::painter::Painter;
-use crate::view::{ExecExtent, Pane};
+use crate::view::{Columns, Pane};
 
 /// A side of the scene, with what is marked on it.
 pub struct ShownSide<'a> {
@@ -12,6 +12,8 @@ pub struct ShownSide<'a> {
     pub side: &'a Side,
     pub faults: Vec<&'a Fault>,
     pub pins: Vec<ShownPin>,
+    /// The register whose lanes the gutter shows.
+    pub strip: Option<RegPart>,
 }
 
 pub struct PaneView<'a> {
@@ -31,7 +33,8 @@ impl<'a> PaneView<'a> {
         for &pane in panes {
             if let Some(side) = scene.side(pane) {
                 let faults = app.sightings_in(pane).iter().map(|seen| seen.fault).collect();
-                sides.push(ShownSide { pane, side, faults, pins: app.pins().shown_on(side) });
+                let strip = app.viewport().strip_register(pane);
+                sides.push(ShownSide { pane, side, faults, pins: app.pins().shown_on(side), strip });
             }
         }
         Self { app, scene, painter, sides, width }
@@ -54,21 +57,7 @@ impl<'a> PaneView<'a> {
         self.shows(self.app.viewport().cursor().pane)
     }
 
-    /// Those of its stages that are MIR.
-    pub fn analysed(&self) -> impl Iterator<Item = &'a Analysed> {
-        self.sides.iter().filter_map(|shown| shown.side.analysed.as_deref())
-    }
-
-    pub fn exec_extent(&self) -> ExecExtent {
-        let mut extent = ExecExtent::default();
-        for shown in &self.sides {
-            extent = extent.max(shown.side.exec_extent);
-        }
-        extent
-    }
-
-    /// Whether any of its instructions runs under an exec mask.
-    pub fn has_exec(&self) -> bool {
-        self.exec_extent().whole_label > 0
+    pub fn columns(&self) -> &'a Columns {
+        &self.scene.layout.columns
     }
 }

@@ -4,14 +4,13 @@ use index_vec::IndexSlice;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::entries::{Entry, entries, go_on_text, longest_changed_label, marked_name};
+use super::entries::{Entry, entries, go_on_text, longest_changed_label, marked_name, summary_at};
 use super::{Label, PassListLayout};
 use crate::analysis::Pressure;
 use crate::app::{App, Choice};
 use crate::model::Digest;
 use crate::target::RegisterFile;
 use crate::trace::{StageIdx, Timeline};
-use crate::ui::lines::blank;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
 use crate::view::glyphs;
@@ -21,15 +20,17 @@ const MARKER_WIDTH: usize = 2;
 const PLOT_WIDTH: usize = 6;
 const BORDERS_WIDTH: usize = 2;
 const LEAST_NAME_WIDTH: usize = 12;
-const USUAL_SUMMARY_WIDTH: usize = 10;
+const USUAL_SUMMARY_WIDTH: usize = 12;
+/// Two names that start and end alike can still be told apart.
+const LEAST_SHORTENED_NAME: usize = 16;
 
-/// The summaries get room only up to a fifth of the screen, and the names up to a third.
+/// It depends on the names alone, since the code's layout depends on it and the summaries come in late.
 pub fn width(app: &App, screen_width: u16) -> u16 {
-    let screen_width = usize::from(screen_width);
+    const LEAST_LIMIT: u16 = 36;
     let name_width = app.timeline().map_or(0, |timeline| longest_changed_label(timeline)).max(LEAST_NAME_WIDTH);
-    let needed = MARKER_WIDTH + name_width + PLOT_WIDTH + BORDERS_WIDTH;
-    let with_summary = (needed + USUAL_SUMMARY_WIDTH).min(screen_width / 5);
-    with_summary.max(needed).min(screen_width / 3) as u16
+    let wanted = MARKER_WIDTH + name_width + USUAL_SUMMARY_WIDTH + PLOT_WIDTH + BORDERS_WIDTH;
+    let limit = (screen_width * 2 / 9).max(LEAST_LIMIT).min(screen_width / 2);
+    wanted.min(limit.into()) as u16
 }
 
 pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayout {
@@ -39,6 +40,11 @@ pub(super) fn lay_out(area: Rect, app: &App, painter: &Painter) -> PassListLayou
         Plot::new(app.session().reviews().of(timeline).map(|review| review.digests.as_slice()).unwrap_or_default());
     if let Some(file) = plot.file {
         border = border.title(Line::from(painter.span(Role::Dim, format!(" {} ", file.key))).right_aligned());
+    }
+    let listed = entries(app, timeline).iter().filter(|entry| matches!(entry, Entry::Stage(_))).count();
+    if listed < timeline.stages.len() {
+        border = border
+            .title_bottom(painter.span(Role::Faded, format!(" and {} unchanged ", timeline.stages.len() - listed)));
     }
     let inner = border.inner(area);
     let rows = Rows { app, painter, timeline, plot, width: inner.width.into() }.all();
@@ -75,6 +81,7 @@ impl<'a> Plot<'a> {
         let digits = self.highest.to_string().len();
         let text = match self.count_at(stage) {
             Some(count) => format!(" {} {count:digits$}", glyphs::level(count, self.highest)),
+            None if self.file.is_none() => String::new(),
             None => " ".repeat(3 + digits),
         };
         painter.span(Role::Pressure, text)
@@ -95,38 +102,36 @@ impl Rows<'_> {
         let mut rows = Vec::new();
         for entry in entries(self.app, self.timeline) {
             match entry {
-                Entry::Stage(stage) => rows.extend(self.of_stage(stage)),
-                Entry::Unchanged { first, count } => {
-                    rows.push(self.plain(Role::Faded, &format!("· {count} unchanged"), Choice::Stage(first)));
+                Entry::Stage(stage) => rows.push(self.of_stage(stage)),
+                Entry::GoOn => {
+                    let left = self.painter.span(Role::Dim, format!("  {}", go_on_text(self.painter))).into();
+                    rows.push(Label { left, on_click: Some(Choice::GoOn), ..Label::default() });
                 }
-                Entry::GoOn => rows.push(self.plain(Role::Dim, &go_on_text(self.painter), Choice::GoOn)),
             }
         }
         rows
     }
 
-    fn plain(&self, role: Role, text: &str, choice: Choice) -> Label {
-        Label { left: self.painter.span(role, format!("  {text}")).into(), on_click: Some(choice), ..Label::default() }
-    }
-
-    /// The summary takes a second row if it does not fit beside the name.
-    fn of_stage(&self, stage: StageIdx) -> Vec<Label> {
+    /// Where the row is too short, the name gives way first, and then the last terms of the summary.
+    fn of_stage(&self, stage: StageIdx) -> Label {
         let is_current = stage == self.app.position().stage();
-        let row =
-            |left, right| Label { left, right, is_current, on_click: Some(Choice::Stage(stage)), ..Label::default() };
-
-        // Most counts have two digits, which leaves a column more for the name.
-        let name_width = self.width.saturating_sub(MARKER_WIDTH + PLOT_WIDTH - 1);
-        let mut name = marked_name(self.app, self.painter, self.timeline, stage, name_width);
-        name.spans.insert(0, self.painter.span(Role::Title, if is_current { "▸ " } else { "  " }));
-        let mut summary =
-            Line::from(self.painter.summary(self.app.session().reviews().summary_at(self.timeline, stage)));
         let plot = self.plot.span(stage, self.painter);
-        if name.width() + summary.width() + plot.width() <= self.width {
-            summary.push_span(plot);
-            return vec![row(name, summary)];
+        let name_within = |most| marked_name(self.app, self.painter, self.timeline, stage, most);
+        let label_width = self.timeline.stages[stage].label().chars().count();
+        let marks_width = name_within(label_width).width().saturating_sub(label_width);
+        let room = self.width.saturating_sub(MARKER_WIDTH + marks_width + plot.width());
+
+        let mut summary = Line::from(self.painter.summary(summary_at(self.app, self.timeline, stage)));
+        let most_for_summary = room.saturating_sub(label_width.min(LEAST_SHORTENED_NAME));
+        if summary.width() > most_for_summary {
+            while !summary.spans.is_empty() && summary.width() >= most_for_summary {
+                summary.spans.pop();
+            }
+            summary.push_span(self.painter.span(Role::Dim, "…"));
         }
-        summary.push_span(blank(plot.width()));
-        vec![row(name, plot.into()), row(Line::default(), summary)]
+        let mut name = name_within(room.saturating_sub(summary.width()));
+        name.spans.insert(0, self.painter.span(Role::Title, if is_current { "▸ " } else { "  " }));
+        summary.push_span(plot);
+        Label { left: name, right: summary, is_current, on_click: Some(Choice::Stage(stage)), ..Label::default() }
     }
 }

@@ -3,6 +3,7 @@
 use ratatui::text::Line;
 
 use crate::app::{App, Left};
+use crate::diff::Summary;
 use crate::trace::{StageIdx, Timeline};
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
@@ -13,7 +14,6 @@ const MOST_LISTED_IN_FULL: usize = 4;
 
 pub enum Entry {
     Stage(StageIdx),
-    Unchanged { first: StageIdx, count: usize },
     GoOn,
 }
 
@@ -22,7 +22,13 @@ pub fn is_of_interest(app: &App, timeline: &Timeline, stage: StageIdx) -> bool {
     let parting = app.pairing().and_then(|pairing| pairing.parting);
     let is_parting = app.position().left() == Left::Baseline && parting.is_some_and(|parting| parting.this == stage);
     let has_diagnostic = timeline.diagnostics.iter().any(|diagnostic| diagnostic.stage == stage);
-    timeline.stages[stage].changed || is_parting || has_diagnostic
+    let has_finding = app.session().reviews().gravest_at(timeline, stage).is_some();
+    app.shows_change(timeline, stage) || is_parting || has_diagnostic || has_finding
+}
+
+/// It is empty until the review has got that far.
+pub fn summary_at(app: &App, timeline: &Timeline, stage: StageIdx) -> Summary {
+    app.session().reviews().summary_at(timeline, stage, app.switches.debug_lines).unwrap_or_default()
 }
 
 pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
@@ -31,10 +37,6 @@ pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
     for stage in timeline.stages.indices() {
         if lists_all || stage == app.position().stage() || is_of_interest(app, timeline, stage) {
             entries.push(Entry::Stage(stage));
-        } else if let Some(Entry::Unchanged { count, .. }) = entries.last_mut() {
-            *count += 1;
-        } else {
-            entries.push(Entry::Unchanged { first: stage, count: 1 });
         }
     }
     let shown = app.session().shown();
@@ -51,7 +53,7 @@ pub fn longest_changed_label(timeline: &Timeline) -> usize {
 /// A stage's name, cut to `most` columns, with its marks.
 pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: StageIdx, most: usize) -> Line<'static> {
     let own = &timeline.stages[stage];
-    let role = if own.changed { Role::Text } else { Role::Dim };
+    let role = if app.shows_change(timeline, stage) { Role::Text } else { Role::Dim };
     let mut name = Line::from(painter.span(role, shorten(&own.label(), most)));
     if let Some(severity) = app.session().reviews().gravest_at(timeline, stage) {
         name.push_span(painter.toned(severity.into(), format!(" {}", glyphs::severity(severity))));

@@ -1,12 +1,13 @@
 //! The keys that choose the stages in the two panes.
 
-use super::entries::{is_of_interest, longest_changed_label};
+use super::entries::{is_of_interest, longest_changed_label, summary_at};
 use crate::app::{Action, App, Choice, Direction, Item, Left, List};
 use crate::mir::indices;
 use crate::plan::InputKind;
 use crate::trace::{StageIdx, Timeline};
 use crate::ui::panel::Response;
 use crate::ui::panels::findings::severity_mark;
+use crate::ui::panels::refusals;
 use crate::ui::widgets::Picker;
 use crate::view::{Text, Tone};
 
@@ -33,7 +34,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn step(app: &mut App, direction: Direction, stops: Stops) {
-    let Some(timeline) = app.timeline() else { return };
+    let Some(timeline) = app.timeline() else { return app.say(Tone::Dim, refusals::NO_CODE) };
     let current = app.position().stage();
     let is_stop = |stage: &StageIdx| stops == Stops::All || is_of_interest(app, timeline, *stage);
     let next = match direction {
@@ -58,16 +59,16 @@ fn why_no_step(app: &App, timeline: &Timeline, direction: Direction) -> &'static
     }
 }
 
-fn pick_pass(app: &App) -> Response {
-    let Some(timeline) = app.timeline() else { return Response::Done };
+fn pick_pass(app: &mut App) -> Response {
+    let Some(timeline) = app.timeline() else { return refusals::no_mir(app) };
     let reviews = app.session().reviews();
     let width = longest_changed_label(timeline);
     let mut items = Vec::new();
     for (at, stage) in timeline.stages.iter_enumerated() {
         let label = stage.label();
         let mark = severity_mark(reviews.gravest_at(timeline, at));
-        let text = if stage.changed {
-            mark.and(Tone::Plain, format!("{label:width$}  {}", reviews.summary_at(timeline, at)))
+        let text = if app.shows_change(timeline, at) {
+            mark.and(Tone::Plain, format!("{label:width$}  {}", summary_at(app, timeline, at)))
         } else {
             mark.and(Tone::Dim, format!("{label:width$}  unchanged"))
         };
@@ -103,7 +104,6 @@ fn toggle_baseline(app: &mut App) {
         return;
     }
     let Some(pairing) = app.pairing() else {
-        app.set_left(Left::Previous);
         app.say(Tone::Dim, "there is no other run of this function yet; save the file or rebuild llc to get one");
         return;
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::entries::{Entry, entries, go_on_text, marked_name};
+use super::entries::{Entry, entries, go_on_text, marked_name, summary_at};
 use super::{Label, PassListLayout};
 use crate::app::{App, Choice};
 use crate::trace::Timeline;
@@ -49,7 +49,7 @@ fn labels(app: &App, painter: &Painter, timeline: &Timeline, name_width: usize) 
                 let is_current = stage == app.position().stage();
                 let mut left = Line::from(painter.span(Role::Title, if is_current { "▸" } else { " " }));
                 left.extend(marked_name(app, painter, timeline, stage, name_width).spans);
-                left.extend(painter.summary(app.session().reviews().summary_at(timeline, stage)));
+                left.extend(painter.summary(summary_at(app, timeline, stage)));
                 left.push_span(" ");
                 labels.push(Label { left, is_current, on_click: Some(Choice::Stage(stage)), ..Label::default() });
             }
@@ -57,7 +57,6 @@ fn labels(app: &App, painter: &Painter, timeline: &Timeline, name_width: usize) 
                 let left = Line::from(painter.span(Role::Dim, format!(" {} ", go_on_text(painter))));
                 labels.push(Label { left, on_click: Some(Choice::GoOn), ..Label::default() });
             }
-            Entry::Unchanged { .. } => {}
         }
     }
     labels

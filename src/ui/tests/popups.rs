@@ -1,91 +1,11 @@
-//! Panels and popups, on a recorded log and without a terminal.
+//! Lists, prompts and pages, and the way that keys and clicks take to them.
 
-use std::collections::HashMap;
-
-use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-
-use super::input::{Input, TypeAhead};
-use super::painter::Painter;
-use super::panel::Response;
-use super::screen::Screen;
-use super::theme::{ColorDepth, Theme};
-use super::{Key, Keymap, panels};
+use super::Ui;
+use crate::app::Action;
 use crate::app::testing::Driver;
-use crate::app::{Action, Effect};
+use crate::ui::panel::Response;
+use crate::ui::panels;
 use crate::view::Pane;
-
-const SIZE: Rect = Rect::new(0, 0, 240, 30);
-
-struct Ui {
-    driver: Driver,
-    screen: Screen,
-    painter: Painter,
-    type_ahead: TypeAhead,
-}
-
-impl Ui {
-    fn new() -> Self {
-        let mut painter = Painter::new(Theme::load("dark", ColorDepth::True).unwrap(), Keymap::new(&HashMap::new()));
-        painter.unicode = true;
-        Self { driver: Driver::opened_at(None), screen: Screen::new(), painter, type_ahead: TypeAhead::default() }
-    }
-
-    /// Takes keys by their names, between spaces. They all come at once, as if typed ahead.
-    fn press(&mut self, names: &str) -> &mut Self {
-        for name in names.split(' ') {
-            self.type_ahead.push(Input::new(name.parse::<Key>().unwrap().into()));
-        }
-        loop {
-            while self.type_ahead.deliver_next(&mut self.screen, &mut self.driver.app, &self.painter.keymap).is_some() {
-            }
-            if !self.driver.app.is_busy() {
-                return self;
-            }
-            self.settle();
-        }
-    }
-
-    fn settle(&mut self) {
-        self.driver.settle();
-        for effect in std::mem::take(&mut self.driver.unhandled) {
-            if let Effect::Offer(list) = effect {
-                self.screen.offer(list);
-            }
-        }
-    }
-
-    fn rows(&mut self) -> Vec<String> {
-        let mut buffer = Buffer::empty(SIZE);
-        self.screen.lay_out(SIZE, &mut self.driver.app, &self.painter);
-        self.screen.draw(&mut buffer, &self.driver.app, &self.painter);
-        buffer.content.chunks(SIZE.width.into()).map(|row| row.iter().map(|cell| cell.symbol()).collect()).collect()
-    }
-
-    #[track_caller]
-    fn shows(&mut self, text: &str) -> &mut Self {
-        let screen = self.rows().join("\n");
-        assert!(screen.contains(text), "no `{text}` in:\n{screen}");
-        self
-    }
-
-    fn bottom_line(&mut self) -> String {
-        self.rows().pop().unwrap().trim().into()
-    }
-
-    /// On the last place where the screen has `text`.
-    fn click(&mut self, text: &str) -> &mut Self {
-        let rows = self.rows();
-        let row = rows.iter().rposition(|row| row.contains(text)).unwrap();
-        let column = rows[row][..rows[row].rfind(text).unwrap()].chars().count();
-        let kind = MouseEventKind::Down(MouseButton::Left);
-        let event = MouseEvent { kind, column: column as u16, row: row as u16, modifiers: KeyModifiers::NONE };
-        self.screen.mouse(event, &mut self.driver.app);
-        self.settle();
-        self
-    }
-}
 
 #[test]
 fn each_action_belongs_to_exactly_one_panel() {
@@ -176,7 +96,51 @@ fn a_click_takes_the_pane_line_and_register() {
         let viewport = ui.driver.app.viewport();
         (viewport.cursor().pane, viewport.cursor_register().unwrap().name().to_owned())
     };
-    assert_eq!(cursor(ui.click("s32, 0")), (Pane::Right, "$sgpr32".into()));
+    assert_eq!(cursor(ui.click_in_code("s32, 0")), (Pane::Right, "$sgpr32".into()));
     assert!(ui.driver.cursor_text().contains("SI_SPILL_V32_RESTORE"));
-    assert_eq!(cursor(ui.click("%0, implicit")), (Pane::Left, "%0".into()));
+    assert_eq!(cursor(ui.click_in_code("%0, implicit")), (Pane::Left, "%0".into()));
+}
+
+#[test]
+fn a_prompt_that_refuses_its_answer_stays_open_with_its_text() {
+    let mut ui = Ui::new();
+    ui.type_text("r%99\n").shows("no instruction names `%99`");
+    assert_eq!(ui.bottom_line(), "defs and uses of: %99");
+    ui.press("backspace backspace 6 enter").shows("╭ defs and uses of %6 ").lacks("no instruction names");
+    assert_eq!(ui.press("esc").type_text("&%99\n").shows("names the register `%99`").bottom_line(), "pin: %99");
+    ui.press("esc").type_text("XCargo.toml\n").shows("--force");
+    assert_eq!(ui.bottom_line(), "write the test to: Cargo.toml");
+}
+
+#[test]
+fn the_page_with_llcs_command_scrolls() {
+    let mut ui = Ui::on_sample("samples/indirect-insert.ll", (30, 9));
+    let at_top = ui.press("c").shows("╭ llc command").rows();
+    assert_ne!(ui.press("j").rows(), at_top);
+}
+
+#[test]
+fn a_baseline_that_is_not_there_leaves_the_fixed_pane_alone() {
+    Ui::new().press("= l D").shows("there is no other run").shows("fixed: after greedy#3");
+}
+
+/// Each action is tried at the top of a function, at its end, on a fold, and in IR and assembly.
+#[test]
+fn a_key_that_does_nothing_says_why() {
+    let places = ["p i n p u t enter", "p a s m enter G", "g", "p r e g b a n k s e l e c t enter G", "l g"];
+    let mut ui = Ui::on_sample("samples/indirect-insert.ll", (100, 24));
+    for place in places {
+        for described in Action::ALL {
+            // These run llc again, and have tests of their own.
+            if matches!(described.action, Action::LoadIr | Action::Verify | Action::Reload) {
+                continue;
+            }
+            ui.reset().press("p i r t r a n s l a t o r enter").press(place);
+            ui.driver.app.remark = None;
+            let before = ui.buffer();
+            ui.press(described.keys.split(' ').next().unwrap());
+            assert!(ui.buffer() != before || ui.has_other_effects, "{} after `{place}`", described.name);
+        }
+    }
+    ui.reset().press("ctrl-g").shows("`Ctrl-g` is not bound");
 }
