@@ -3,7 +3,20 @@
 use super::{Fault, Finding, Rule, Severity};
 use crate::model::Model;
 use crate::simulate::{Judged, Verdict};
-use crate::trace::Timeline;
+use crate::trace::{Form, Timeline};
+
+/// Running a larger function takes many times the time and memory of all other rules, so the user must ask for it.
+const MOST_LINES: usize = 3_000;
+
+/// The note that says so, for a function whose stages are not run unasked.
+pub fn too_large(timeline: &Timeline) -> Option<Finding> {
+    let stage = timeline.stages.position(|stage| {
+        let is_runnable = stage.hint.likely_architecture().semantics.is_modelled();
+        is_runnable && stage.form == Form::Mir && stage.body.lines.len() > MOST_LINES
+    })?;
+    let reason = format!("it has more than {MOST_LINES} lines, so its stages are run only by `mirdbg simulate`");
+    Some(Finding::new(Rule::for_limits(), stage, Fault::limit(&reason)))
+}
 
 /// Later passes work on wrong code, so their differences say nothing new.
 pub fn add_finding(verdicts: &[Judged], model: &Model, timeline: &Timeline, findings: &mut Vec<Finding>) {
@@ -28,7 +41,7 @@ pub fn add_finding(verdicts: &[Judged], model: &Model, timeline: &Timeline, find
         return;
     }
 
-    let mut fault = Fault::new(severity, witness.sentence.clone());
+    let mut fault = Fault::new(severity, witness.sentence.trim_end_matches('.').into());
     if let (Some(function), Some(at)) = (model.function(&timeline.stages[stage]), witness.at) {
         fault = fault.at(&function, at).with(&function, witness.observed_at, "shows it");
     }

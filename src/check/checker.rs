@@ -113,7 +113,16 @@ impl Checker {
         let mut findings = tracker.into_findings();
         // Stages are run in the frame that a late pass lays out, so all must be there.
         if self.rules.has(Rule::for_behaviour()) && is_whole {
-            behaviour::add_finding(&self.simulator.verdicts(model, timeline, end), model, timeline, &mut findings);
+            match behaviour::too_large(timeline) {
+                None => behaviour::add_finding(
+                    &self.simulator.verdicts(model, timeline, end),
+                    model,
+                    timeline,
+                    &mut findings,
+                ),
+                Some(note) if self.rules.has(note.rule) && note.stage < end => findings.push(note),
+                Some(_) => {}
+            }
         }
         findings
     }

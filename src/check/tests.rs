@@ -26,6 +26,14 @@ fn findings(stages: &[&str]) -> Vec<String> {
     findings.iter().map(describe).collect()
 }
 
+#[test]
+fn a_function_too_large_to_run_unasked_gets_a_note() {
+    let body = format!("bb.0:\n{}S_ENDPGM 0", "S_NOP 0\n".repeat(3_000));
+    let timeline = Timeline { complete: true, ..timeline(&[&body]) };
+    let findings = Checker::new(RuleSet::default()).review(&Model::default(), &timeline, StageIdx::new(1));
+    assert_eq!(findings.iter().map(describe).collect::<Vec<_>>(), ["not-checked:note@0"]);
+}
+
 /// A branch with `$vgpr1` live across it. `above` and `below` stand around the restore.
 fn branch(arm: &str, above: &str, below: &str) -> String {
     format!(

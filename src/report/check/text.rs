@@ -18,7 +18,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
     }
     write_line_of_file(out, found)?;
     if let (Some(witness), Some(timeline)) = (&finding.witness, found.timeline) {
-        if witness.sentence != finding.fault.message {
+        if !witness.sentence.starts_with(&finding.fault.message) {
             out.line(format!("  {}", witness.sentence))?;
         }
         out.painted_line(DIM, format!("  repeat it: {}", (found.repeat)(timeline, &witness.flags)))?;

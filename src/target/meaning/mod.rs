@@ -3,6 +3,7 @@
 //! A target is shown one instruction as a [`Site`], and spells out its [`Step`]s with a [`Code`]. The simulator runs
 //! the steps. An instruction that no one spells out is opaque: its results are a hash of its name and its inputs.
 
+mod accesses;
 mod code;
 mod generic_float;
 mod generic_integer;
@@ -82,17 +83,17 @@ pub trait Semantics: Sync {
 
 /// Spells out one instruction, by the first of its target, the shared opcodes and a hash that has a meaning for it.
 pub fn spell(site: &Site, code: &mut Code) -> Spelled {
-    let semantics = site.target.architecture.semantics;
-    let spellings: [&dyn Fn(&mut Code) -> Option<()>; 6] = [
-        &|code| semantics.spell(site, code),
-        &|code| standard::spell(site, code),
-        &|code| generic_integer::spell(site, code),
-        &|code| generic_float::spell(site, code),
-        &|code| generic_layout::spell(site, code),
-        &|code| generic_memory::spell(site, code),
+    let of_target = |site: &Site, code: &mut Code| site.target.architecture.semantics.spell(site, code);
+    let spellings = [
+        of_target,
+        standard::spell,
+        generic_integer::spell,
+        generic_float::spell,
+        generic_layout::spell,
+        generic_memory::spell,
     ];
     for spelling in spellings {
-        if spelling(code).is_some() {
+        if spelling(site, code).is_some() {
             return code.finish();
         }
         code.discard();

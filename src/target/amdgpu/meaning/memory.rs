@@ -8,6 +8,9 @@ use crate::target::{MemoryAccess, MemoryKind, Name};
 /// Stands in for a buffer's stride, so that different indices never meet.
 const BYTES_BETWEEN_RECORDS: u64 = 0x1_0000_0040;
 
+/// The bit of the cache policy that scales the offset by the size of the access, from gfx12.5 on.
+const SCALES_OFFSET: i64 = 0x800;
+
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     let memory = site.opcode.memory?;
     let name = site.opcode.name;
@@ -100,8 +103,7 @@ fn store(site: &Site, code: &mut Code, data: &Arg, place: Place) -> Option<()> {
 
 /// The sum of those operands that the instruction has. With a scalar base, the vector part has 32 bits.
 fn flat_address(site: &Site, code: &mut Code, bits: u8) -> Option<Temp> {
-    // The bit of the cache policy that scales the offset by the size of the access, from gfx12.5 on.
-    if site.setting("cpol") & 0x800 != 0 {
+    if site.setting("cpol") & SCALES_OFFSET != 0 {
         return None;
     }
     let mut address = code.read(site.named("offset")?, bits)?;
@@ -168,7 +170,7 @@ pub(super) fn in_buffer(code: &mut Code, descriptor: &Arg, index: Option<Temp>, 
 }
 
 fn scalar_address(site: &Site, code: &mut Code) -> Option<Temp> {
-    if site.setting("cpol") & 0x800 != 0 {
+    if site.setting("cpol") & SCALES_OFFSET != 0 {
         return None;
     }
     // Before gfx8 the immediate counts words. Where no processor is named, that is only likely.

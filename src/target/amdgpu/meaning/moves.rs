@@ -4,7 +4,7 @@ use super::super::registers::SCC;
 use super::super::starts_with_any;
 use crate::target::meaning::idioms::words;
 use crate::target::meaning::standard::copy;
-use crate::target::meaning::{Arg, Code, IntOp, Operation, RegArg, Site, Temp, Widening};
+use crate::target::meaning::{Arg, Code, Doubt, IntOp, Operation, RegArg, Signature, Site, Temp, Widening};
 use crate::target::{Effects, Op};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
@@ -219,7 +219,11 @@ fn indexed_move(site: &Site, code: &mut Code) -> Option<()> {
     let bits = if site.opcode.name.contains("_B64") { 64 } else { 32 };
     let m0 = code.m0();
     let index = code.read(&m0, 32)?;
-    let index = code.add_constant(index, position as i64);
+    let mut index = code.add_constant(index, position as i64);
+    if bits == 64 {
+        // The manual has m0 count registers, and GlobalISel has it count elements.
+        index = code.doubt(index, Doubt::Opaque(Signature::named("a 64-bit move that m0 indexes")));
+    }
     let tuple = Arg::Reg(tuple.clone());
     let Some(result) = site.result(0) else {
         let value = code.read(site.source(1)?, bits)?;
