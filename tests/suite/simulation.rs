@@ -33,13 +33,16 @@ const WAVE32: Machine = Machine { threads: 32, ..WAVE64 };
 
 /// The machines and llc's flags take turns with the seeds.
 fn compare_with_lli(seeds: std::ops::Range<u64>, rotation: &[(Machine, &str)]) {
-    for (seed, &(machine, flags)) in seeds.zip(rotation.iter().cycle()) {
+    let mut compared_to_the_end = 0;
+    for (seed, &(machine, flags)) in seeds.clone().zip(rotation.iter().cycle()) {
         let program = Program { seed, statements: STATEMENTS, features: machine.features };
-        compare_program(&program, machine, flags);
+        compared_to_the_end += usize::from(compare_program(&program, machine, flags));
     }
+    assert!(2 * compared_to_the_end > seeds.count(), "llc miscompiles most of the programs");
 }
 
-fn compare_program(program: &Program, machine: Machine, flags: &str) {
+/// False if llc's own fault with scalar PHIs, which has a test below, ends the comparison early.
+fn compare_program(program: &Program, machine: Machine, flags: &str) -> bool {
     let threads = program.arguments(machine.threads);
     let expected = Value::from(lli::results(program, &threads));
 
@@ -57,11 +60,18 @@ fn compare_program(program: &Program, machine: Machine, flags: &str) {
     assert!(stages.len() >= FEWEST_STAGES, "{program:?} with {flags} has {} stages:\n{}", stages.len(), ran.err);
     for stage in &stages {
         let place = format!("{program:?} with {flags}, after {}#{}", text_field(stage, "pass"), stage["occurrence"]);
+        if stage["pass"] == "regbankselect" && stage["verdict"] == "differs" {
+            let mut show = vec!["show", "-p", "regbankselect"];
+            show.extend(args[2..].iter().map(String::as_str));
+            mirdbg(&show).ends(0).says(":sgpr(s32) = G_PHI");
+            return false;
+        }
         assert_eq!(stage["end"], "returned", "{place}: {}", stage["reason"]);
         assert_eq!(low_words(&stage["results"][machine.result_register]), expected, "{place}: {}", stage["reason"]);
         assert_ne!(stage["verdict"], "differs", "{place}: {}", stage["reason"]);
     }
     ran.ends(0);
+    true
 }
 
 /// A 64-bit register holds the result in its low half. A null stays, and so fails the comparison.
@@ -104,8 +114,7 @@ fn code_from_global_isel_returns_what_lli_returns() {
         (Machine { features, ..WAVE32 }, "-mcpu=gfx1030 -global-isel"),
         (Machine { features, ..WAVE32 }, "-mcpu=gfx1200 -global-isel"),
     ];
-    // Seed 15 meets the fault of the next test.
-    compare_with_lli(16..22, &rotation);
+    compare_with_lli(15..24, &rotation);
 }
 
 /// GlobalISel gives a PHI a scalar register if all its inputs have one, even where the threads come by different paths.
