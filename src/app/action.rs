@@ -87,6 +87,19 @@ actions! {
         History = "history", "H", "history of the instruction";
         BlockHistory = "block-history", "B", "history of the block";
     }
+    "Running" {
+        Values = "values", "v", "show the value of each instruction";
+        StepOn = "step-on", "s", "step to the instruction that runs next";
+        StepBack = "step-back", "S", "step to the one that ran before";
+        NextRound = "next-round", "}", "next time that this instruction runs";
+        PreviousRound = "previous-round", "{", "the time before";
+        Producer = "producer", "W", "go to what wrote the register's value";
+        Threads = "threads", "T", "table of the threads' values; pick a thread";
+        NextThread = "next-thread", ")", "next thread";
+        PreviousThread = "previous-thread", "(", "previous thread";
+        NumberFormat = "number-format", "x", "values as hex, integers or floats";
+        Inputs = "inputs", "i", "set the inputs";
+    }
     "View" {
         Exact = "exact", "z", "exact or folded lines";
         OpenFold = "open-fold", "o", "open the nearest run of folded lines";
@@ -114,6 +127,10 @@ actions! {
 }
 
 impl Action {
+    pub fn is_about_runs(self) -> bool {
+        Self::ALL[self as usize].group == "Running"
+    }
+
     /// Whether it acts on the code in view, and so must wait until that is the code that was asked for.
     pub fn needs_scene(self) -> bool {
         use Action::*;

@@ -6,8 +6,7 @@ use super::latest::Ticket;
 use super::{List, Message};
 use crate::llc::Cancel;
 use crate::plan::Request;
-use crate::review::Reviewer;
-use crate::trace::Run;
+use crate::review::{Assignment, Reviewer};
 
 pub enum Effect {
     /// Ends the loads in progress, and starts these.
@@ -16,10 +15,7 @@ pub enum Effect {
         requests: Vec<(WhichRun, Request)>,
     },
     /// Checks a run, starting with one function.
-    Review {
-        run: Run,
-        first: String,
-    },
+    Review(Assignment),
     Work(Job),
     /// Lets the user pick from a list.
     Offer(List),
@@ -39,7 +35,7 @@ impl Effect {
     pub(super) fn name(&self) -> &'static str {
         match self {
             Self::Load { .. } => "load",
-            Self::Review { .. } => "review",
+            Self::Review(_) => "review",
             Self::Work(job) => job.name,
             Self::Offer(_) => "offer",
             Self::Copy(_) => "copy",
@@ -63,6 +59,8 @@ pub enum WhichRun {
 pub enum Queue {
     Scene,
     Query,
+    /// Records runs for the user to step through.
+    Record,
     Llc,
 }
 

@@ -20,6 +20,8 @@ pub enum Choice {
     },
     /// A line of the scene in view.
     Line(SceneLine),
+    /// The one whose values are shown.
+    Thread(usize),
 }
 
 pub struct Item {

@@ -6,6 +6,7 @@ use super::{App, Effect, Left, WhichRun, opening};
 use crate::load::Loaded;
 use crate::model::PairedFunction;
 use crate::plan::Request;
+use crate::review::Assignment;
 use crate::view::Tone;
 
 impl App {
@@ -107,7 +108,8 @@ impl App {
 
     /// The function in view comes first.
     pub(super) fn review_run(&mut self) {
-        self.emit(Effect::Review { run: self.session.run().clone(), first: self.position.function().into() });
+        let (run, focus) = (self.session.run().clone(), self.position.function().into());
+        self.emit(Effect::Review(Assignment { run, focus, given: self.debugger.typed_inputs() }));
     }
 
     pub(super) fn pair_with_baseline(&mut self) {

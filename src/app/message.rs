@@ -8,7 +8,7 @@ use super::pins::TracedPins;
 use super::scene::BuiltScene;
 use super::search::{Matches, WantedMatch};
 use super::session::Judgement;
-use super::{List, Remark, WhichRun};
+use super::{List, Remark, Runs, WhichRun};
 use crate::load::Loaded;
 use crate::model::PairedFunction;
 use crate::review::Review;
@@ -28,6 +28,7 @@ pub enum Message {
     Paired(Option<PairedFunction>),
     Scene(Ticket, Box<BuiltScene>),
     Detail(Ticket, Detail),
+    Runs(Ticket, Box<Runs>),
     PinsTraced(TracedPins),
     /// With the one that the user is waiting to go to.
     Matches(Ticket, Matches, WantedMatch),
@@ -47,6 +48,7 @@ impl Message {
             Self::Paired(_) => "paired",
             Self::Scene(..) => "scene",
             Self::Detail(..) => "detail",
+            Self::Runs(..) => "runs",
             Self::PinsTraced(_) => "pins traced",
             Self::Matches(..) => "matches",
             Self::List(..) => "list",

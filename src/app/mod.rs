@@ -11,6 +11,7 @@
 //! that they call for, and that scene later arrives in the viewport.
 
 mod action;
+mod debugger;
 mod detail;
 mod effect;
 mod latest;
@@ -34,6 +35,7 @@ mod viewport;
 use std::sync::Arc;
 
 pub use action::Action;
+pub use debugger::{RunStep, Runs, ShownStep};
 pub use effect::{Effect, Job, Queue, WhichRun};
 pub use latest::Ticket;
 pub use list::{Choice, Item, List};
@@ -49,9 +51,11 @@ pub use viewport::{Direction, Viewport, VisibleRow};
 use crate::diff::Summary;
 use crate::model::{Anchor, Blame, DebugLines, Model, Pairing, Place};
 use crate::plan::Request;
+use crate::simulate::Given;
 use crate::target::RegPart;
 use crate::trace::{StageIdx, Timeline};
 use crate::view::{Pane, Room, Tone};
+use debugger::Debugger;
 use detail::{CursorDetail, Detail};
 use latest::Latest;
 use pins::Pins;
@@ -66,6 +70,8 @@ pub struct Start {
     pub other: Option<Request>,
     pub pass: Option<String>,
     pub watch: bool,
+    /// The inputs on which stages are run.
+    pub given: Given,
 }
 
 /// How the user wants the code shown.
@@ -78,6 +84,8 @@ pub struct Switches {
     pub pressure: Option<bool>,
     /// `None` leaves it to the layout.
     pub unified: Option<bool>,
+    /// Whether each instruction has its value beside it.
+    pub values: bool,
 }
 
 /// A sentence that is shown until the next key. In it, `{action-name}` stands for that action's key.
@@ -98,6 +106,7 @@ pub struct App {
     position: Position,
     viewport: Viewport,
     pins: Pins,
+    debugger: Debugger,
     detail: CursorDetail,
     scene_requests: SceneRequests,
     list_requests: Latest,
@@ -149,7 +158,7 @@ impl App {
 
     /// Whether keys that act on the code in view must wait.
     pub fn is_busy(&self) -> bool {
-        self.scene_requests.is_awaited() || self.awaits_answer()
+        self.scene_requests.is_awaited() || self.debugger.is_awaited() || self.awaits_answer()
     }
 
     /// Whether a list or a search is on its way, which any key must wait for.
@@ -195,6 +204,7 @@ impl App {
             position: Position::new(start.pass),
             viewport: Viewport::default(),
             pins: Pins::default(),
+            debugger: Debugger::new(start.given),
             detail: CursorDetail::default(),
             scene_requests: SceneRequests::default(),
             list_requests: Latest::default(),
@@ -228,6 +238,7 @@ impl App {
                 }
             }
             Message::Detail(ticket, detail) => self.detail.receive(ticket, detail),
+            Message::Runs(ticket, runs) => self.receive_runs(ticket, *runs),
             Message::PinsTraced(traced) => self.pins.receive(traced),
             Message::Matches(ticket, matches, wanted) => self.receive_matches(ticket, matches, wanted),
             Message::List(ticket, list) => {

@@ -72,6 +72,7 @@ impl App {
             Choice::GoOn => self.go_on(),
             Choice::Place { function, place } => self.jump(&function, place),
             Choice::Line(line) => self.jump_in_scene(line),
+            Choice::Thread(thread) => self.pick_thread(thread),
         }
     }
 }
@@ -148,8 +149,13 @@ impl App {
 
 /// From the position to a scene.
 impl App {
-    /// Asks for a new scene if the last one is no longer the right one. This follows every message and every key.
+    /// Asks for what is no longer the right thing to show. This follows every message and every key.
     pub fn refresh(&mut self) {
+        self.refresh_scene();
+        self.refresh_runs();
+    }
+
+    fn refresh_scene(&mut self) {
         let wanted = self.wanted_scene();
         if wanted.as_ref() == self.scene_requests.last() {
             return;
@@ -185,7 +191,11 @@ impl App {
             wishes: LayoutWishes {
                 exact: self.switches.exact,
                 unified: self.switches.unified,
-                gutter: GutterWishes { pressure: self.switches.pressure, pins: self.pins.lane_counts() },
+                gutter: GutterWishes {
+                    pressure: self.switches.pressure,
+                    pins: self.pins.lane_counts(),
+                    values: self.switches.values,
+                },
             },
             debug_lines: self.switches.debug_lines,
             blame: self.switches.blame,

@@ -5,8 +5,9 @@ use std::sync::{Arc, mpsc};
 use super::{App, Effect, Message, Start};
 use crate::load::{Loaded, Loading};
 use crate::plan::{Input, Request};
-use crate::review::{ReviewThread, Reviewer};
-use crate::trace::{Run, StageIdx};
+use crate::review::{Assignment, ReviewThread, Reviewer};
+use crate::simulate::Given;
+use crate::trace::StageIdx;
 use crate::view::Room;
 
 /// It has one function, in which `greedy#3` makes an error.
@@ -16,7 +17,13 @@ pub const LOG: &str = "tests/data/spill.log";
 pub const ROOM: Room = Room { width: 200, rows: 40 };
 
 pub fn start(pass: Option<&str>) -> Start {
-    Start { request: Request::new(Input::path(LOG)), other: None, pass: pass.map(String::from), watch: false }
+    Start {
+        request: Request::new(Input::path(LOG)),
+        other: None,
+        pass: pass.map(String::from),
+        watch: false,
+        given: Given::default(),
+    }
 }
 
 pub fn load_to_end(request: Request) -> Loaded {
@@ -55,7 +62,7 @@ impl Driver {
                         messages.push(Message::Snapshot { ticket, run, loaded: Box::new(load_to_end(request)) });
                     }
                 }
-                Effect::Review { run, first } => messages.extend(self.review(run, first)),
+                Effect::Review(assignment) => messages.extend(self.review(assignment)),
                 Effect::Work(job) => messages.extend(job.run(&self.reviewer, &Default::default())),
                 other => self.unhandled.push(other),
             }
@@ -80,10 +87,10 @@ impl Driver {
         }
     }
 
-    fn review(&self, run: Run, first: String) -> Vec<Message> {
+    fn review(&self, assignment: Assignment) -> Vec<Message> {
         let (sender, reports) = mpsc::channel();
         let thread = ReviewThread::new(self.reviewer.clone(), move |done| drop(sender.send(Message::Reviewed(done))));
-        thread.review(run, first);
+        thread.review(assignment);
         // With no more to come, the thread ends once it is through, and so closes the channel.
         drop(thread);
         reports.iter().collect()

@@ -2,7 +2,7 @@
 
 use super::{Fault, Finding, Rule, Severity};
 use crate::model::Model;
-use crate::simulate::{Judged, Verdict};
+use crate::simulate::Verdicts;
 use crate::trace::{Form, Timeline};
 
 /// Running a larger function takes many times the time and memory of all other rules, so the user must ask for it.
@@ -19,12 +19,8 @@ pub fn too_large(timeline: &Timeline) -> Option<Finding> {
 }
 
 /// Later passes work on wrong code, so their differences say nothing new.
-pub fn add_finding(verdicts: &[Judged], model: &Model, timeline: &Timeline, findings: &mut Vec<Finding>) {
-    let first = verdicts.iter().find_map(|judged| match &judged.verdict {
-        Some(Verdict::Differs(witness)) => Some((judged.stage, &**witness)),
-        _ => None,
-    });
-    let Some((stage, witness)) = first else { return };
+pub fn add_finding(verdicts: &Verdicts, model: &Model, timeline: &Timeline, findings: &mut Vec<Finding>) {
+    let Some((stage, witness)) = verdicts.witnesses().next() else { return };
     let severity = if witness.is_certain { Severity::Error } else { Severity::Warning };
 
     // A rule that sees a fault in this stage says better what it is. An error from an earlier stage may show only now.

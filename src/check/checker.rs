@@ -10,7 +10,7 @@ use super::table::{Judge, Needs};
 use super::tracking::Tracker;
 use super::{Fault, Finding, Rule, RuleSet, behaviour, diagnostics};
 use crate::model::{Memo, Model, Place};
-use crate::simulate::Simulator;
+use crate::simulate::Verdicts;
 use crate::target::Op;
 use crate::text::Fingerprint;
 use crate::trace::{DiagnosticKind, Form, StageIdx, Timeline};
@@ -19,14 +19,13 @@ type Faults = Arc<[(Rule, Fault)]>;
 
 pub struct Checker {
     rules: RuleSet,
-    pub simulator: Simulator,
     /// By the stage before, and the stage itself.
     faults: Memo<(Option<Fingerprint>, Fingerprint), Faults>,
 }
 
 impl Checker {
     pub fn new(rules: RuleSet) -> Self {
-        Self { rules, simulator: Simulator::default(), faults: Memo::new(200_000) }
+        Self { rules, faults: Memo::new(200_000) }
     }
 
     pub fn rules(&self) -> RuleSet {
@@ -71,11 +70,23 @@ impl Checker {
         faults
     }
 
+    /// The end of the stages that are run without being asked. `None` if none are.
+    pub fn stages_to_run(&self, timeline: &Timeline) -> Option<StageIdx> {
+        // Stages are run in the frame that a late pass lays out, so all must be there.
+        let is_ready = timeline.complete && behaviour::too_large(timeline).is_none();
+        if is_ready && self.rules.has(Rule::for_behaviour()) { Some(end_of_sound_stages(timeline)) } else { None }
+    }
+
     /// The findings of the stages before `end`, in the order of their stages.
-    pub fn review(&self, model: &Model, timeline: &Timeline, end: StageIdx) -> Vec<Finding> {
-        let is_whole = timeline.complete && end == timeline.stages.len_idx();
+    pub fn review(
+        &self,
+        model: &Model,
+        timeline: &Timeline,
+        end: StageIdx,
+        verdicts: Option<&Verdicts>,
+    ) -> Vec<Finding> {
         let end = timeline.unfit_from.unwrap_or(end).min(end);
-        let mut findings = self.own_findings(model, timeline, end, is_whole);
+        let mut findings = self.own_findings(model, timeline, end.min(end_of_sound_stages(timeline)), verdicts);
         for diagnostic in &timeline.diagnostics {
             if diagnostic.stage < end && self.rules.has(Rule::for_diagnostic(diagnostic.kind)) {
                 findings.push(diagnostics::placed(model, timeline, diagnostic));
@@ -88,13 +99,13 @@ impl Checker {
         findings
     }
 
-    fn own_findings(&self, model: &Model, timeline: &Timeline, mut end: StageIdx, is_whole: bool) -> Vec<Finding> {
-        // After an error such as running out of registers, llc goes on with code that it knows to be wrong.
-        for diagnostic in &timeline.diagnostics {
-            if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > StageIdx::FIRST {
-                end = end.min(diagnostic.stage);
-            }
-        }
+    fn own_findings(
+        &self,
+        model: &Model,
+        timeline: &Timeline,
+        end: StageIdx,
+        verdicts: Option<&Verdicts>,
+    ) -> Vec<Finding> {
         let mut tracker = Tracker::default();
         for stage in timeline.changed_stages().take_while(|&stage| stage < end) {
             if timeline.stages[stage].form != Form::Mir {
@@ -111,21 +122,24 @@ impl Checker {
             tracker.add_stage(stage, &self.faults(model, timeline, stage));
         }
         let mut findings = tracker.into_findings();
-        // Stages are run in the frame that a late pass lays out, so all must be there.
-        if self.rules.has(Rule::for_behaviour()) && is_whole {
-            match behaviour::too_large(timeline) {
-                None => behaviour::add_finding(
-                    &self.simulator.verdicts(model, timeline, end),
-                    model,
-                    timeline,
-                    &mut findings,
-                ),
-                Some(note) if self.rules.has(note.rule) && note.stage < end => findings.push(note),
-                Some(_) => {}
-            }
+        if let Some(verdicts) = verdicts {
+            behaviour::add_finding(verdicts, model, timeline, &mut findings);
+        } else if self.rules.has(Rule::for_behaviour()) && self.rules.has(Rule::for_limits()) {
+            findings.extend(behaviour::too_large(timeline).filter(|note| note.stage < end));
         }
         findings
     }
+}
+
+/// After an error such as running out of registers, llc goes on with code that it knows to be wrong.
+fn end_of_sound_stages(timeline: &Timeline) -> StageIdx {
+    let mut end = timeline.unfit_from.unwrap_or(timeline.stages.len_idx());
+    for diagnostic in &timeline.diagnostics {
+        if diagnostic.kind == DiagnosticKind::Error && diagnostic.stage > StageIdx::FIRST {
+            end = end.min(diagnostic.stage);
+        }
+    }
+    end
 }
 
 fn gravest(mut faults: Vec<Fault>) -> Vec<Fault> {

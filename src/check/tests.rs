@@ -21,8 +21,12 @@ fn describe(finding: &Finding) -> String {
 
 /// For a pipeline with these stages.
 fn findings(stages: &[&str]) -> Vec<String> {
-    let findings =
-        Checker::new(RuleSet::default()).review(&Model::default(), &timeline(stages), StageIdx::new(stages.len()));
+    let findings = Checker::new(RuleSet::default()).review(
+        &Model::default(),
+        &timeline(stages),
+        StageIdx::new(stages.len()),
+        None,
+    );
     findings.iter().map(describe).collect()
 }
 
@@ -30,7 +34,7 @@ fn findings(stages: &[&str]) -> Vec<String> {
 fn a_function_too_large_to_run_unasked_gets_a_note() {
     let body = format!("bb.0:\n{}S_ENDPGM 0", "S_NOP 0\n".repeat(3_000));
     let timeline = Timeline { complete: true, ..timeline(&[&body]) };
-    let findings = Checker::new(RuleSet::default()).review(&Model::default(), &timeline, StageIdx::new(1));
+    let findings = Checker::new(RuleSet::default()).review(&Model::default(), &timeline, StageIdx::new(1), None);
     assert_eq!(findings.iter().map(describe).collect::<Vec<_>>(), ["not-checked:note@0"]);
 }
 
@@ -148,7 +152,7 @@ fn a_rule_that_needs_no_exec_does_not_ask_for_it() {
     let review = |names: &[&str]| {
         let rules: Vec<Rule> = names.iter().map(|name| name.parse().unwrap()).collect();
         let model = Model::default();
-        let findings = Checker::new(RuleSet::only(&rules)).review(&model, &timeline, StageIdx::new(1));
+        let findings = Checker::new(RuleSet::only(&rules)).review(&model, &timeline, StageIdx::new(1), None);
         let has_exec = model.analysed(&timeline.stages[StageIdx::FIRST]).unwrap().has_computed_exec();
         (findings.iter().map(describe).collect::<Vec<_>>(), has_exec)
     };

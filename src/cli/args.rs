@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 
 use crate::check::Rule;
-use crate::simulate::{MemorySetting, RegisterSetting};
+use crate::simulate::{ArgumentSetting, MemorySetting, RegisterSetting};
 
 const EXAMPLES: &str = "\
 FILE is .mir, .ll, .bc, a saved -print-after-all or -print-changed log, or - for standard input.
@@ -80,9 +80,12 @@ pub struct Options {
     /// A register's value on entry, for each thread, when stages are run (repeatable)
     #[arg(long, global = true, value_name = "REG=V[,V…]")]
     pub set: Vec<RegisterSetting>,
+    /// A kernel's Nth argument, from 0, when stages are run (repeatable)
+    #[arg(long, global = true, value_name = "N=V[,V…]")]
+    pub arg: Vec<ArgumentSetting>,
     /// The 32-bit words, or with @ a file's bytes, that memory starts with (repeatable)
-    #[arg(long, global = true, value_name = "ADDRESS=W[,W…]", value_parser = memory_setting)]
-    pub memory: Vec<(String, MemorySetting)>,
+    #[arg(long, global = true, value_name = "ADDRESS=W[,W…]")]
+    pub memory: Vec<MemorySetting>,
     /// Which inputs stand in for all that is not set
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -194,11 +197,6 @@ fn run_number(text: &str) -> Result<usize, &'static str> {
 }
 
 /// Gives the text too, for the command that repeats a run.
-fn memory_setting(text: &str) -> Result<(String, MemorySetting), String> {
-    let read_file = |path: &str| std::fs::read(path).map_err(|error| format!("cannot read {path}: {error}"));
-    Ok((text.into(), MemorySetting::parse(text, read_file)?))
-}
-
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse().map(Duration::try_from_secs_f64) {
         Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),

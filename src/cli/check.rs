@@ -16,6 +16,7 @@ use super::{Settings, Status, tell};
 use crate::plan::Request;
 use crate::report::{self, Output, Tally};
 use crate::review::{Reviewer, Work};
+use crate::simulate::Given;
 use crate::trace::Timeline;
 use crate::view::counted;
 
@@ -183,8 +184,8 @@ fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Res
     let request = Request { second_opinion: reports_verifier(&reviewer), ..settings.request(path) };
     let name = request.input.name();
     let (loaded, selection) = load_and_select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
-    settings.check_given(&reviewer, &selection)?;
-    let repeat = |timeline: &Timeline, flags: &[String]| settings.simulate_command(path, &timeline.name, flags);
+    super::simulate::check_given(&reviewer, &selection)?;
+    let repeat = |timeline: &Timeline, input: &Given| settings.simulate_command(path, &timeline.name, input);
     let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name, &repeat)?;
 
     let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();

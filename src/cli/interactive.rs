@@ -20,7 +20,7 @@ pub fn run(settings: &Settings, request: Request, other: Option<Request>) -> Res
     };
     let reviewer = settings.reviewer();
     let request = Request { second_opinion: check::reports_verifier(&reviewer), ..request };
-    let start = Start { request, other, pass: options.pass.clone(), watch: !options.no_watch };
+    let start = Start { request, other, pass: options.pass.clone(), watch: !options.no_watch, given: settings.given() };
     ui::run(start, reviewer, setup)?;
     Ok(Status::Fine)
 }

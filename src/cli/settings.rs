@@ -53,8 +53,8 @@ impl Settings {
     }
 
     pub fn given(&self) -> Given {
-        let memory = self.options.memory.iter().map(|(_, setting)| setting.clone()).collect();
-        Given { registers: self.options.set.clone(), memory, seed: self.options.seed }
+        let Options { set, arg, memory, seed, .. } = &self.options;
+        Given { registers: set.clone(), arguments: arg.clone(), memory: memory.clone(), seed: *seed }
     }
 
     pub fn theme(&self) -> String {

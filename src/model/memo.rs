@@ -41,6 +41,11 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         drop(evicted);
         cell.get_or_init(make).clone()
     }
+
+    pub fn forget(&self, key: &K) {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.total_weight -= entries.by_use.pop(key).map_or(0, |entry| entry.weight);
+    }
 }
 
 impl<K: Hash + Eq, V> Entries<K, V> {

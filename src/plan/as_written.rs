@@ -9,11 +9,12 @@ use super::{InputKind, Source};
 use crate::llc::Args;
 use crate::mir::{Body, Document, Interner, Properties, SourceFunction};
 use crate::text::printable;
-use crate::trace::{Form, Pass, Run, Timeline, ir};
+use crate::trace::{Form, IrModule, Pass, Run, Timeline, ir};
 
 /// A parsed source. Its target depends on llc's flags, which in turn may depend on its code.
 pub struct WrittenFile {
     kind: InputKind,
+    text: Arc<str>,
     triple: Option<String>,
     functions: Vec<WrittenFunction>,
 }
@@ -32,7 +33,7 @@ impl WrittenFile {
     pub fn parse(source: &Source) -> Self {
         let text = printable(&source.text);
         let functions = if source.kind == InputKind::Mir { mir_functions(&text) } else { ir_functions(&text) };
-        Self { kind: source.kind, triple: ir::triple(&text).map(String::from), functions }
+        Self { kind: source.kind, text: source.text.clone(), triple: ir::triple(&text).map(String::from), functions }
     }
 
     /// Each function as one stage, for the target that `args` and the file give it.
@@ -40,12 +41,15 @@ impl WrittenFile {
         let form = if self.kind == InputKind::Mir { Form::Mir } else { Form::Ir };
         let pass = Pass::new("input", "the function as the file has it");
         let mut run = Run::default();
+        let triple = args.value("mtriple").or(self.triple.as_deref()).unwrap_or_default().into();
+        let module = Arc::new(IrModule { text: self.text.clone(), triple });
         for function in &self.functions {
             let mut timeline = Timeline {
                 name: function.name.clone(),
                 hint: function_hint(args, self.kind, self.triple.as_deref(), &function.attributes),
                 source: function.source.clone(),
                 defined_at: function.defined_at,
+                module: Some(module.clone()),
                 ..Timeline::default()
             };
             timeline.push(pass.clone(), form, function.body.clone());

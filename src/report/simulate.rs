@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use super::output::{BOLD, DIM, RED, YELLOW};
 use super::{Output, Selection};
-use crate::simulate::{End, Judged, Summary, Verdict};
+use crate::simulate::{End, Given, Judged, Summary, Verdict};
 use crate::trace::Timeline;
 
 const MOST_LISTED_VALUES: usize = 8;
 
-/// Gives the command that runs a function with these flags.
-pub type Repeat<'a> = dyn Fn(&Timeline, &[String]) -> String + 'a;
+/// Gives the command that runs a function on these inputs.
+pub type Repeat<'a> = dyn Fn(&Timeline, &Given) -> String + 'a;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -33,8 +33,7 @@ struct Store {
     threads: Vec<u8>,
 }
 
-/// `runs` has those of each selected function. Gives the
-/// number of stages that differ.
+/// `runs` has those of each selected function. Gives the number of stages that differ.
 pub fn simulate(
     out: &mut Output<impl Write>,
     selection: &Selection,
@@ -119,16 +118,11 @@ fn write_function(
         };
         writeln!(out.writer, "{}", format!("  {:width$}  {verdict}", timeline.stages[run.stage].label()).trim_end())?;
         if let Some(Verdict::Differs(witness)) = &run.verdict {
-            writeln!(out.writer, "  {:width$}  {}", "", out.paint(DIM, repeat(timeline, &witness.flags)))?;
+            writeln!(out.writer, "  {:width$}  {}", "", out.paint(DIM, repeat(timeline, &witness.input)))?;
         }
     }
     let Some((run, summary)) = runs.last().and_then(|run| Some((run, run.summary.as_ref()?))) else { return Ok(()) };
-    let ending = match summary.end {
-        End::Returned => "ends".into(),
-        End::Budget => "uses up its budget".into(),
-        End::Endless => "never ends".into(),
-        End::Stuck(reason) => format!("stops, since {}", reason.text()),
-    };
+    let ending = summary.end;
     writeln!(out.writer, "  After {}, the run on the given inputs {ending}.", timeline.stages[run.stage].label())?;
     for (name, values) in &summary.results {
         writeln!(out.writer, "    {name} = {}", across_threads(values))?;

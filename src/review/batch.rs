@@ -43,7 +43,7 @@ impl Reviewer {
             .for_each(|pending| self.prepare(&loaded.run.functions[pending.function], pending.stage, work));
         if work.faults && request.focus.is_none() && loaded.run.functions.len() > 1 {
             // The stages of one function run in order, so the work is shared out by function.
-            loaded.run.functions.par_iter().for_each(|timeline| drop(self.findings(timeline)));
+            loaded.run.functions.par_iter().for_each(|timeline| drop(self.verdicts(timeline, &self.given, &|| false)));
         }
         loaded
     }

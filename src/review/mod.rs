@@ -2,7 +2,9 @@
 
 mod background;
 mod batch;
+#[cfg(test)]
+mod exec_against_runs;
 mod reviewer;
 
-pub use background::ReviewThread;
+pub use background::{Assignment, ReviewThread};
 pub use reviewer::{Review, Reviewer, Work};

@@ -6,13 +6,16 @@ use index_vec::IndexVec;
 
 use crate::check::{Checker, Finding, RuleSet};
 use crate::model::{Digest, Model};
-use crate::simulate::{Given, Simulator};
+use crate::simulate::{Given, Simulator, Task, Verdicts};
 use crate::trace::{StageIdx, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
 pub struct Reviewer {
     pub model: Model,
+    /// The inputs on which stages are run, unless the user sets others in the UI.
+    pub given: Arc<Given>,
     checker: Checker,
+    simulator: Simulator,
 }
 
 /// What to compute for each changed stage.
@@ -27,11 +30,15 @@ pub struct Review {
     pub timeline: Arc<Timeline>,
     pub digests: IndexVec<StageIdx, Digest>,
     pub findings: Vec<Finding>,
+    /// `None` until the stages have been run, and if they are not.
+    pub verdicts: Option<Arc<Verdicts>>,
+    /// Nothing is left to do for this snapshot.
+    pub is_final: bool,
 }
 
 impl Review {
     pub fn covers(&self, timeline: &Arc<Timeline>) -> bool {
-        Arc::ptr_eq(&self.timeline, timeline) && self.digests.len() == timeline.stages.len()
+        Arc::ptr_eq(&self.timeline, timeline) && self.is_final
     }
 }
 
@@ -43,17 +50,16 @@ impl Default for Reviewer {
 
 impl Reviewer {
     pub fn new(rules: RuleSet) -> Self {
-        Self { model: Model::default(), checker: Checker::new(rules) }
+        Self {
+            model: Model::default(),
+            given: Arc::default(),
+            checker: Checker::new(rules),
+            simulator: Simulator::default(),
+        }
     }
 
-    /// Sets the inputs on which stages are run.
-    pub fn with_inputs(mut self, given: Given) -> Self {
-        self.checker.simulator = Simulator::new(given);
-        self
-    }
-
-    pub fn simulator(&self) -> &Simulator {
-        &self.checker.simulator
+    pub fn with_inputs(self, given: Given) -> Self {
+        Self { given: Arc::new(given), ..self }
     }
 
     pub fn rules(&self) -> RuleSet {
@@ -61,7 +67,19 @@ impl Reviewer {
     }
 
     pub fn findings(&self, timeline: &Timeline) -> Vec<Finding> {
-        self.checker.review(&self.model, timeline, timeline.stages.len_idx())
+        let verdicts = self.verdicts(timeline, &self.given, &|| false);
+        self.checker.review(&self.model, timeline, timeline.stages.len_idx(), verdicts.as_deref())
+    }
+
+    /// `None` if its stages are not run unasked, or once `is_cancelled` holds.
+    pub(super) fn verdicts(
+        &self,
+        timeline: &Timeline,
+        given: &Given,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> Option<Arc<Verdicts>> {
+        let end = self.checker.stages_to_run(timeline)?;
+        self.simulator.verdicts(Task { model: &self.model, timeline, given }, end, is_cancelled)
     }
 
     /// Fills the caches for one stage.
@@ -74,7 +92,7 @@ impl Reviewer {
         }
     }
 
-    pub(super) fn review(&self, timeline: &Arc<Timeline>, end: StageIdx) -> Review {
+    pub(super) fn review(&self, timeline: &Arc<Timeline>, end: StageIdx, verdicts: Option<Arc<Verdicts>>) -> Review {
         let mut digests: IndexVec<StageIdx, Digest> = IndexVec::with_capacity(end.index());
         for stage in timeline.stages[..end].indices() {
             let digest = match digests.last() {
@@ -83,7 +101,7 @@ impl Reviewer {
             };
             digests.push(digest);
         }
-        let findings = self.checker.review(&self.model, timeline, end);
-        Review { timeline: timeline.clone(), digests, findings }
+        let findings = self.checker.review(&self.model, timeline, end, verdicts.as_deref());
+        Review { timeline: timeline.clone(), digests, findings, verdicts, is_final: false }
     }
 }

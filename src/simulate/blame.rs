@@ -4,9 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::compare::Difference;
 use super::inputs::Input;
-use super::machine::{Machine, Trace};
+use super::machine::Machine;
 use super::outcome::{End, When};
 use super::program::Program;
+use super::tape::Tape;
 use super::witness::Pair;
 use crate::mir::{Function, InstrIdx};
 use crate::target::Op;
@@ -14,18 +15,14 @@ use crate::target::Op;
 /// The instruction where the later stage first goes wrong, and the one where that shows.
 pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<InstrIdx>, Option<InstrIdx>) {
     let thread = difference.thread().unwrap_or(0);
-    let [(_, before), (outcome, after)] = pair.programs.map(|program| {
-        let mut machine = Machine::new(program, pair.setting, input);
-        machine.follow(thread);
-        machine.run(pair.budget)
-    });
-    let (Some(before), Some(after)) = (before, after) else { return (None, None) };
+    let [(_, before), (outcome, after)] =
+        pair.programs.map(|program| Machine::new(program, pair.setting, input).record(pair.budget, Some(thread)));
     let shown = match difference {
-        Difference::Seen { after: Some(seen), .. } => Some(seen.when),
+        Difference::Seen { after: Some(seen), .. } | Difference::Order { after: seen, .. } => Some(seen.when),
         _ => None,
     };
     let fork = fork(pair, &before, &after).filter(|fork| shown.is_none_or(|shown| fork.tick < shown.tick));
-    let source = shown.or(fork).map(|when| first_strange_value(&before, &after, when));
+    let source = shown.or(fork).map(|when| first_strange_value([&before, &after], thread, when));
     let at = match (source, fork) {
         (Some(source), Some(fork)) if Some(source) == shown => fork.at,
         (Some(source), None) if Some(source) == shown => maker(pair.programs[1], &after, source, difference).at,
@@ -37,17 +34,16 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
 }
 
 /// For a wrong value that the earlier stage had somewhere too, as it may have a 0: the action that computed it.
-fn maker(program: &Program, trace: &Trace, shown: When, difference: Difference) -> When {
-    let Difference::Seen { after: Some(wrong), .. } = difference else { return shown };
+fn maker(program: &Program, tape: &Tape, shown: When, difference: Difference) -> When {
+    let Difference::Seen { key, after: Some(wrong), .. } = difference else { return shown };
     let mut when = shown;
     loop {
         let only_moves =
             when.at.is_some_and(|at| matches!(program.function.op(at), Op::Move | Op::Phi | Op::RegSequence));
         // A store reads its address before its data.
-        let mut reads = trace.actions[when.tick as usize - 1].reads.iter().rev();
-        match reads.find(|(word, _)| word.bits == wrong.word.bits) {
+        match tape.sources(when.tick, key.thread.into()).iter().rfind(|(word, _)| word.bits == wrong.word.bits) {
             Some(&(_, Some(tick))) if tick < when.tick && (only_moves || when == shown) => {
-                when = trace.actions[tick as usize - 1].when;
+                when = tape.moment(tick).when;
             }
             _ => return when,
         }
@@ -56,14 +52,14 @@ fn maker(program: &Program, trace: &Trace, shown: When, difference: Difference) 
 
 /// The last action of the later stage before the two runs go to different blocks. Only blocks that both stages have
 /// are compared, and none if the pass may have renumbered them.
-fn fork(pair: &Pair, before: &Trace, after: &Trace) -> Option<When> {
+fn fork(pair: &Pair, before: &Tape, after: &Tape) -> Option<When> {
     let [old, new] = pair.programs.map(|program| &*program.function);
     if old.block_count() != new.block_count() {
         return None;
     }
-    let visits = |function: &Function, trace: &Trace| {
+    let visits = |function: &Function, tape: &Tape| {
         let mut visits: Vec<(u32, When)> = Vec::new();
-        for action in &trace.actions {
+        for action in &tape.moments {
             let Some(at) = action.when.at.filter(|&at| function.op(at) != Op::Phi) else { continue };
             match visits.last_mut() {
                 Some((number, last)) if *number == function.block_number_of(at) && last.at <= Some(at) => {
@@ -80,19 +76,16 @@ fn fork(pair: &Pair, before: &Trace, after: &Trace) -> Option<When> {
 }
 
 /// Goes back from an action through the values that the earlier stage never had, to the first of them.
-fn first_strange_value(before: &Trace, after: &Trace, mut when: When) -> When {
-    let mut familiar = FxHashSet::default();
-    for action in &before.actions {
-        let words = action.reads.iter().map(|(word, _)| word).chain(&action.writes);
-        familiar.extend(words.filter(|word| word.undefined as u32 != u32::MAX).map(|word| word.bits));
-    }
+fn first_strange_value([before, after]: [&Tape; 2], thread: usize, mut when: When) -> When {
+    let defined = before.words_of(thread).into_iter().filter(|word| word.undefined as u32 != u32::MAX);
+    let familiar: FxHashSet<u64> = defined.map(|word| word.bits).collect();
     loop {
-        let reads = &after.actions[when.tick as usize - 1].reads;
-        let writer = reads
+        let sources = after.sources(when.tick, thread);
+        let writer = sources
             .iter()
             .find_map(|&(word, writer)| writer.filter(|&tick| tick < when.tick && !familiar.contains(&word.bits)));
         match writer {
-            Some(tick) => when = after.actions[tick as usize - 1].when,
+            Some(tick) => when = after.moment(tick).when,
             None => return when,
         }
     }

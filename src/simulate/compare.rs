@@ -17,6 +17,12 @@ pub enum Difference {
         before: Option<Seen>,
         after: Option<Seen>,
     },
+    /// Both runs have this, but not after the same calls and barriers.
+    Order {
+        key: Key,
+        before: Seen,
+        after: Seen,
+    },
     /// The run before the pass ends, and the one after it does not.
     NeverEnds {
         is_proved: bool,
@@ -101,47 +107,92 @@ impl Changes {
 impl Difference {
     /// Of several, the user is shown the first that happens, and a wrong value before a missing one.
     fn rank(&self) -> impl Ord + use<> {
-        let Self::Seen { key, before, after } = self else { return (0, 0, 0, 0, "") };
+        let (key, before, after) = match *self {
+            Self::Seen { key, before, after } => (key, before, after),
+            Self::Order { key, before, after } => (key, Some(before), Some(after)),
+            Self::NeverEnds { .. } => return (0, 0, 0, 0, ""),
+        };
         let (place, label) = match key.what {
             What::Memory { address, .. } | What::Overwritten { address, .. } => (address, ""),
             What::Somewhere(byte) => (byte.into(), ""),
+            What::Argument { offset, .. } => (offset.into(), ""),
             What::Event { label, .. } => (0, label.text()),
             What::Lost(_) | What::StoresAnywhere => (after.map_or(0, |seen| seen.word.bits), ""),
         };
-        let tick = after.or(*before).map_or(0, |seen| seen.when.tick);
-        (u8::from(before.is_none()) + 2 * u8::from(after.is_none()), tick, key.thread, place, label)
+        let tick = after.or(before).map_or(0, |seen| seen.when.tick);
+        // A call that is missing changes the order of all that follows.
+        let is_order = matches!(self, Self::Order { .. });
+        (
+            u8::from(before.is_none()) + 2 * u8::from(after.is_none()) + 4 * u8::from(is_order),
+            tick,
+            key.thread,
+            place,
+            label,
+        )
     }
 }
 
 pub fn compare(before: &Outcome, after: &Outcome, changes: &Changes, input: &Input) -> Comparison {
-    let of_runs = before.grounds | after.grounds;
     match (before.end, after.end) {
-        (End::Stuck(reason), _) | (_, End::Stuck(reason)) => return Comparison::Unfit(reason.text().into()),
-        (End::Budget | End::Endless, _) => {
-            return Comparison::Unfit("the function does not end within its budget".into());
+        (End::Returned, End::Returned) => compare_seen([before, after], changes, input, Extent::All),
+        (End::Stuck(reason), _) | (_, End::Stuck(reason)) => {
+            match compare_seen([before, after], changes, input, Extent::SoFar) {
+                differs @ Comparison::Differs(_) => differs,
+                _ => Comparison::Unfit(reason.text().into()),
+            }
         }
-        (End::Returned, End::Returned) => {}
         (End::Returned, end) => {
             let difference = Comparison::Differs(Difference::NeverEnds { is_proved: end == End::Endless });
-            return changes.excuse(of_runs).unwrap_or(difference);
+            changes.excuse(before.grounds | after.grounds).unwrap_or(difference)
+        }
+        (End::Budget | End::Endless, _) => {
+            let unfit = Comparison::Unfit("the function does not end within its budget".into());
+            // Two runs that circle for ever have left all in memory that they ever will. A pass may have put a store off.
+            if (before.end, after.end) == (End::Endless, End::Endless)
+                && let agreed @ (Comparison::Same | Comparison::Vacuous) =
+                    compare_seen([before, after], changes, input, Extent::All)
+            {
+                return agreed;
+            }
+            match compare_seen([before, after], changes, input, Extent::SoFar) {
+                Comparison::Vacuous => unfit,
+                comparison => comparison,
+            }
         }
     }
-    let the_return = Name::new(Site::RETURN);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Extent {
+    All,
+    /// The runs were cut off at different points. Only what both have done, and no later step can undo, counts.
+    SoFar,
+}
+
+fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input: &Input, extent: Extent) -> Comparison {
+    let of_runs = before.grounds | after.grounds;
+    let bare_return = What::Event { name: Name::new(Site::RETURN), nth: 0, label: Name::default() };
     let mut result = Comparison::Vacuous;
-    let only_after = after.seen.keys().filter(|key| !before.seen.contains_key(key));
-    for &key in before.seen.keys().chain(only_after) {
-        let (old, new) = (before.seen.get(&key).copied(), after.seen.get(&key).copied());
-        let Some(grounds) = disagreement(key, [old, new], [before, after], changes, input) else {
-            let is_bare_return = key.what == What::Event { name: the_return, nth: 0, label: Name::default() };
-            if matches!(result, Comparison::Vacuous)
-                && !is_bare_return
-                && old.is_some_and(|seen| has_defined_bits(key, seen))
-            {
-                result = Comparison::Same;
-            }
+    let in_before = before.seen.iter().map(|(&key, &old)| (key, Some(old), after.seen.get(&key).copied()));
+    let only_after = after.seen.iter().filter(|(key, _)| !before.seen.contains_key(key));
+    for (key, old, new) in in_before.chain(only_after.map(|(&key, &new)| (key, None, Some(new)))) {
+        let is_final = matches!(key.what, What::Event { .. } | What::Overwritten { .. } | What::Argument { .. });
+        if extent == Extent::SoFar && !(is_final && old.is_some() && new.is_some()) {
             continue;
+        }
+        let (difference, grounds) = match (disagreement(key, [old, new], runs, changes, input), old, new) {
+            (Some(grounds), _, _) => (Difference::Seen { key, before: old, after: new }, grounds),
+            (None, Some(before), Some(after)) if is_reordered(key, before, after) => {
+                (Difference::Order { key, before, after }, before.word.grounds | after.word.grounds)
+            }
+            _ => {
+                let is_telling = key.what != bare_return && old.is_some_and(|seen| has_defined_bits(key, seen));
+                if is_telling && matches!(result, Comparison::Vacuous) {
+                    result = Comparison::Same;
+                }
+                continue;
+            }
         };
-        let difference = Difference::Seen { key, before: old, after: new };
         let is_known = matches!(result, Comparison::Excused(_) | Comparison::Differs(_));
         if (grounds | of_runs).any_of(changes.grounds | Grounds::UNFIT_INPUT) {
             if !is_known {
@@ -154,11 +205,17 @@ pub fn compare(before: &Outcome, after: &Outcome, changes: &Changes, input: &Inp
     result
 }
 
+/// A store with undefined bits may be dropped, which leaves an earlier one as the last.
+fn is_reordered(key: Key, before: Seen, after: Seen) -> bool {
+    let has_order = matches!(key.what, What::Memory { .. } | What::Overwritten { .. } | What::Event { .. });
+    has_order && before.barriers != after.barriers && before.word.undefined == 0 && before.word.bits == after.word.bits
+}
+
 fn has_defined_bits(key: Key, seen: Seen) -> bool {
     match key.what {
         What::StoresAnywhere | What::Lost(_) => false,
         What::Overwritten { .. } | What::Somewhere(_) => seen.word.undefined as u8 != u8::MAX,
-        What::Memory { .. } | What::Event { .. } => seen.word.undefined as u32 != u32::MAX,
+        What::Memory { .. } | What::Event { .. } | What::Argument { .. } => seen.word.undefined as u32 != u32::MAX,
     }
 }
 
@@ -199,6 +256,11 @@ fn disagreement(
             Some(grounds)
         }
         What::StoresAnywhere => None,
+        What::Argument { .. } => match (old, new) {
+            (Some(old), Some(new)) => changes.differing(old, new),
+            (Some(old), None) if old.undefined == 0 => Some(old.grounds),
+            _ => None,
+        },
         What::Event { label, .. } => match (old, new) {
             (Some(old), Some(new)) => changes.differing(old, new),
             // Passes add and drop implicit operands. That the event itself happens has the empty label.

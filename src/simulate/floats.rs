@@ -7,7 +7,7 @@ use super::word::{Grounds, Word, ones, sign_extended};
 use crate::target::meaning::idioms::{EQUAL, GREATER, LESS, UNORDERED};
 use crate::target::meaning::{Conversion, FloatOp, Format};
 
-fn decoded(bits: u64, width: u8) -> f64 {
+pub fn decoded(bits: u64, width: u8) -> f64 {
     match width {
         16 => f16::from_bits(bits as u16).to_f64(),
         32 => f32::from_bits(bits as u32).into(),

@@ -1,12 +1,17 @@
 //! What a run starts with: the user's values, and seeded ones for all else.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::floats::encoded;
-use super::given::{Given, MemorySetting};
+use super::given::Given;
+use super::kernel::Kernel;
+use super::setting::Setting;
 use super::word::{mix, ones};
-use crate::target::meaning::Space;
-use crate::target::{Architecture, Reg};
+use crate::target::meaning::{KERNEL_ARGUMENTS, Space};
+use crate::target::{Architecture, Reg, RegPart};
+use crate::trace::Timeline;
 
 /// Seeds take turns with these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,23 +52,54 @@ const EDGES: [u32; 16] = [
 #[derive(Clone)]
 pub struct Input<'a> {
     pub seed: u64,
-    /// The value of a unit in each thread.
+    /// The value of a unit in each thread, as the user or the search for a witness set it.
     pub units: FxHashMap<Reg, Vec<u32>>,
-    memory: &'a [MemorySetting],
+    /// The same for the units whose value the calling convention promises.
+    pub promised: FxHashMap<Reg, Vec<u32>>,
+    pub given: &'a Given,
+    /// The bytes that memory starts with, by address. A later entry outranks an earlier one.
+    memory: Vec<(u64, Arc<[u8]>)>,
     /// The function's own, from its first stage.
     constants: &'a [u32],
 }
 
+fn set_units(units: &mut FxHashMap<Reg, Vec<u32>>, part: RegPart, values: &[u64]) {
+    for (position, (unit, _)) in part.pieces().enumerate() {
+        units.insert(unit, values.iter().map(|value| (value >> (32 * position)) as u32).collect());
+    }
+}
+
 impl<'a> Input<'a> {
-    /// Settings that the target refuses are left out. [`Given::check`] reports them.
-    pub fn new(given: &'a Given, seed: u64, architecture: &Architecture, constants: &'a [u32]) -> Self {
-        let mut units = FxHashMap::default();
+    /// Settings that do not fit the function are left out. [`Given::check`] reports them.
+    pub fn new(given: &'a Given, timeline: &Timeline, architecture: &Architecture, setting: &'a Setting) -> Self {
+        let (units, promised, memory) = Default::default();
+        let mut input = Self { seed: given.seed, units, promised, given, memory, constants: &setting.constants };
         for (part, values) in given.registers.iter().filter_map(|setting| setting.resolve(architecture).ok()) {
-            for (position, (unit, _)) in part.pieces().enumerate() {
-                units.insert(unit, values.iter().map(|value| (value >> (32 * position)) as u32).collect());
-            }
+            set_units(&mut input.units, part, &values);
         }
-        Self { seed, units, memory: &given.memory, constants }
+        input.memory.extend(given.memory.iter().map(|setting| (setting.address, setting.bytes.clone())));
+        if let Some(kernel) = setting.kernel {
+            input.start_kernel(kernel, timeline);
+        }
+        input
+    }
+
+    fn start_kernel(&mut self, kernel: Kernel, timeline: &Timeline) {
+        self.promised.extend(kernel.thread_number.map(|unit| (unit, (0..64).collect())));
+        let mut start = KERNEL_ARGUMENTS;
+        if let Some(pointer) = kernel.argument_pointer {
+            set_units(&mut self.promised, pointer, &[KERNEL_ARGUMENTS; 64]);
+            let half = |position: u8| self.preset(pointer.piece(position).0).map_or(0, |values| u64::from(values[0]));
+            start = half(0) | half(1) << 32;
+        }
+        for (offset, bytes) in self.given.arguments.iter().filter_map(|setting| Kernel::place(timeline, setting).ok()) {
+            self.memory.push((start.wrapping_add(offset), bytes.into()));
+        }
+    }
+
+    /// The value of a unit in each thread, unless the seed chooses it.
+    pub fn preset(&self, unit: Reg) -> Option<&Vec<u32>> {
+        self.units.get(&unit).or_else(|| self.promised.get(&unit))
     }
 
     fn style(&self) -> Style {
@@ -84,7 +120,7 @@ impl<'a> Input<'a> {
         }
         let random = |salt: u64| mix(self.seed, salt);
         let sparse = match self.style() {
-            _ if wants_all || !self.units.is_empty() => u64::MAX,
+            _ if wants_all || !self.units.is_empty() || !self.given.arguments.is_empty() => u64::MAX,
             Style::RandomBits => u64::MAX,
             Style::Mixed => random(1),
             _ => random(1) & random(2) & (random(3) | random(4)),
@@ -102,10 +138,10 @@ impl<'a> Input<'a> {
     /// The 32 bits at an address that is a multiple of 4.
     pub fn memory(&self, space: Space, address: u64) -> u32 {
         let mut bytes = self.number(mix(mix(self.seed, space as u64), address)).to_le_bytes();
-        for setting in self.memory {
+        for (start, content) in &self.memory {
             for (offset, byte) in (0..).zip(&mut bytes) {
-                let position = usize::try_from((address + offset).wrapping_sub(setting.address));
-                if let Some(&given) = position.ok().and_then(|position| setting.bytes.get(position)) {
+                let position = usize::try_from((address + offset).wrapping_sub(*start));
+                if let Some(&given) = position.ok().and_then(|position| content.get(position)) {
                     *byte = given;
                 }
             }

@@ -1,12 +1,14 @@
 //! The memory of one run. Each thread sees only its own stores, so that a race raises no alarm.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::inputs::Input;
 use super::outcome::{Key, Seen, What, When};
 use super::program::Program;
 use super::setting::{STACK_BYTES, Setting};
-use super::word::{Grounds, Word, mix, ones};
+use super::word::{Grounds, Word, mix, ones, threads_in};
 use crate::target::Name;
 use crate::target::meaning::{Place, Space, stable_hash};
 
@@ -31,6 +33,7 @@ struct Stored {
     volatile: u8,
     pointer: u32,
     when: When,
+    barriers: u32,
 }
 
 pub struct Memory<'a> {
@@ -45,6 +48,10 @@ pub struct Memory<'a> {
     overwrites: FxHashMap<(u8, Space, u64), u32>,
     /// The caller's arguments end here.
     arguments_end: u64,
+    /// How many calls and barriers each thread has passed.
+    barriers: [u32; 64],
+    /// The threads and addresses of the stores to the stack that no call has taken yet.
+    possible_arguments: Vec<(u8, u64)>,
     pub seen: FxHashMap<Key, Seen>,
     /// What the addresses of stores rest on.
     pub grounds: Grounds,
@@ -92,6 +99,8 @@ impl<'a> Memory<'a> {
             touched_spaces: 0,
             overwrites: FxHashMap::default(),
             arguments_end: fixed.map(|(_, object)| object.address.saturating_add(object.size)).max().unwrap_or(0),
+            barriers: [0; 64],
+            possible_arguments: Vec::new(),
             seen: FxHashMap::default(),
             grounds: Grounds::NONE,
             store_count: 0,
@@ -177,6 +186,7 @@ impl<'a> Memory<'a> {
         self.touched_spaces |= 1 << space as u8;
         self.grounds |=
             address.grounds.without(if self.is_stack(space, start) { Grounds::FRAME } else { Grounds::NONE });
+        let barriers = self.barriers[thread];
         for (address, shift, width, position) in pieces(start, bits) {
             let key = (thread as u8, space, address);
             let (is_stack, bytes) = (self.is_stack(space, address), byte_mask(shift, width));
@@ -191,11 +201,17 @@ impl<'a> Memory<'a> {
                     }
                     old
                 }
-                None => Stored { word: self.initial(space, address), written: 0, volatile: 0, pointer: 0, when },
+                None => {
+                    Stored { word: self.initial(space, address), written: 0, volatile: 0, pointer: 0, when, barriers }
+                }
             };
             stored.word = if width == 32 { field } else { stored.word.with_field(shift, width, field) };
             stored.volatile = if place.is_volatile { stored.volatile | bytes } else { stored.volatile & !bytes };
-            self.stored.insert(key, Stored { written: stored.written | bytes, pointer: place.pointer, when, ..stored });
+            stored.written |= bytes;
+            self.stored.insert(key, Stored { pointer: place.pointer, when, barriers, ..stored });
+            if is_stack && self.program.has_calls {
+                self.possible_arguments.push((thread as u8, address));
+            }
         }
     }
 
@@ -206,20 +222,49 @@ impl<'a> Memory<'a> {
             let count = self.overwrites.entry((thread, space, address)).or_default();
             let key = Key { thread, what: What::Overwritten { space, address, nth: *count } };
             *count += 1;
-            self.seen.insert(key, Seen { word: old.word.field(8 * byte, 8), when: old.when });
+            self.seen.insert(key, Seen { word: old.word.field(8 * byte, 8), when: old.when, barriers: old.barriers });
         }
     }
 
     /// LLVM's tests store to `poison`. All that can be asked is that each byte goes somewhere.
     fn store_somewhere(&mut self, thread: usize, value: Word, bits: u8, when: When) {
         let thread = thread as u8;
-        self.seen.insert(Key { thread, what: What::StoresAnywhere }, Seen { word: Word::undefined(0, 1), when });
+        self.show(Key { thread, what: What::StoresAnywhere }, Word::undefined(0, 1), when);
         for shift in (0..bits).step_by(8) {
             let byte = value.field(shift, 8);
             let key = Key { thread, what: What::Somewhere(byte.bits as u8) };
-            let seen = self.seen.entry(key).or_insert(Seen { word: byte, when });
+            let seen = self.seen.entry(key).or_insert(Seen { word: byte, when, barriers: 0 });
             if byte.undefined == 0 {
                 seen.word = Word { undefined: 0, ..seen.word }.resting_on(byte.grounds);
+            }
+        }
+    }
+
+    /// Lets the outside see a word.
+    pub fn show(&mut self, key: Key, word: Word, when: When) {
+        self.seen.insert(key, Seen { word, when, barriers: self.barriers[usize::from(key.thread)] });
+    }
+
+    pub fn pass_barrier(&mut self, threads: u64) {
+        for thread in threads_in(threads) {
+            self.barriers[thread] += 1;
+        }
+    }
+
+    /// Where the function's own stack arguments lie.
+    pub fn own_arguments(&self) -> Range<u64> {
+        self.setting.frame..self.arguments_end
+    }
+
+    /// Lets a callee see what these threads stored in `area` since their last call.
+    pub fn show_arguments(&mut self, threads: u64, area: Range<u64>, when: When) {
+        for (thread, address) in std::mem::take(&mut self.possible_arguments) {
+            if threads >> thread & 1 == 0 {
+                self.possible_arguments.push((thread, address));
+            } else if area.contains(&address) {
+                let word = self.stored[&(thread, Space::Private, address)].word;
+                let (nth, offset) = (self.barriers[usize::from(thread)], (address - area.start) as u32);
+                self.show(Key { thread, what: What::Argument { nth, offset } }, word, when);
             }
         }
     }
@@ -230,7 +275,7 @@ impl<'a> Memory<'a> {
         for (&(thread, space, address), stored) in &self.stored {
             if !self.is_stack(space, address) {
                 let key = Key { thread, what: What::Memory { space, address } };
-                self.seen.insert(key, Seen { word: stored.word, when: stored.when });
+                self.seen.insert(key, Seen { word: stored.word, when: stored.when, barriers: stored.barriers });
             }
         }
         self.seen

@@ -1,7 +1,8 @@
 //! Runs stages on the same inputs, and compares what can be observed. It knows no target and no analysis.
 //!
 //! A stage is spelled out once as a [`program::Program`]. The [`machine`] runs that on one wave, and gives an
-//! [`Outcome`]. [`Simulator`] does so for each changed stage of a timeline, and gives each a [`Verdict`].
+//! [`Outcome`]. [`Simulator`] does so for each changed stage of a timeline, and gives each a [`Verdict`]. A
+//! [`Recording`] keeps all of one run, for the user to step through.
 
 mod blame;
 mod compare;
@@ -9,19 +10,26 @@ mod floats;
 mod given;
 mod inputs;
 mod integers;
+mod kernel;
 mod machine;
 mod memory;
 mod outcome;
 mod program;
+mod reading;
+mod recording;
 mod setting;
 mod simulator;
 mod sites;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod witness;
 mod word;
 
-pub use given::{Given, MemorySetting, RegisterSetting};
+pub use given::{ArgumentSetting, Given, MemorySetting, RegisterSetting};
 pub use outcome::{End, Summary};
-pub use simulator::{Judged, Simulator, Verdict};
+pub use reading::{Reading, Sample};
+pub use recording::{Origin, Product, Recording, StepIdx};
+pub use simulator::{Judged, Simulator, Task, Verdict, Verdicts};
 pub use witness::Witness;
+pub use word::hex;

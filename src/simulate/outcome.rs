@@ -1,6 +1,7 @@
 //! What can be observed of one run.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use rustc_hash::FxHashMap;
 
@@ -19,6 +20,18 @@ pub enum End {
     Stuck(Name),
 }
 
+/// It goes on from "the run".
+impl fmt::Display for End {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Returned => write!(f, "ends"),
+            Self::Budget => write!(f, "uses up its budget"),
+            Self::Endless => write!(f, "never ends"),
+            Self::Stuck(reason) => write!(f, "stops, since {}", reason.text()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum What {
     /// A word that the run leaves behind.
@@ -31,6 +44,8 @@ pub enum What {
     StoresAnywhere,
     /// The `nth` event of its name, if the label is empty, or one of its operands.
     Event { name: Name, nth: u32, label: Name },
+    /// A word on the stack that goes to a callee, after this many calls and barriers.
+    Argument { nth: u32, offset: u32 },
     /// A register that the caller expects back, and that is not as it was.
     Lost(Reg),
 }
@@ -53,6 +68,8 @@ pub struct When {
 pub struct Seen {
     pub word: Word,
     pub when: When,
+    /// How many calls and barriers its thread had passed.
+    pub barriers: u32,
 }
 
 pub struct Outcome {

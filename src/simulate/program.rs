@@ -8,9 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::setting::{Placed, Setting, addressed_slots};
 use super::sites::Sites;
-use crate::mir::{BlockIdx, Function, InstrIdx};
+use crate::mir::{BlockIdx, Function, InstrIdx, Operand};
 use crate::target::meaning::{
-    self, Arg, CellIdx, CellKey, Cells, Code, Ending, Operation, Phase, Signature, Site, Spelled, Step, Widening,
+    self, Arg, CellIdx, CellKey, Cells, Code, Ending, EventKind, Operation, Phase, RegArg, Signature, Site, Spelled,
+    Step, Widening,
 };
 use crate::target::{Effects, Op, Reg, RegPart};
 use crate::trace::StageIdx;
@@ -21,6 +22,8 @@ pub struct Action {
     pub at: Option<InstrIdx>,
     pub steps: Vec<Step>,
     pub widening: Option<Widening>,
+    /// Each execution of an instruction has one such action.
+    pub is_main: bool,
 }
 
 #[derive(Default)]
@@ -45,6 +48,10 @@ pub struct Program {
     /// The units that hold a value on entry.
     pub live_ins: FxHashSet<Reg>,
     pub exec: Vec<CellIdx>,
+    pub stack_pointer: Option<CellIdx>,
+    pub has_calls: bool,
+    /// The registers of each instruction, by the position of their operands. Empty unless they were asked for.
+    pub operands: IndexVec<InstrIdx, Vec<Option<RegArg>>>,
 }
 
 /// The actions of a block, by where they go.
@@ -72,12 +79,8 @@ struct Drafter<'a> {
 }
 
 impl Action {
-    fn new(at: InstrIdx, steps: Vec<Step>) -> Self {
-        Self { at: Some(at), steps, widening: None }
-    }
-
-    fn all_of(at: Option<InstrIdx>, spelled: Spelled) -> impl Iterator<Item = Self> {
-        spelled.parts.into_iter().map(move |(_, steps)| Self { at, steps, widening: None })
+    fn all_of(at: Option<InstrIdx>, spelled: Spelled, is_main: bool) -> impl Iterator<Item = Self> {
+        spelled.parts.into_iter().map(move |(_, steps)| Self { at, steps, widening: None, is_main })
     }
 
     fn reads(&self) -> impl Iterator<Item = CellIdx> {
@@ -101,9 +104,18 @@ impl Action {
 
 impl Program {
     pub fn new(function: Arc<Function>, setting: &Setting, stage: StageIdx) -> Self {
+        Self::build(function, setting, stage, false)
+    }
+
+    /// One whose registers the user can look at.
+    pub fn with_operands(function: Arc<Function>, setting: &Setting, stage: StageIdx) -> Self {
+        Self::build(function, setting, stage, true)
+    }
+
+    fn build(function: Arc<Function>, setting: &Setting, stage: StageIdx, keeps_operands: bool) -> Self {
         let mut drafter = Drafter {
             function: &function,
-            sites: Sites::new(&function, setting.has_open_banks(stage)),
+            sites: Sites::new(&function, setting.has_open_banks(stage), setting.kernel.is_some()),
             code: Code::new(function.target),
             drafts: function.block_indices().map(|_| Draft::default()).collect(),
             signatures: FxHashMap::default(),
@@ -116,10 +128,18 @@ impl Program {
         }
         drafter.widen_what_feeds_markers();
         drafter.end_last_block(setting);
+        let operands = if keeps_operands { drafter.operands() } else { IndexVec::new() };
 
         let Drafter { code, drafts, signatures, .. } = drafter;
         let blocks = drafts.into_iter_enumerated().map(|(block, draft)| draft.finish(&function, block)).collect();
+        let has_calls = function.instrs().any(|instr| instr.clobbers().is_some());
+        let semantics = function.target.architecture.semantics;
+        let is_stack_pointer =
+            |key: &CellKey| matches!(*key, CellKey::Register(reg, 0) if semantics.is_stack_pointer(reg));
         Self {
+            stack_pointer: code.cells.keys.position(is_stack_pointer),
+            has_calls,
+            operands,
             cells: code.cells,
             blocks,
             signatures,
@@ -169,20 +189,33 @@ impl Drafter<'_> {
         self.code.physical(wave.exec_part(wave.mask_units)).cells.to_vec()
     }
 
+    fn operands(&mut self) -> IndexVec<InstrIdx, Vec<Option<RegArg>>> {
+        let mut register = |operand: &Operand| {
+            let followed = operand.reg().filter(|own| own.reg.is_virtual() || own.reg.is_unit())?;
+            self.sites.register(followed, &mut self.code)
+        };
+        self.function.instrs().map(|instr| instr.operands.iter().map(&mut register).collect()).collect()
+    }
+
     fn add_block(&mut self, block: BlockIdx) {
         let mut written = FxHashSet::default();
         for at in self.function.instrs_of(block) {
             if self.function.op(at) == Op::Phi && self.add_phi(block, at).is_some() {
                 continue;
             }
-            let spelled = self.spell(at);
+            let mut spelled = self.spell(at);
+            // The user can step to a wait, though it does nothing.
+            if spelled.parts.is_empty() && !matches!(self.function.op(at), Op::Debug | Op::Bundle) {
+                spelled.parts.push((Phase::Here, Vec::new()));
+            }
+            let main_part = spelled.parts.iter().rposition(|(phase, _)| *phase == Phase::Here).unwrap_or(0);
             let draft = &mut self.drafts[block];
             for signature in spelled.signatures {
                 *self.signatures.entry(signature).or_default() += 1;
             }
             self.narrow_reads.extend(spelled.narrow_reads.iter().map(|&cell| (Some(at), cell)));
-            for (phase, steps) in spelled.parts {
-                let action = Action::new(at, steps);
+            for (position, (phase, steps)) in spelled.parts.into_iter().enumerate() {
+                let action = Action { at: Some(at), steps, widening: None, is_main: position == main_part };
                 if let Some(widening) = spelled.widening {
                     self.widened.extend(action.reads().map(|cell| (cell, widening)));
                 }
@@ -221,11 +254,11 @@ impl Drafter<'_> {
             let source = Arg::Reg(self.sites.register(source, &mut self.code)?);
             let draft = &mut self.drafts[self.function.block_numbered(number)?];
             let list = if result.is_vector { &mut draft.for_successors } else { &mut draft.on_leaving };
-            list.extend(Action::all_of(Some(at), meaning::spell_copy(&hidden, &source, &mut self.code)));
+            list.extend(Action::all_of(Some(at), meaning::spell_copy(&hidden, &source, &mut self.code), false));
         }
         let draft = &mut self.drafts[block];
         let list = if result.is_vector { &mut draft.vector_phis } else { &mut draft.scalar_phis };
-        list.extend(Action::all_of(Some(at), meaning::spell_copy(&result, &Arg::Reg(hidden), &mut self.code)));
+        list.extend(Action::all_of(Some(at), meaning::spell_copy(&result, &Arg::Reg(hidden), &mut self.code), true));
         Some(())
     }
 
@@ -272,10 +305,10 @@ impl Drafter<'_> {
         }
         if let Some(parts) = &setting.handed_over {
             let registers: Vec<_> = parts.iter().map(|&part| self.code.physical(part)).collect();
-            self.code.show_registers(Site::RETURN, &registers, Vec::new());
+            self.code.show_registers(Site::RETURN, EventKind::Plain, &registers, Vec::new());
         }
         self.code.end(Ending::HandOver);
-        let ending = Action::all_of(None, self.code.finish());
+        let ending = Action::all_of(None, self.code.finish(), false);
         if let Some(last) = self.drafts.last_mut() {
             last.terminators.extend(ending);
         }

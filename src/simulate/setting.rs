@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::kernel::Kernel;
 use crate::mir::{FrameObject, Function, Operand, Traits};
 use crate::model::Model;
 use crate::target::{Effects, Op, Reg, RegPart};
@@ -46,11 +47,13 @@ pub struct Setting {
     /// The source itself writes to a thread that it names, which may be one that the caller left off.
     pub writes_chosen_threads: bool,
     pub constants: Vec<u32>,
+    /// `None` unless the function is known to be a kernel.
+    pub kernel: Option<Kernel>,
 }
 
 impl Setting {
     pub fn new(model: &Model, timeline: &Timeline) -> Self {
-        let mut setting = Self { stack_pointer_scale: 1, ..Self::default() };
+        let mut setting = Self { stack_pointer_scale: 1, kernel: Kernel::of(model, timeline), ..Self::default() };
         let mut is_called = false;
         let mut scale = None;
         let mut sizes = BTreeMap::new();
@@ -152,6 +155,11 @@ impl Setting {
     /// The first address above the objects of a frame that is not lowered.
     pub fn beyond_objects(&self) -> u64 {
         self.frame + BEYOND_OBJECTS
+    }
+
+    /// The address in a thread's own memory that a value of the stack pointer stands for.
+    pub fn address_in_thread(&self, stack_pointer: u64) -> u64 {
+        stack_pointer / self.stack_pointer_scale
     }
 
     pub fn stack_pointer(&self, is_lowered: bool) -> u64 {

@@ -47,9 +47,25 @@ pub struct Judged {
     pub summary: Option<Summary>,
 }
 
+/// Those of one function.
+#[derive(Debug, Default)]
+pub struct Verdicts {
+    /// The changed MIR stages, in order.
+    pub stages: Vec<Judged>,
+    /// The first seed on which the function ends and promises something, or else the given one.
+    pub fit_seed: u64,
+}
+
 pub struct Simulator {
-    given: Given,
-    verdicts: Memo<Fingerprint, Arc<[Judged]>>,
+    verdicts: Memo<Fingerprint, Option<Arc<Verdicts>>>,
+}
+
+/// What to run, and on what.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub model: &'a Model,
+    pub timeline: &'a Timeline,
+    pub given: &'a Given,
 }
 
 /// One input, with its run in the latest stage.
@@ -71,48 +87,69 @@ impl Verdict {
     }
 }
 
+impl Verdicts {
+    /// `None` for the first MIR stage, and for one that changed nothing or is no MIR.
+    pub fn of(&self, stage: StageIdx) -> Option<&Verdict> {
+        self.stages.iter().find(|judged| judged.stage == stage)?.verdict.as_ref()
+    }
+
+    pub fn witnesses(&self) -> impl Iterator<Item = (StageIdx, &Witness)> {
+        self.stages.iter().filter_map(|judged| match &judged.verdict {
+            Some(Verdict::Differs(witness)) => Some((judged.stage, &**witness)),
+            _ => None,
+        })
+    }
+}
+
 impl Default for Simulator {
     fn default() -> Self {
-        Self::new(Given::default())
+        Self { verdicts: Memo::new(200_000) }
     }
 }
 
 impl Simulator {
-    pub fn new(given: Given) -> Self {
-        Self { given, verdicts: Memo::new(200_000) }
+    /// Of the stages before `end`, without summaries. It gives up with `None` once `is_cancelled` holds.
+    pub fn verdicts(&self, task: Task, end: StageIdx, is_cancelled: &dyn Fn() -> bool) -> Option<Arc<Verdicts>> {
+        let stages: Vec<_> = task.timeline.stages.iter().map(|stage| (stage.key, &stage.pass.name)).collect();
+        let key = Fingerprint::of((&stages, end, task.given));
+        let verdicts = self.verdicts.get(key, stages.len(), || task.judge(end, false, is_cancelled).map(Arc::new));
+        if verdicts.is_none() {
+            self.verdicts.forget(&key);
+        }
+        verdicts
     }
+}
 
-    /// The changed MIR stages before `end`, without summaries.
-    pub fn verdicts(&self, model: &Model, timeline: &Timeline, end: StageIdx) -> Arc<[Judged]> {
-        let stages: Vec<_> = timeline.stages.iter().map(|stage| (stage.key, &stage.pass.name)).collect();
-        self.verdicts
-            .get(Fingerprint::of((&stages, end)), stages.len(), || self.judge(model, timeline, end, false).into())
-    }
-
+impl<'a> Task<'a> {
     /// All changed MIR stages, each with what its run on the given inputs gave.
-    pub fn runs(&self, model: &Model, timeline: &Timeline) -> Vec<Judged> {
-        self.judge(model, timeline, timeline.stages.len_idx(), true)
+    pub fn runs(self) -> Vec<Judged> {
+        self.judge(self.timeline.stages.len_idx(), true, &|| false).unwrap_or_default().stages
     }
 
-    fn judge(&self, model: &Model, timeline: &Timeline, end: StageIdx, summarises: bool) -> Vec<Judged> {
+    fn judge(self, end: StageIdx, summarises: bool, is_cancelled: &dyn Fn() -> bool) -> Option<Verdicts> {
+        let Self { model, timeline, given } = self;
         let setting = Setting::new(model, timeline);
-        let mut judged = Vec::new();
+        let mut verdicts = Verdicts { stages: Vec::new(), fit_seed: given.seed };
         let mut trials = Vec::new();
         let mut previous: Option<Program> = None;
         for stage in timeline.changed_stages().filter(|&stage| stage < end && timeline.stages[stage].form == Form::Mir)
         {
+            if is_cancelled() {
+                return None;
+            }
             let Some(function) = model.function(&timeline.stages[stage]) else { continue };
             let architecture = function.target.architecture;
             if !architecture.semantics.is_modelled() {
                 let reason = format!("the instructions of {} are not modelled", architecture.name);
-                let verdict = if judged.is_empty() { None } else { Some(Verdict::Unknown(reason)) };
-                judged.push(Judged { stage, verdict, summary: None });
+                let verdict = if verdicts.stages.is_empty() { None } else { Some(Verdict::Unknown(reason)) };
+                verdicts.stages.push(Judged { stage, verdict, summary: None });
                 continue;
             }
             let program = Program::new(function, &setting, stage);
             let (verdict, summary) = match &previous {
                 None => {
                     trials = self.choose_inputs(&program, &setting, summarises);
+                    verdicts.fit_seed = trials[0].input.seed;
                     (None, if summarises { Some(trials[0].outcome.summary()) } else { None })
                 }
                 Some(before) => {
@@ -121,25 +158,25 @@ impl Simulator {
                     (Some(verdict), summary)
                 }
             };
-            judged.push(Judged { stage, verdict, summary });
+            verdicts.stages.push(Judged { stage, verdict, summary });
             previous = Some(program);
         }
-        judged
+        Some(verdicts)
     }
 
     /// Prefers inputs on which the first stage ends, and for which it promises something. The given input comes first.
-    fn choose_inputs<'a>(&'a self, program: &Program, setting: &'a Setting, keeps_first: bool) -> Vec<Trial<'a>> {
-        let is_set = !self.given.registers.is_empty() || !self.given.memory.is_empty();
+    fn choose_inputs(self, program: &Program, setting: &'a Setting, keeps_first: bool) -> Vec<Trial<'a>> {
+        let first_input = Input::new(self.given, self.timeline, program.function.target.architecture, setting);
         let mut trials: Vec<Trial> = Vec::new();
         let mut unfit = Vec::new();
         let mut reached = vec![false; program.blocks.len()];
         let (mut fit_count, mut actions) = (0, 0);
         for offset in 0..MOST_CANDIDATES {
-            let seed = self.given.seed.wrapping_add(offset);
-            let input = Input::new(&self.given, seed, program.function.target.architecture, &setting.constants);
-            let budget =
-                4 * program.function.instr_count() as u32 + if is_set && offset == 0 { GIVEN_BUDGET } else { BUDGET };
-            let (outcome, _) = Machine::new(program, setting, &input).run(budget);
+            let mut input = first_input.clone();
+            input.seed = self.given.seed.wrapping_add(offset);
+            let is_users = self.given.has_settings() && offset == 0;
+            let budget = 4 * program.function.instr_count() as u32 + if is_users { GIVEN_BUDGET } else { BUDGET };
+            let outcome = Machine::new(program, setting, &input).run(budget);
             let is_fit = outcome.end == End::Returned && !outcome.grounds.any_of(Grounds::UNFIT_INPUT);
             let reaches_more = outcome.reached_blocks.iter().zip(&reached).any(|(&now, &before)| now && !before);
             if is_fit && (fit_count < WANTED_INPUTS || reaches_more) {
@@ -184,7 +221,7 @@ fn step(
                 End::Returned => trial.outcome.last.tick.saturating_mul(GROWTH).min(4 * GIVEN_BUDGET) + BUDGET,
                 _ => trial.budget,
             };
-        let (mut outcome, _) = Machine::new(programs[1], setting, &trial.input).run(budget);
+        let mut outcome = Machine::new(programs[1], setting, &trial.input).run(budget);
         if summarises && summary.is_none() {
             summary = Some(outcome.summary());
         }

@@ -16,6 +16,7 @@ const MOST_BITS: u32 = 1 << 14;
 pub struct Sites<'a> {
     function: &'a Function,
     banks_are_open: bool,
+    is_in_kernel: bool,
     types: FxHashMap<Reg, GenericType>,
     /// The registers that have a class, and not only a bank.
     classed: FxHashSet<Reg>,
@@ -26,9 +27,9 @@ pub struct Sites<'a> {
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(function: &'a Function, banks_are_open: bool) -> Self {
+    pub fn new(function: &'a Function, banks_are_open: bool, is_in_kernel: bool) -> Self {
         let (types, classed, unmerged, saved_masks) = Default::default();
-        let mut sites = Self { function, banks_are_open, types, classed, unmerged, saved_masks };
+        let mut sites = Self { function, banks_are_open, is_in_kernel, types, classed, unmerged, saved_masks };
         for at in function.instr_indices() {
             for operand in function.instr(at).regs() {
                 let Some(generic_type) = operand.generic_type else { continue };
@@ -165,6 +166,7 @@ impl<'a> Sites<'a> {
             promises: promises(instr.flags),
             clobbers: instr.clobbers(),
             banks_are_open: self.banks_are_open,
+            is_in_kernel: self.is_in_kernel,
         };
         for operand in &instr.operands {
             match &operand.kind {

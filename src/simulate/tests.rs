@@ -6,10 +6,10 @@ use super::*;
 use crate::mir::testing::{amdgpu, function};
 use crate::model::Model;
 use crate::target::{Subtarget, TargetHint};
-use crate::trace::{Form, Pass, Timeline};
+use crate::trace::{Form, Pass, StageIdx, Timeline};
 
 /// Each stage is some code between `$vgpr0` to `$vgpr3`, `$sgpr4` and `$sgpr5` on entry, and a return of `$vgpr0`.
-fn judged(stages: &[&str], settings: &[&str]) -> Vec<Judged> {
+fn timeline(stages: &[&str]) -> Timeline {
     let hint = TargetHint { architecture: Some(amdgpu()), subtarget: Subtarget::new(Some("gfx900"), "") };
     let mut timeline = Timeline { hint, ..Timeline::default() };
     for (position, code) in stages.iter().enumerate() {
@@ -18,8 +18,13 @@ fn judged(stages: &[&str], settings: &[&str]) -> Vec<Judged> {
         );
         timeline.push(Pass::new(&format!("pass{position}"), ""), Form::Mir, Arc::clone(&function(&body).body));
     }
+    timeline
+}
+
+fn judged(stages: &[&str], settings: &[&str]) -> Vec<Judged> {
+    let timeline = timeline(stages);
     let registers = settings.iter().map(|text| text.parse().unwrap()).collect();
-    Simulator::new(Given { registers, ..Given::default() }).runs(&Model::default(), &timeline)
+    Task { model: &Model::default(), timeline: &timeline, given: &Given { registers, ..Given::default() } }.runs()
 }
 
 fn results(code: &str, settings: &[&str]) -> Vec<Option<u64>> {
@@ -126,7 +131,7 @@ fn the_witness_is_small_and_names_the_first_wrong_instruction() {
     let Verdict::Differs(witness) = verdict(&with_shift(4), &with_shift(5)) else { panic!("no difference") };
     assert_eq!(witness.sentence, "With v1 = 1, thread 0's result in $vgpr0 is 0x30 before pass1 and 0x60 after it.");
     assert_eq!(witness.at.map(|at| at.index()), Some(1));
-    assert!(witness.flags.contains(&"--set exec=1".to_string()) && witness.is_certain);
+    assert!(witness.input.to_string().starts_with("exec=1 ") && witness.is_certain);
 }
 
 #[test]
@@ -144,12 +149,73 @@ fn a_loop_that_no_longer_ends_is_certain_only_if_its_state_repeats() {
 
 #[test]
 fn a_bad_setting_says_what_is_wrong() {
-    let error = |text: &str| match text.parse() {
-        Ok(setting) => Given { registers: vec![setting], ..Given::default() }.check(amdgpu()).unwrap_err(),
+    let error = |text: &str| match text.parse::<Given>() {
+        Ok(given) => given.check(&Model::default(), &[&timeline(&[""])]).unwrap_err(),
         Err(message) => message,
     };
     assert!(error("v0").contains("as in v0=1,2,3"));
     assert!(error("v0=1,x").contains("`x` is no number"));
     assert!(error("rax=1").contains("no register `rax`"));
     assert!(error("v0=0x100000000").contains("does not fit the 32 bits"));
+    assert!(error("arg0=1").contains("only for a function that IR shows to be a kernel"));
+    assert!(error("argx=1").contains("`x` is no number of an argument"));
+    assert!(error("0x10=@/no/such/file").contains("cannot read /no/such/file"));
+}
+
+#[test]
+fn permutes_move_values_between_threads() {
+    let first_four = |code: &str, settings: &[&str]| results(code, settings)[..4].to_vec();
+    let settings = ["v1=4,8,8,0", "v2=10,11,12,13", "exec=0xf"];
+    assert_eq!(first_four("$vgpr0 = DS_BPERMUTE_B32 $vgpr1, $vgpr2, 0", &settings), [11, 12, 12, 10].map(Some));
+    assert_eq!(first_four("$vgpr0 = DS_PERMUTE_B32 $vgpr1, $vgpr2, 0", &settings), [13, 10, 12, 0].map(Some));
+    // Octal 0123: thread 0 reads thread 3, and so on.
+    assert_eq!(
+        first_four("$vgpr0 = V_MOV_B32_dpp8_gfx10 $vgpr1, $vgpr2, 83, 233", &settings),
+        [13, 12, 11, 10].map(Some)
+    );
+    let swapped = results("$vgpr0, $vgpr3 = V_PERMLANE16_SWAP_B32_e32 $vgpr1, $vgpr2", &["v1=1", "v2=2"]);
+    assert_eq!([swapped[15], swapped[16], swapped[32]], [1, 2, 1].map(Some));
+}
+
+const CALL: &str = "$sgpr30_sgpr31 = SI_CALL $sgpr4_sgpr5, 0, csr_amdgpu";
+
+#[test]
+fn a_store_must_stay_on_its_side_of_inline_assembly() {
+    let store = "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 0 :: (store (s32), addrspace 1)";
+    let assembly = r#"INLINEASM &"s_nop 0", 1 /* sideeffect attdialect */"#;
+    let moved = verdict(&format!("{store}\n{assembly}"), &format!("{assembly}\n{store}"));
+    let Verdict::Differs(witness) = moved else { panic!("no difference") };
+    assert!(witness.sentence.contains("on the other side of a call or inline assembly, later"), "{witness:?}");
+}
+
+#[test]
+fn a_callee_sees_its_arguments_on_the_stack() {
+    let passing = |offset: u32| {
+        format!(
+            "BUFFER_STORE_DWORD_OFFSET $vgpr1, $sgpr0_sgpr1_sgpr2_sgpr3, $sgpr32, {offset}, 0, 0 \
+             :: (store (s32) into stack, addrspace 5)\n{CALL}"
+        )
+    };
+    let Verdict::Differs(witness) = verdict(&passing(0), &passing(4)) else { panic!("no difference") };
+    assert!(witness.sentence.contains("argument to a call at offset 0 on the stack"), "{witness:?}");
+}
+
+#[test]
+fn a_function_that_never_ends_is_judged_by_what_it_did_so_far() {
+    let storing = |data: &str| {
+        format!(
+            "bb.1:\nGLOBAL_STORE_DWORD $vgpr0_vgpr1, {data}, 0, 0 :: (volatile store (s32), addrspace 1)\nS_BRANCH %bb.1\nbb.2:"
+        )
+    };
+    assert!(matches!(verdict(&storing("$vgpr2"), &format!("S_NOP 0\n{}", storing("$vgpr2"))), Verdict::Same));
+    assert!(matches!(verdict(&storing("$vgpr2"), &storing("$vgpr3")), Verdict::Differs(_)));
+}
+
+#[test]
+fn cancelled_work_leaves_no_verdicts_behind() {
+    let timeline = timeline(&["$vgpr0 = V_MOV_B32_e32 7", "$vgpr0 = V_MOV_B32_e32 8"]);
+    let task = Task { model: &Model::default(), timeline: &timeline, given: &Given::default() };
+    let simulator = Simulator::default();
+    assert!(simulator.verdicts(task, StageIdx::new(2), &|| true).is_none());
+    assert_eq!(simulator.verdicts(task, StageIdx::new(2), &|| false).unwrap().witnesses().count(), 1);
 }

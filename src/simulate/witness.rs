@@ -2,12 +2,13 @@
 
 use super::blame::blame;
 use super::compare::{Changes, Comparison, Difference, compare};
+use super::given::{Given, RegisterSetting};
 use super::inputs::Input;
 use super::machine::Machine;
 use super::outcome::{Seen, What};
 use super::program::Program;
 use super::setting::Setting;
-use super::word::{Grounds, mix};
+use super::word::{Grounds, hex, mix};
 use crate::mir::InstrIdx;
 use crate::target::meaning::{CellKey, Site, Space, stable_hash};
 use crate::target::{Name, Reg, RegPart};
@@ -20,8 +21,9 @@ const MOST_NAMED_REGISTERS: usize = 4;
 pub struct Witness {
     /// "With v2 = 0x11220000, thread 0 stores 0x11 before si-peephole-sdwa and 0x1122 after it."
     pub sentence: String,
-    /// The flags of `simulate` that give this input.
-    pub flags: Vec<String>,
+    pub input: Given,
+    /// The one that shows the difference, if the sentence names one.
+    pub thread: Option<usize>,
     /// The first instruction of the later stage whose value goes wrong.
     pub at: Option<InstrIdx>,
     /// The one at which the difference can be observed.
@@ -47,7 +49,7 @@ struct Shrinker<'a> {
 impl Difference {
     pub fn thread(&self) -> Option<usize> {
         match self {
-            Self::Seen { key, .. } => Some(key.thread.into()),
+            Self::Seen { key, .. } | Self::Order { key, .. } => Some(key.thread.into()),
             Self::NeverEnds { .. } => None,
         }
     }
@@ -59,6 +61,7 @@ impl Difference {
             (Self::Seen { before, after, .. }, Self::Seen { before: other_before, after: other_after, .. }) => {
                 (place(before), place(after)) == (place(other_before), place(other_after))
             }
+            (Self::Order { after, .. }, Self::Order { after: other, .. }) => after.when.at == other.when.at,
             (Self::NeverEnds { is_proved }, Self::NeverEnds { is_proved: other }) => is_proved <= other,
             _ => false,
         }
@@ -74,7 +77,7 @@ impl Shrinker<'_> {
         let mut input = self.input.clone();
         input.units.extend(values);
         let Pair { programs, setting, changes, budget } = *self.pair;
-        let [before, after] = programs.map(|program| Machine::new(program, setting, &input).run(budget).0);
+        let [before, after] = programs.map(|program| Machine::new(program, setting, &input).run(budget));
         self.spent += u64::from(before.last.tick + after.last.tick) + 200;
         match compare(&before, &after, changes, &input) {
             Comparison::Differs(difference) if self.difference.is_like(&difference) => {
@@ -136,8 +139,10 @@ impl Witness {
     pub(super) fn new(pair: &Pair, input: &Input, difference: Difference, pass: &str) -> Self {
         let before = pair.programs[0];
         let semantics = before.function.target.architecture.semantics;
-        let is_input =
-            |unit: &Reg| before.cells.find(CellKey::Register(*unit, 0)).is_some() && !semantics.is_stack_pointer(*unit);
+        let is_input = |unit: &Reg| {
+            let is_promised = semantics.is_stack_pointer(*unit) || input.promised.contains_key(unit);
+            before.cells.find(CellKey::Register(*unit, 0)).is_some() && !is_promised
+        };
         let mut inputs: Vec<Reg> = before.live_ins.iter().copied().filter(is_input).collect();
         inputs.sort();
         let exec = before.function.target.wave.map_or(&[][..], |wave| &wave.exec[..wave.mask_units.into()]);
@@ -153,7 +158,8 @@ impl Witness {
         let (at, observed_at) = blame(pair, &input, difference);
         Self {
             sentence: format!("{}, {}.", condition(&input, &inputs), describe(difference, pass)),
-            flags: flags(&input, exec),
+            input: as_given(&input, exec),
+            thread: difference.thread(),
             at,
             observed_at,
             is_certain: !matches!(difference, Difference::NeverEnds { is_proved: false }),
@@ -161,23 +167,19 @@ impl Witness {
     }
 }
 
-fn number(value: u64) -> String {
-    if value < 10 { value.to_string() } else { format!("{value:#x}") }
-}
-
-fn flags(input: &Input, exec: &'static [Reg]) -> Vec<String> {
-    let mut flags = vec![format!("--seed {}", input.seed)];
+fn as_given(input: &Input, exec: &'static [Reg]) -> Given {
+    let mut registers = Vec::new();
     if exec.iter().any(|unit| input.units.contains_key(unit)) {
-        flags.push(format!("--set {}={}", RegPart::physical(exec).short_name(), number(input.exec(exec, false))));
+        registers.push(RegisterSetting::of(RegPart::physical(exec), &[input.exec(exec, false)]));
     }
     let mut units: Vec<_> = input.units.iter().filter(|(unit, _)| !unit.is_exec()).collect();
     units.sort();
     for (&unit, values) in units {
         let count = if values.iter().all(|&value| value == values[0]) { 1 } else { values.len() };
-        let values: Vec<String> = values[..count].iter().map(|&value| number(value.into())).collect();
-        flags.push(format!("--set {}={}", RegPart::unit(unit).short_name(), values.join(",")));
+        let values: Vec<u64> = values[..count].iter().map(|&value| value.into()).collect();
+        registers.push(RegisterSetting::of(RegPart::unit(unit), &values));
     }
-    flags
+    Given { registers, seed: input.seed, ..input.given.clone() }
 }
 
 /// "With v2 = 0x11220000". It names the registers that could not be made 0.
@@ -189,7 +191,7 @@ fn condition(input: &Input, inputs: &[Reg]) -> String {
                 return format!("With seed {}", input.seed);
             }
             Some(values) if values[0] == 0 => {}
-            Some(values) => named.push(format!("{} = {}", RegPart::unit(*unit).short_name(), number(values[0].into()))),
+            Some(values) => named.push(format!("{} = {}", RegPart::unit(*unit).short_name(), hex(values[0].into()))),
             None => return format!("With seed {}", input.seed),
         }
     }
@@ -209,6 +211,17 @@ fn describe(difference: Difference, pass: &str) -> String {
         Difference::NeverEnds { is_proved: false } => {
             return format!("the function ends before {pass}, and after it still runs many times as long");
         }
+        Difference::Order { key, before, after } => {
+            let deed = match key.what {
+                What::Event { name, .. } => format!("reaches {}", name.text()),
+                _ => format!("stores {}", hex(after.word.bits)),
+            };
+            let way = if after.barriers < before.barriers { "earlier" } else { "later" };
+            return format!(
+                "thread {} {deed} on the other side of a call or inline assembly, {way} than before {pass}",
+                key.thread
+            );
+        }
         Difference::Seen { key, before, after } => (key, before, after),
     };
     let thread = key.thread;
@@ -218,7 +231,7 @@ fn describe(difference: Difference, pass: &str) -> String {
             "an undefined value".into()
         }
         Some(Seen { word, .. }) if word.grounds.any_of(Grounds::OPAQUE) => "a value that is not modelled".into(),
-        Some(Seen { word, .. }) => number(word.bits),
+        Some(Seen { word, .. }) => hex(word.bits),
     };
     let (old, new) = (value(before), value(after));
     let new = if new == old { "another".into() } else { new };
@@ -228,11 +241,14 @@ fn describe(difference: Difference, pass: &str) -> String {
             if before.is_none() || after.is_none() =>
         {
             let memory = if space == Space::Global { String::new() } else { format!(" of {} memory", space.name()) };
-            format!("at address {}{memory}, thread {thread} stores {values}", number(address))
+            format!("at address {}{memory}, thread {thread} stores {values}", hex(address))
         }
         What::Memory { .. } | What::Overwritten { .. } => format!("thread {thread} stores {values}"),
         What::Somewhere(_) | What::StoresAnywhere => {
             format!("thread {thread} stores the byte {old} before {pass}, and not after it")
+        }
+        What::Argument { offset, .. } => {
+            format!("thread {thread}'s argument to a call at offset {offset} on the stack is {values}")
         }
         What::Lost(reg) => format!("thread {thread} no longer gets {reg} back as it was after {pass}"),
         What::Event { name, label, .. } if label == Name::default() => {

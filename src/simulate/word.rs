@@ -78,6 +78,11 @@ pub fn ones(width: u8) -> u64 {
     u64::MAX.unbounded_shr(64 - u32::from(width))
 }
 
+/// `7`, and `0x1f`.
+pub fn hex(value: u64) -> String {
+    if value < 10 { value.to_string() } else { format!("{value:#x}") }
+}
+
 pub fn sign_extended(bits: u64, width: u8) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }

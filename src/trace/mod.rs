@@ -6,6 +6,7 @@ pub mod assembly;
 mod banner;
 mod diagnostic;
 pub mod ir;
+pub mod parameters;
 mod recorder;
 mod run;
 mod splitter;
@@ -14,5 +15,5 @@ mod tests;
 
 pub use diagnostic::{Diagnostic, DiagnosticKind};
 pub use recorder::{Recorder, Recording, Scope};
-pub use run::{Form, Pass, Run, Stage, StageIdx, Timeline};
+pub use run::{Form, IrModule, Pass, Run, Stage, StageIdx, Timeline};
 pub use splitter::{Event, Splitter, looks_like_log};

@@ -79,6 +79,15 @@ impl Stage {
     }
 }
 
+/// The IR of the user's file, which says what a dump leaves out.
+#[derive(Debug)]
+pub struct IrModule {
+    /// All of the file.
+    pub text: Arc<str>,
+    /// That of llc's flags, or else the module's own.
+    pub triple: String,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Timeline {
     pub name: String,
@@ -89,6 +98,8 @@ pub struct Timeline {
     pub source: Option<Arc<SourceFunction>>,
     /// The line of a `.ll` file at which it is defined.
     pub defined_at: Option<usize>,
+    /// `None` for bitcode and for a log.
+    pub module: Option<Arc<IrModule>>,
     /// Whether llc has printed any stage of it.
     pub compiled: bool,
     /// Whether no more stages will come.

@@ -118,7 +118,7 @@ fn mutated(text: &str, rng: &mut Rng) -> String {
 /// Everything that can be asked of a timeline.
 fn examine(timeline: &Timeline, rng: &mut Rng) {
     let model = Model::default();
-    Checker::new(RuleSet::default()).review(&model, timeline, timeline.stages.len_idx());
+    Checker::new(RuleSet::default()).review(&model, timeline, timeline.stages.len_idx(), None);
     for stage in timeline.changed_stages() {
         let body = &timeline.stages[stage].body;
         if body.lines.is_empty() {

@@ -273,7 +273,7 @@ impl EventLoop {
         for effect in self.app.take_effects() {
             match effect {
                 Effect::Load { ticket, requests } => self.start_loads(ticket, requests),
-                Effect::Review { run, first } => self.review_thread.review(run, first),
+                Effect::Review(assignment) => self.review_thread.review(assignment),
                 Effect::Work(job) => {
                     // A reload ends the llc of a job, as it ends its own.
                     let cancel = self.loads.first().map(|load| load.cancel().clone()).unwrap_or_default();

@@ -72,6 +72,27 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
     if !session.findings().is_empty() {
         add(1, &[Action::NextFinding], "finding");
     }
+    if app.switches.values {
+        add(1, &[Action::StepOn, Action::StepBack], "step");
+        if app
+            .cursor_step()
+            .is_some_and(|shown| shown.recording.rounds(shown.recording.instr_of(shown.at.step)).len() > 1)
+        {
+            add(1, &[Action::PreviousRound, Action::NextRound], "round");
+        }
+        add(2, &[Action::Threads], "threads");
+        add(2, &[Action::Inputs], "inputs");
+        add(2, &[Action::Producer], "writer");
+        add(3, &[Action::NumberFormat], app.debugger().format().next().name());
+        add(3, &[Action::Values], "hide values");
+    } else if viewport
+        .cursor_instr()
+        .is_some_and(|(stage, _)| stage.function.target.architecture.semantics.is_modelled())
+    {
+        let verdicts = app.timeline().and_then(|timeline| session.reviews().verdicts_of(timeline));
+        let has_witness = verdicts.is_some_and(|verdicts| verdicts.witnesses().next().is_some());
+        add(if has_witness { 1 } else { 4 }, &[Action::Values], "values");
+    }
     if app.search().is_some() {
         add(2, &[Action::NextMatch, Action::PreviousMatch], "match");
     }

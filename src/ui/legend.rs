@@ -15,6 +15,8 @@ pub enum Topic {
     Blame,
     Shortening,
     Passes,
+    Values,
+    Verdicts,
 }
 
 pub struct Legend {
@@ -68,6 +70,7 @@ pub fn all() -> Vec<Legend> {
         let glyph = glyphs::cell(cell).to_string();
         all.push(Legend::new(Topic::Lanes, &format!("[{glyph}]"), &glyph, Role::of_cell(cell), meaning));
     }
+    all.extend(runs());
     all.extend(others());
     all
 }
@@ -85,6 +88,24 @@ fn masks() -> [Legend; 10] {
         mask("inactive mask", "inactive mask", Role::ExecWhole, "those that were off; some other known mask"),
         mask("none", "none", Role::ExecNone, "no thread"),
         mask("?", "?", Role::ExecUnknown, "not known"),
+    ]
+}
+
+fn runs() -> [Legend; 11] {
+    let value = |mark, signs, role, meaning| Legend::new(Topic::Values, mark, signs, role, meaning);
+    let verdict = |glyph, role, meaning| Legend::of_glyph(Topic::Verdicts, glyph, role, meaning);
+    [
+        value("0x11≠", "≠", Role::Error, "the other stage has another value here"),
+        value("0x11*", "*", Role::Warning, "it has, in another thread or round"),
+        value("0x11'", "'", Role::Dim, "from another round; it did not run in this one"),
+        value("0x11?", "?", Role::Dim, "the path here rests on a value that is not known"),
+        value("?", "?", Role::Note, "a value that rests on what is not modelled"),
+        value("undef 0x_1", "undef _", Role::Dim, "an undefined value; undefined digits"),
+        value("off", "off", Role::Dim, "the thread is not active"),
+        verdict('≡', Role::Dim, "a pass after which runs give the same"),
+        verdict('≢', Role::Error, "a pass after which a run differs"),
+        verdict('?', Role::Note, "a pass that runs could not judge"),
+        verdict('∅', Role::Dim, "a pass with nothing for a run to observe"),
     ]
 }
 

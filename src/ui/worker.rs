@@ -18,6 +18,7 @@ struct Task {
 pub struct Workers {
     scene: Sender<Task>,
     query: Sender<Task>,
+    record: Sender<Task>,
     llc: Sender<Task>,
 }
 
@@ -30,13 +31,14 @@ impl Workers {
             thread::spawn(move || work(&tasks, &reviewer, report));
             sender
         };
-        Self { scene: start_one(), query: start_one(), llc: start_one() }
+        Self { scene: start_one(), query: start_one(), record: start_one(), llc: start_one() }
     }
 
     pub fn submit(&self, job: Job, cancel: Cancel) {
         let worker = match job.queue {
             Queue::Scene => &self.scene,
             Queue::Query => &self.query,
+            Queue::Record => &self.record,
             Queue::Llc => &self.llc,
         };
         // The thread ends only with the program.

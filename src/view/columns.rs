@@ -12,6 +12,9 @@ const NARROW_STRIP: usize = 6;
 const USUAL_STRIP: usize = 8;
 /// Room for `│●·¹⁷█·¹²`, as a tuple needs that is filled lane by lane.
 const STRIP_FOR_TUPLES: usize = 9;
+/// Room for `0x…89abcdef` and a mark, and for all 64 bits and a mark.
+const NARROW_VALUES: usize = 12;
+const WIDE_VALUES: usize = 19;
 
 /// How many lanes the registers of a stage have.
 #[derive(Clone, Copy, Debug, Default)]
@@ -65,6 +68,7 @@ pub struct GutterWishes {
     pub pressure: Option<bool>,
     /// The number of lanes of each pin.
     pub pins: Vec<usize>,
+    pub values: bool,
 }
 
 /// What the stages of a scene have to show in the gutter.
@@ -89,6 +93,8 @@ pub struct Columns {
     pub lanes: usize,
     pub pins: Vec<usize>,
     pub branches: usize,
+    /// With the mark for a difference.
+    pub values: usize,
 }
 
 impl Columns {
@@ -116,6 +122,7 @@ impl Columns {
             // IR and assembly have no lanes.
             pins: if content.lanes.widest > 0 { wishes.pins.clone() } else { Vec::new() },
             branches: content.branch_columns,
+            values: if wishes.values && content.lanes.widest > 0 { WIDE_VALUES } else { 0 },
         }
     }
 
@@ -133,6 +140,7 @@ impl Columns {
         for pin in &mut self.pins {
             *pin = STRIP_FOR_TUPLES.min(*pin);
         }
+        self.values = self.values.min(NARROW_VALUES);
         self
     }
 
@@ -146,13 +154,15 @@ impl Columns {
 
     /// For a terminal so small that the gutter would leave the code no room at all.
     pub(super) fn within(mut self, most_width: usize) -> Self {
-        let sacrifices: [fn(&mut Self); 6] = [
+        let sacrifices: [fn(&mut Self); 8] = [
             |columns| columns.pressure.clear(),
+            |columns| columns.values = columns.values.min(NARROW_VALUES),
             |columns| columns.branches = 0,
             |columns| columns.lanes = 0,
             |columns| columns.mask = 0,
             |columns| columns.blame = 0,
             |columns| columns.pins.clear(),
+            |columns| columns.values = 0,
         ];
         for sacrifice in sacrifices {
             if self.width(Pane::Right) > most_width {
@@ -164,7 +174,7 @@ impl Columns {
 
     /// Of all that stands before the code.
     pub fn width(&self, pane: Pane) -> usize {
-        let mut spaced = vec![self.rails, self.mask, self.dependence, self.lanes];
+        let mut spaced = vec![self.rails, self.mask, self.dependence, self.lanes, self.values];
         spaced.extend(self.pressure.iter().map(|column| column.digits));
         spaced.extend(&self.pins);
         if pane == Pane::Right {

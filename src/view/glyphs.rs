@@ -3,6 +3,7 @@
 use crate::analysis::Cell;
 use crate::check::Severity;
 use crate::diff::{Change, Row};
+use crate::simulate::Verdict;
 
 const RAISED_DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
 
@@ -50,6 +51,15 @@ pub fn severity(severity: Severity) -> char {
     }
 }
 
+pub fn verdict(verdict: &Verdict) -> char {
+    match verdict {
+        Verdict::Same => '≡',
+        Verdict::Differs(_) => '≢',
+        Verdict::Unknown(_) => '?',
+        Verdict::Vacuous => '∅',
+    }
+}
+
 /// A count as an exponent.
 pub fn raised(count: usize) -> String {
     count.to_string().bytes().map(|digit| RAISED_DIGITS[usize::from(digit - b'0')]).collect()
@@ -83,18 +93,18 @@ pub fn ascii(glyph: char) -> char {
         ("┏", '/'),
         ("┗", '\\'),
         ("█▇▆", '#'),
-        ("▅▄▃", '='),
+        ("▅▄▃≡", '='),
         ("▂▁", '_'),
         ("▒", 'd'),
         ("●•◆", '*'),
         ("▼↓", 'v'),
         ("✗", 'X'),
-        ("▲≠", '!'),
+        ("▲≠≢", '!'),
         ("·…∘⋯", '.'),
         ("↕", 'm'),
         ("▸→›↳", '>'),
         ("←┫", '<'),
-        ("◇○✓↑", 'o'),
+        ("◇○✓↑∅", 'o'),
     ];
     if glyph.is_ascii() {
         return glyph;

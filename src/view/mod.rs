@@ -13,6 +13,7 @@ mod rows;
 mod search;
 mod strip;
 mod text;
+mod values;
 mod wrap;
 
 pub use bearings::{Bearings, bearings, block_name, enclosure_name, text_labels};
@@ -27,4 +28,5 @@ pub use rows::{Pane, RowIdx, Rows, is_move_note};
 pub use search::Search;
 pub use strip::lane_strip;
 pub use text::{Text, Tone, brief_lanes, counted, shorten};
+pub use values::{NumberFormat, across_threads, in_thread, verdict_in_words};
 pub use wrap::{cut_off, symbols_width, wrapped};

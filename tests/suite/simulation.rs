@@ -166,3 +166,41 @@ fn results_and_stores_follow_from_the_given_inputs() {
     );
     mirdbg(&[&["simulate", "--set", "rax=1", &file], &flags[..]].concat()).ends(2).says("no register `rax`");
 }
+
+const KERNEL: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %out, i8 %byte, <2 x float> %pair) {
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr i32, ptr addrspace(1) %out, i32 %thread
+  %second = extractelement <2 x float> %pair, i32 1
+  %whole = fptoui float %second to i32
+  %wide = zext i8 %byte to i32
+  %sum = add i32 %whole, %wide
+  store i32 %sum, ptr addrspace(1) %own
+  ret void
+}";
+
+#[test]
+fn a_kernel_gets_its_arguments_and_each_thread_its_number() {
+    let folder = Folder::new();
+    let file = folder.write("k.ll", KERNEL);
+    let inputs = ["simulate", "--json", &file, "--arg", "0=0x1000", "--arg", "1=200", "--arg", "2=0.5,7.0", "--"];
+    for flags in [
+        "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900",
+        "-mtriple=amdgcn -mcpu=gfx1100",
+        "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -O0",
+        "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -global-isel",
+    ] {
+        let stages = mirdbg(&[&inputs[..], &flags.split(' ').collect::<Vec<_>>()].concat()).ends(0).records();
+        let expected = serde_json::json!({"memory": "global", "address": 0x100c, "value": 207, "threads": [3]});
+        assert_eq!(stages.last().unwrap()["stores"][3], expected, "{flags}");
+    }
+}
+
+#[test]
+fn an_argument_that_does_not_fit_is_refused() {
+    let folder = Folder::new();
+    let file = folder.write("k.ll", KERNEL);
+    let with = |argument| mirdbg(&["simulate", &file, "--arg", argument, "--", "-mtriple=amdgcn", "-mcpu=gfx900"]);
+    with("3=1").ends(2).says("@k has no argument 3: it has 3");
+    with("1=256").ends(2).says("argument 1 of @k takes numbers of 8 bits");
+    with("2=1,2,3").ends(2).says("has 8 bytes, and the values take 12");
+}

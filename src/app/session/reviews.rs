@@ -9,6 +9,7 @@ use crate::diff::Summary;
 use crate::mir::LineIdx;
 use crate::model::{DebugLines, Place};
 use crate::review::Review;
+use crate::simulate::{Verdict, Verdicts};
 use crate::trace::{Run, StageIdx, Timeline};
 
 /// A finding with the function that it is in.
@@ -76,6 +77,15 @@ impl Reviews {
     pub fn summary_at(&self, timeline: &Timeline, stage: StageIdx, debug_lines: DebugLines) -> Option<Summary> {
         let digest = self.of(timeline)?.digests.get(stage)?;
         digest.summary.map(|_| digest.read_summaries.get(debug_lines))
+    }
+
+    /// `None` until the function's stages have been run, and if they are not.
+    pub fn verdicts_of(&self, timeline: &Timeline) -> Option<&Verdicts> {
+        self.of(timeline)?.verdicts.as_deref()
+    }
+
+    pub fn verdict_at(&self, timeline: &Timeline, stage: StageIdx) -> Option<&Verdict> {
+        self.verdicts_of(timeline)?.of(stage)
     }
 
     pub fn gravest_in(&self, timeline: &Timeline) -> Option<Severity> {

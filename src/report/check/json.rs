@@ -62,7 +62,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         gone_after: gone_after(found),
         witness: finding.witness.as_ref().zip(found.timeline).map(|(witness, timeline)| Witness {
             sentence: &witness.sentence,
-            command: (found.repeat)(timeline, &witness.flags),
+            command: (found.repeat)(timeline, &witness.input),
         }),
     };
     match found.timeline {

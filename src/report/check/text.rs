@@ -21,7 +21,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         if !witness.sentence.starts_with(&finding.fault.message) {
             out.line(format!("  {}", witness.sentence))?;
         }
-        out.painted_line(DIM, format!("  repeat it: {}", (found.repeat)(timeline, &witness.flags)))?;
+        out.painted_line(DIM, format!("  repeat it: {}", (found.repeat)(timeline, &witness.input)))?;
     }
     for line in &finding.detail {
         out.painted_line(DIM, format!("  llc: {line}"))?;

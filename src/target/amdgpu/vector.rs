@@ -88,6 +88,8 @@ fn irregular_layout(name: &str) -> Option<&'static str> {
         "src0 src1 src2 bitop3"
     } else if name == "V_PERMLANE16_B32_e64" || name == "V_PERMLANEX16_B32_e64" {
         "src0_modifiers src0 src1_modifiers src1 src2_modifiers src2 vdst_in op_sel"
+    } else if name == "V_PERMLANE16_VAR_B32_e64" || name == "V_PERMLANEX16_VAR_B32_e64" {
+        "src0_modifiers src0 src1_modifiers src1 vdst_in op_sel"
     } else if starts(&["V_FMAAK", "V_MADAK"]) {
         "src0 src1 imm"
     } else if starts(&["V_FMAMK", "V_MADMK"]) {

@@ -19,11 +19,26 @@ pub use code::{CellIdx, CellKey, Cells, Code, Phase, Spelled};
 pub use site::{Access, Arg, Form, Promises, RegArg, Site};
 pub use standard::extent;
 pub use step::{
-    Conversion, Doubt, Ending, FloatOp, Format, IntOp, Operation, Place, Signature, Space, Step, Temp, Widening,
-    stable_hash,
+    Conversion, Doubt, Ending, EventKind, FloatOp, Format, IntOp, Operation, Place, Signature, Space, Step, Temp,
+    Widening, stable_hash,
 };
 
 use super::{Opcode, Reg};
+
+/// How a GPU starts a kernel.
+pub struct KernelConvention {
+    /// The calling conventions that make a function a kernel.
+    pub names: &'static [&'static str],
+    /// The register that holds each thread's number.
+    pub thread_number: Reg,
+    /// Where the first argument lies in the memory that holds them, for a target triple.
+    pub first_offset: fn(&str) -> u64,
+    /// Whether an instruction with these memory operands loads an argument.
+    pub loads_argument: fn(&str) -> bool,
+}
+
+/// Where a kernel finds its arguments, unless the user sets the register that points to them.
+pub const KERNEL_ARGUMENTS: u64 = 0x7000_0000_0000;
 
 /// What a target says to the simulator. Each default says that the thing is not modelled.
 pub trait Semantics: Sync {
@@ -67,6 +82,10 @@ pub trait Semantics: Sync {
 
     /// For an opcode that accesses the stack: whether the stack pointer counts the bytes of all threads together.
     fn scales_stack_pointer(&self, _opcode: &Opcode) -> Option<bool> {
+        None
+    }
+
+    fn kernel_convention(&self) -> Option<KernelConvention> {
         None
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::idioms::words;
-use super::{Arg, Code, Doubt, IntOp, Operation, RegArg, Signature, Site, Temp, stable_hash};
+use super::{Arg, Code, Doubt, EventKind, IntOp, Operation, RegArg, Signature, Site, Temp, stable_hash};
 use crate::target::{MemoryAccess, Name};
 
 /// A function of the inputs, of which only the signature is known.
@@ -81,7 +81,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) {
     }
     if stores {
         code.push(Operation::UnknownEffect(signature), 1);
-        inputs.push(code.push(Operation::Event { name: Name::new(name), operands }, 32));
+        inputs.push(code.push(Operation::Event { name: Name::new(name), kind: EventKind::Plain, operands }, 32));
     }
     let hash = function(code, signature, &inputs, 64);
     for (position, result) in site.results.iter().enumerate() {

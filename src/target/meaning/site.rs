@@ -133,6 +133,8 @@ pub struct Site<'a> {
     pub clobbers: Option<&'a Clobbers>,
     /// See [`super::Semantics::leaves_banks_open`].
     pub banks_are_open: bool,
+    /// The function is known to start as [`super::KernelConvention`] says.
+    pub is_in_kernel: bool,
 }
 
 impl Site<'_> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::idioms::words;
-use super::{Arg, Code, Doubt, Form, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash};
+use super::{Arg, Code, Doubt, EventKind, Form, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash};
 use crate::target::{LaneMask, Name, Op, RegPart};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
@@ -119,7 +119,7 @@ fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
         opaque::labelled_words(code, &format!("input {position}"), reg, &mut operands);
     }
     let inputs: Vec<Temp> = if has_effects {
-        vec![code.push(Operation::Event { name: Name::new(&name), operands }, 32)]
+        vec![code.push(Operation::Event { name: Name::new(&name), kind: EventKind::Barrier, operands }, 32)]
     } else {
         operands.iter().map(|&(_, word)| word).collect()
     };
@@ -137,7 +137,13 @@ fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
 
 impl Code {
     /// Lets the outside see these registers, unit by unit. Gives each thread's count of such events.
-    pub fn show_registers(&mut self, event: &str, registers: &[RegArg], mut operands: Vec<(Name, Temp)>) -> Temp {
+    pub fn show_registers(
+        &mut self,
+        event: &str,
+        kind: EventKind,
+        registers: &[RegArg],
+        mut operands: Vec<(Name, Temp)>,
+    ) -> Temp {
         for register in registers {
             let arg = Arg::Reg(register.clone());
             for (number, (offset, bits)) in words(register.bits).enumerate() {
@@ -147,7 +153,7 @@ impl Code {
                 operands.extend(self.read_at(&arg, offset, bits).map(|word| (label, word)));
             }
         }
-        self.push(Operation::Event { name: Name::new(event), operands: operands.into() }, 32)
+        self.push(Operation::Event { name: Name::new(event), kind, operands: operands.into() }, 32)
     }
 
     /// What a call leaves behind: its results, which follow from `count`, and nothing in the units that it may overwrite.

@@ -87,6 +87,11 @@ pub enum Operation {
         value: Temp,
         thread: Temp,
     },
+    /// Each active thread sends its value. The last sender wins, and a thread to which none sends gets 0.
+    ToThread {
+        value: Temp,
+        thread: Temp,
+    },
     /// Stands for a function that is not modelled.
     Hash(Temp, Temp),
     SlotAddress(Reg),
@@ -98,6 +103,7 @@ pub enum Operation {
     /// Something that the outside sees, with its labelled operands. Its result counts each thread's events of this name.
     Event {
         name: Name,
+        kind: EventKind,
         operands: SmallVec<[(Name, Temp); 2]>,
     },
     /// An effect that is not modelled, after which all that the run does rests on the signature.
@@ -110,6 +116,17 @@ pub enum Operation {
         when: Temp,
         ending: Ending,
     },
+}
+
+/// No store and no other event may move across one that is not plain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Plain,
+    Barrier,
+    /// What was stored from the stack pointer on goes to the callee.
+    Call,
+    /// What was stored over the function's own stack arguments goes to the callee.
+    TailCall,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ mod exec;
 mod lanes;
 mod pins;
 mod pressure;
+mod values;
 
 use ratatui::text::Span;
 
@@ -17,7 +18,7 @@ use crate::view::RowIdx;
 
 /// From left to right.
 const COLUMNS: &[NewColumn] =
-    &[blame::column, exec::column, pressure::column, lanes::column, pins::column, branches::column];
+    &[blame::column, exec::column, pressure::column, lanes::column, pins::column, branches::column, values::column];
 
 /// This is called once for each frame.
 type NewColumn = fn(&PaneView) -> Box<dyn Column>;

@@ -6,16 +6,18 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::file_check::failing_function;
+use super::pass_list::shown_verdict;
 use crate::app::{Action, App, Session, Sighting};
 use crate::check::Severity;
 use crate::lit::Outcome;
 use crate::load::Loaded;
+use crate::simulate::Verdict;
 use crate::trace::{Diagnostic, StageIdx};
 use crate::ui::lines::{padded, wrap};
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Dock, Panel, Response};
 use crate::ui::{Keymap, hints};
-use crate::view::{Pane, Text, Tone, glyphs};
+use crate::view::{Pane, Text, Tone, glyphs, verdict_in_words};
 
 const MOST_ROWS_OF_ONE_TEXT: usize = 4;
 
@@ -70,7 +72,9 @@ fn texts(app: &App, painter: &Painter, screen: Rect) -> Vec<Text> {
     if shown.error.is_some() || !shown.run.diagnostics.is_empty() {
         texts.extend(failure(shown, ""));
     }
-    texts.extend(finding(app));
+    let about_finding = finding(app);
+    let about_runs = verdict(app, &about_finding);
+    texts.extend(about_finding.into_iter().chain(about_runs));
     texts.extend(file_check(session, keymap));
     texts.extend(notice(session, keymap));
     texts
@@ -153,6 +157,17 @@ fn finding(app: &App) -> Vec<Text> {
         texts.push(Text::new(Tone::Dim, format!("  {}", refused.trim())));
     }
     texts
+}
+
+/// What stood in the way of judging this pass, or the difference if no finding has told it.
+fn verdict(app: &App, told: &[Text]) -> Option<Text> {
+    let verdict = shown_verdict(app, app.timeline()?, app.viewport().scene()?.right.at)?;
+    let is_told = |sentence: &str| told.iter().any(|text| text.plain().contains(sentence));
+    match verdict {
+        Verdict::Differs(witness) if !is_told(&witness.sentence) => Some(verdict_in_words(verdict)),
+        Verdict::Unknown(_) => Some(verdict_in_words(verdict)),
+        _ => None,
+    }
 }
 
 fn file_check(session: &Session, keymap: &Keymap) -> Option<Text> {

@@ -1,73 +1,47 @@
 //! The help page: the marks that are on the screen, then the keys, then the other marks.
 
-use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::code::marks_on_screen;
 use crate::app::{Action, App};
-use crate::ui::hints::Hint;
-use crate::ui::keys::Press;
 use crate::ui::legend::{self, Legend, Topic};
 use crate::ui::lines::blank;
 use crate::ui::painter::Painter;
-use crate::ui::panel::{Next, Popup, PopupRoom, Response};
+use crate::ui::panel::Response;
 use crate::ui::theme::Role;
-use crate::ui::widgets::{Page, PopupFrame};
+use crate::ui::widgets::{PopupFrame, Reader};
+use crate::view::glyphs;
 
 const COLUMN_WIDTH: usize = 62;
 const MARK_WIDTH: usize = 13;
 
 pub fn act(action: Action, _app: &mut App) -> Response {
     match action {
-        Action::Help => Response::open(Help::default()),
+        Action::Help => Response::open(Reader::new("help", page)),
         _ => Response::NotMine,
     }
 }
 
-#[derive(Default)]
-struct Help {
-    page: Page,
-}
+fn page(room: Rect, app: &App, painter: &Painter) -> Lines {
+    let target = TargetTraits::of(app);
+    let mut drawn = marks_on_screen(app, painter);
+    let verdicts = app.timeline().and_then(|timeline| app.session().reviews().verdicts_of(timeline));
+    let judged = verdicts.iter().flat_map(|verdicts| &verdicts.stages);
+    drawn.push((Topic::Verdicts, judged.flat_map(|judged| &judged.verdict).map(glyphs::verdict).collect()));
+    let is_on_screen = |legend: &Legend| drawn.iter().any(|(topic, text)| *topic == legend.topic && legend.is_in(text));
+    let mut legends = legend::all();
+    legends.retain(|legend| target.has_marks(legend.topic));
+    let (on_screen, others): (Vec<Legend>, Vec<Legend>) = legends.into_iter().partition(is_on_screen);
 
-impl Popup for Help {
-    fn press(&mut self, press: Press, _app: &mut App) -> Next {
-        self.page.press(press)
+    let mut sections = Vec::new();
+    if !on_screen.is_empty() {
+        sections.push(section(painter, "On this screen", on_screen.iter().map(|legend| legend_row(painter, legend))));
     }
-
-    fn scroll(&mut self, rows: isize) {
-        self.page.scroll(rows);
-    }
-
-    fn hints(&self, _painter: &Painter) -> Vec<Hint> {
-        Page::hints()
-    }
-
-    fn lay_out(&mut self, room: PopupRoom, app: &App, painter: &Painter) {
-        let target = TargetTraits::of(app);
-        let drawn = marks_on_screen(app, painter);
-        let is_on_screen =
-            |legend: &Legend| drawn.iter().any(|(topic, text)| *topic == legend.topic && legend.is_in(text));
-        let mut legends = legend::all();
-        legends.retain(|legend| target.has_marks(legend.topic));
-        let (on_screen, others): (Vec<Legend>, Vec<Legend>) = legends.into_iter().partition(is_on_screen);
-
-        let mut sections = Vec::new();
-        if !on_screen.is_empty() {
-            sections.push(section(
-                painter,
-                "On this screen",
-                on_screen.iter().map(|legend| legend_row(painter, legend)),
-            ));
-        }
-        sections.extend(key_sections(painter, target));
-        sections.extend(mark_sections(painter, &others));
-        let column_count = (PopupFrame::most_width(room.body) / COLUMN_WIDTH).max(1);
-        self.page.lay_out(room.body, "help", side_by_side(&into_columns(sections, column_count)));
-    }
-
-    fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
-        self.page.draw(buffer, painter);
-    }
+    sections.extend(key_sections(painter, target));
+    sections.extend(mark_sections(painter, &others));
+    let column_count = (PopupFrame::most_width(room) / COLUMN_WIDTH).max(1);
+    side_by_side(&into_columns(sections, column_count))
 }
 
 /// What the function's target has. Until that is known, it may have anything.
@@ -75,6 +49,7 @@ impl Popup for Help {
 struct TargetTraits {
     has_exec: bool,
     counts_pressure: bool,
+    can_run: bool,
 }
 
 impl TargetTraits {
@@ -82,16 +57,21 @@ impl TargetTraits {
         let in_view = app.viewport().scene().and_then(|scene| scene.sides().find_map(|side| side.function()));
         let hinted = app.timeline().and_then(|timeline| timeline.hint.architecture);
         let Some(architecture) = in_view.map(|function| function.target.architecture).or(hinted) else {
-            return Self { has_exec: true, counts_pressure: true };
+            return Self { has_exec: true, counts_pressure: true, can_run: true };
         };
         let counts_pressure = !architecture.registers.files().is_empty();
-        Self { has_exec: !architecture.waves.is_empty(), counts_pressure }
+        Self {
+            has_exec: !architecture.waves.is_empty(),
+            counts_pressure,
+            can_run: architecture.semantics.is_modelled(),
+        }
     }
 
     fn has_marks(self, topic: Topic) -> bool {
         match topic {
             Topic::Exec => self.has_exec,
             Topic::Pressure => self.counts_pressure,
+            Topic::Values | Topic::Verdicts => self.can_run,
             _ => true,
         }
     }
@@ -99,6 +79,8 @@ impl TargetTraits {
     fn has_use_for(self, action: Action) -> bool {
         match action {
             Action::Partner | Action::Explain => self.has_exec,
+            Action::Threads | Action::NextThread | Action::PreviousThread => self.can_run && self.has_exec,
+            _ if action.is_about_runs() => self.can_run,
             Action::Peak | Action::Pressure => self.counts_pressure,
             _ => true,
         }
@@ -126,7 +108,9 @@ fn key_sections(painter: &Painter, target: TargetTraits) -> Vec<Lines> {
             let keys: Vec<String> = painter.keymap.keys(described.action).collect();
             rows.push(row(painter, &keys.join(" "), Role::Key, described.help));
         }
-        sections.push(section(painter, group[0].group, rows));
+        if !rows.is_empty() {
+            sections.push(section(painter, group[0].group, rows));
+        }
     }
     sections
 }
@@ -142,6 +126,7 @@ fn mark_sections(painter: &Painter, legends: &[Legend]) -> Vec<Lines> {
         Topic::Exec => "Exec",
         Topic::Lanes => "Lanes, one cell each",
         Topic::Changes => "Changes",
+        Topic::Values | Topic::Verdicts => "Values and verdicts",
         _ => "Other marks",
     };
     let groups = legends.chunk_by(|own, next| title_of(own) == title_of(next));

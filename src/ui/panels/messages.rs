@@ -1,14 +1,13 @@
 //! All that llc said, and all that mirdbg assumed.
 
-use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
 
 use crate::app::{Action, App};
 use crate::load::Loaded;
-use crate::ui::hints::Hint;
-use crate::ui::keys::Press;
 use crate::ui::painter::Painter;
-use crate::ui::panel::{Next, Popup, PopupRoom, Response};
-use crate::ui::widgets::{Page, wrap_for_page};
+use crate::ui::panel::Response;
+use crate::ui::widgets::{Reader, wrap_for_page};
 use crate::view::{Text, Tone};
 
 pub fn act(action: Action, app: &mut App) -> Response {
@@ -19,12 +18,15 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn open_messages(app: &mut App) -> Response {
-    let texts = texts(app.session().latest_attempt());
-    if texts.is_empty() {
+    if texts(app.session().latest_attempt()).is_empty() {
         app.say(Tone::Dim, "there are no messages");
         return Response::Done;
     }
-    Response::open(Messages { texts, page: Page::default() })
+    Response::open(Reader::new("messages", page))
+}
+
+fn page(room: Rect, app: &App, painter: &Painter) -> Vec<Line<'static>> {
+    texts(app.session().latest_attempt()).iter().flat_map(|text| wrap_for_page(text, room, painter)).collect()
 }
 
 fn texts(loaded: &Loaded) -> Vec<Text> {
@@ -45,32 +47,4 @@ fn texts(loaded: &Loaded) -> Vec<Text> {
         texts.push(Text::new(Tone::Note, "note: ").and(Tone::Plain, notice));
     }
     texts
-}
-
-struct Messages {
-    texts: Vec<Text>,
-    page: Page,
-}
-
-impl Popup for Messages {
-    fn press(&mut self, press: Press, _app: &mut App) -> Next {
-        self.page.press(press)
-    }
-
-    fn scroll(&mut self, rows: isize) {
-        self.page.scroll(rows);
-    }
-
-    fn hints(&self, _painter: &Painter) -> Vec<Hint> {
-        Page::hints()
-    }
-
-    fn lay_out(&mut self, room: PopupRoom, _app: &App, painter: &Painter) {
-        let lines = self.texts.iter().flat_map(|text| wrap_for_page(text, room.body, painter)).collect();
-        self.page.lay_out(room.body, "messages", lines);
-    }
-
-    fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
-        self.page.draw(buffer, painter);
-    }
 }

@@ -23,6 +23,7 @@ mod pins;
 mod refusals;
 mod run_lines;
 mod search;
+mod values;
 
 pub use code::{PaneView, ShownSide};
 
@@ -32,6 +33,7 @@ use super::panel::{Panel, Undocked};
 pub fn all() -> Vec<Box<dyn Panel>> {
     vec![
         Box::new(header::Header),
+        Box::new(values::Values::default()),
         Box::new(inspector::Inspector::default()),
         Box::new(banner::Banner::default()),
         Box::new(pass_list::PassList::default()),

@@ -115,9 +115,9 @@ fn the_frames_boilerplate_shows_only_in_exact_lines() {
 fn debug_instructions_are_hidden_and_uncounted_until_a_key_shows_them() {
     let after = "bb.0:\n  S_NOP 0\n  DBG_VALUE 7\n  S_ENDPGM 0";
     let mut ui = Ui::on(log_of(&["bb.0:\n  S_ENDPGM 0", after]), SMALL);
-    ui.lacks("DBG_VALUE").shows("▸pass1 +1 ").shows("1 debug hidden");
+    ui.lacks("DBG_VALUE").shows("▸pass1 ∅ +1 ").shows("1 debug hidden");
     ui.type_text("/DBG_\n").shows("# shows 1 hidden debug instruction");
-    ui.press("#").shows("DBG_VALUE 7").shows("▸pass1 +2 ");
+    ui.press("#").shows("DBG_VALUE 7").shows("▸pass1 ∅ +2 ");
 }
 
 #[test]

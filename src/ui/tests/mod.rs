@@ -4,6 +4,7 @@ mod bearings;
 mod changed_operands;
 mod code;
 mod popups;
+mod values;
 
 use std::collections::HashMap;
 

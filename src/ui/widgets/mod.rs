@@ -8,6 +8,6 @@ mod picker;
 mod prompt;
 
 pub use frame::PopupFrame;
-pub use page::{Page, wrap_for_page};
+pub use page::{Page, Reader, wrap_for_page};
 pub use picker::Picker;
 pub use prompt::{Prompt, refuse};

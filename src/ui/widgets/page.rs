@@ -6,11 +6,12 @@ use ratatui::text::Line;
 use ratatui::widgets::{Paragraph, Widget};
 
 use super::PopupFrame;
+use crate::app::App;
 use crate::ui::hints::Hint;
 use crate::ui::keys::{Press, Typed};
 use crate::ui::lines::wrap;
 use crate::ui::painter::Painter;
-use crate::ui::panel::Next;
+use crate::ui::panel::{Next, Popup, PopupRoom};
 use crate::view::Text;
 
 /// Longer lines of prose are hard to read.
@@ -60,5 +61,43 @@ impl Page {
     pub fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
         self.frame.draw(buffer, painter);
         Paragraph::new(self.visible.clone()).render(self.frame.inner(), buffer);
+    }
+}
+
+/// Gives the lines of a page that has this room.
+type Content = fn(Rect, &App, &Painter) -> Vec<Line<'static>>;
+
+/// A popup that is a page and no more.
+pub struct Reader {
+    title: &'static str,
+    content: Content,
+    page: Page,
+}
+
+impl Reader {
+    pub fn new(title: &'static str, content: Content) -> Self {
+        Self { title, content, page: Page::default() }
+    }
+}
+
+impl Popup for Reader {
+    fn press(&mut self, press: Press, _app: &mut App) -> Next {
+        self.page.press(press)
+    }
+
+    fn scroll(&mut self, rows: isize) {
+        self.page.scroll(rows);
+    }
+
+    fn hints(&self, _painter: &Painter) -> Vec<Hint> {
+        Page::hints()
+    }
+
+    fn lay_out(&mut self, room: PopupRoom, app: &App, painter: &Painter) {
+        self.page.lay_out(room.body, self.title, (self.content)(room.body, app, painter));
+    }
+
+    fn draw(&self, buffer: &mut Buffer, painter: &Painter) {
+        self.page.draw(buffer, painter);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::super::registers::{SCC, SGPR, numbered};
 use super::super::starts_with_any;
-use crate::target::meaning::{Arg, Code, Ending, IntOp, Operation, Phase, RegArg, Site, Temp};
+use crate::target::meaning::{Arg, Code, Ending, EventKind, IntOp, Operation, Phase, RegArg, Site, Temp};
 use crate::target::{Name, Op};
 
 /// What only steers timing, caches or the scheduler.
@@ -82,7 +82,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         "SI_RETURN_TO_EPILOG" => leave(site, code, Ending::HandOver),
         "S_TRAP" | "SIMULATED_TRAP" | "G_TRAP" => code.stuck("the function traps"),
         "SI_CALL" | "SI_CALL_ISEL" | "G_SI_CALL" => {
-            let count = call(site, code)?;
+            let count = call(site, code, EventKind::Call)?;
             code.return_from_call(site, count, &site.implicit_writes);
         }
         _ if starts_with_any(name, &["SI_TCRETURN", "SI_CS_CHAIN"]) => {
@@ -91,7 +91,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
                 code.set_exec(exec);
                 code.end_phase(Phase::Here);
             }
-            call(site, code)?;
+            call(site, code, EventKind::TailCall)?;
             code.end(Ending::HandOver);
         }
         _ => return None,
@@ -215,11 +215,11 @@ fn passed(site: &Site) -> Vec<RegArg> {
 }
 
 fn leave(site: &Site, code: &mut Code, ending: Ending) {
-    code.show_registers(Site::RETURN, &passed(site), Vec::new());
+    code.show_registers(Site::RETURN, EventKind::Plain, &passed(site), Vec::new());
     code.end(ending);
 }
 
-fn call(site: &Site, code: &mut Code) -> Option<Temp> {
+fn call(site: &Site, code: &mut Code, kind: EventKind) -> Option<Temp> {
     let address = code.read(site.source(0)?, 64)?;
-    Some(code.show_registers("a call", &passed(site), vec![(Name::new("the callee's address"), address)]))
+    Some(code.show_registers("a call", kind, &passed(site), vec![(Name::new("the callee's address"), address)]))
 }

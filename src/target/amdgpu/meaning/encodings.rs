@@ -73,7 +73,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         (inputs[0], is_enabled) = (moved, Some(enabled));
     }
     if let Some(condition) = operation.strip_prefix("CMP") {
-        return if is_enabled.is_some() { None } else { compare(site, code, condition, &inputs) };
+        return compare(site, code, condition, &inputs, is_enabled);
     }
     let mut value = compute(site, code, &operation, &inputs, mask.as_ref())?;
     if let Some(is_enabled) = is_enabled {
@@ -147,16 +147,21 @@ fn sdwa_field(selector: i64) -> Option<(u8, u8)> {
     }
 }
 
-fn compare(site: &Site, code: &mut Code, rest: &str, inputs: &[Temp]) -> Option<()> {
+fn compare(site: &Site, code: &mut Code, rest: &str, inputs: &[Temp], is_enabled: Option<Temp>) -> Option<()> {
     let &[a, b] = inputs else { return None };
     let [prefix, condition, type_name] = rest.split('_').collect::<Vec<_>>()[..] else { return None };
-    let holds = if condition == "CLASS" {
+    let mut holds = if condition == "CLASS" {
         code.is_of_class(a, b)?
     } else if type_name.starts_with('F') {
         code.compare_floats(relations(condition)?, a, b)?
     } else {
         code.compare(relations(condition)?, a, b, type_name.starts_with('I'))
     };
+    if let Some(is_enabled) = is_enabled {
+        // A compare has no old value for the threads that DPP leaves out.
+        let unknown = code.undefined(1);
+        holds = code.select(is_enabled, holds, unknown);
+    }
     if prefix.ends_with('X') {
         let mask = code.ballot(holds);
         code.set_exec(mask);

@@ -4,7 +4,9 @@ use super::arithmetic::{self, Options};
 use super::memory::{atomic_operation, in_buffer};
 use super::{floats, lanes};
 use crate::target::meaning::standard::copy;
-use crate::target::meaning::{Arg, Code, Doubt, IntOp, Operation, Signature, Site, Space, Temp, Widening};
+use crate::target::meaning::{
+    Arg, Code, Doubt, IntOp, KERNEL_ARGUMENTS, Operation, Signature, Site, Space, Temp, Widening,
+};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     if let Some(name) = site.intrinsic.strip_prefix("llvm.amdgcn.") {
@@ -85,8 +87,18 @@ fn intrinsic(site: &Site, code: &mut Code, name: &str) -> Option<()> {
             // Passes know that these are small.
             let number =
                 if name.ends_with('x') { code.push(Operation::ThreadNumber, 32) } else { code.constant(0, 32) };
-            let number = code.doubt(number, Doubt::Opaque(Signature::named(site.intrinsic)));
+            let signature = Signature::named(site.intrinsic);
+            let is_known = site.is_in_kernel && name.ends_with('x');
+            let number =
+                code.doubt(number, if is_known { Doubt::Inexact(signature) } else { Doubt::Opaque(signature) });
             code.write(result, number);
+            return Some(());
+        }
+        "kernarg.segment.ptr" if site.is_in_kernel => {
+            // The user may set the register that a later stage reads in its place.
+            let address = code.constant(KERNEL_ARGUMENTS, 64);
+            let address = code.inexact(address, site.intrinsic);
+            code.write(result, address);
             return Some(());
         }
         "ballot" => {

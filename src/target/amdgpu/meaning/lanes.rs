@@ -1,6 +1,7 @@
 //! Instructions through which a thread sees another's registers.
 
-use crate::target::meaning::{Code, IntOp, Operation, Site, Temp};
+use super::super::processors::generation;
+use crate::target::meaning::{Code, Doubt, IntOp, Operation, Signature, Site, Temp};
 use crate::target::{Effects, Op};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
@@ -23,12 +24,30 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             code.write_all_threads(result, 0, value);
             return Some(());
         }
-        (_, "DS_BPERMUTE_B32") => {
+        (_, "DS_BPERMUTE_B32" | "DS_PERMUTE_B32") => {
             let address = code.read(site.named("addr")?, 32)?;
             let address = code.add_constant(address, site.setting("offset"));
-            let (value, thread) = (code.read(site.named("data0")?, 32)?, code.extract(address, 2, 8));
-            or_zero_if_inactive(code, value, thread)
+            let (value, mut thread) = (code.read(site.named("data0")?, 32)?, code.extract(address, 2, 8));
+            // On gfx10 and gfx11, each half of a wave of 64 permutes on its own.
+            if code.threads() == 64 && matches!(generation(site.target.subtarget), Some(10 | 11)) {
+                let (within_half, half) = (code.resize(thread, 5), by_rule(code, |thread| Some(thread / 32)));
+                thread = code.join(within_half, half);
+            }
+            if site.opcode.stem == "DS_PERMUTE_B32" {
+                let thread = in_wave(code, thread);
+                code.push(Operation::ToThread { value, thread }, 32)
+            } else {
+                or_zero_if_inactive(code, value, thread)
+            }
         }
+        // V_MOV_B32_dpp8_gfx10 old, source, three bits for each thread of eight, and whether to read inactive threads
+        _ if site.opcode.name.starts_with("V_MOV_B32_dpp8") => {
+            let (value, selectors) = (code.read(site.source(1)?, 32)?, site.source(2)?.imm()?);
+            let thread = by_rule(code, |thread| Some(thread & !7 | (selectors >> (3 * (thread & 7)) & 7) as u8));
+            let reads_inactive = site.source(3)?.imm()? & 0xFF == 0xEA;
+            if reads_inactive { of_thread(code, value, thread) } else { or_zero_if_inactive(code, value, thread) }
+        }
+        (_, "V_PERMLANE16_SWAP_B32" | "V_PERMLANE32_SWAP_B32") => return swap_rows(site, code),
         (_, "DS_SWIZZLE_B32") => {
             let (value, thread) = (code.read(site.named("addr")?, 32)?, swizzled(code, site.setting("offset") as u16)?);
             or_zero_if_inactive(code, value, thread)
@@ -38,7 +57,9 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             let thread = code.int_with(IntOp::Xor, own, 32);
             of_thread(code, value, thread)
         }
-        (_, "V_PERMLANE16_B32" | "V_PERMLANEX16_B32") => within_rows(site, code)?,
+        (_, "V_PERMLANE16_B32" | "V_PERMLANEX16_B32" | "V_PERMLANE16_VAR_B32" | "V_PERMLANEX16_VAR_B32") => {
+            within_rows(site, code)?
+        }
         _ => return None,
     };
     code.write(result, value);
@@ -98,7 +119,28 @@ fn swizzled(code: &mut Code, pattern: u16) -> Option<Temp> {
     }
 }
 
-fn within_rows(site: &Site, code: &mut Code) -> Option<Temp> {
+/// The odd rows of the first register change places with the even rows of the second.
+fn swap_rows(site: &Site, code: &mut Code) -> Option<()> {
+    let row = if site.opcode.name.contains("16") { 16 } else { 32 };
+    let (first, second) = (code.read(site.source(0)?, 32)?, code.read(site.source(1)?, 32)?);
+    let (partner, is_odd) = (by_rule(code, |own| Some(own ^ row)), by_rule(code, |own| Some(own / row % 2)));
+    let (is_odd, is_there) = (code.resize(is_odd, 1), is_active(code, partner));
+    let is_missing = code.not(is_there);
+    let [from_first, from_second] = [first, second].map(|value| {
+        let moved = of_thread(code, value, partner);
+        code.doubt_if(is_missing, moved, Doubt::Opaque(Signature::named("a swap with a thread that is off")))
+    });
+    let (first, second) = (code.select(is_odd, from_second, first), code.select(is_odd, second, from_first));
+    code.write(site.result(0)?, first);
+    code.write(site.result(1)?, second);
+    Some(())
+}
+
+/// The thread of a row that each thread reads: from a register of its own, or from four bits of two scalars.
+fn column_in_row(site: &Site, code: &mut Code) -> Option<Temp> {
+    if site.opcode.name.contains("_VAR_") {
+        return code.read(site.named("src1")?, 4);
+    }
     let (low, high) = (code.read(site.named("src1")?, 32)?, code.read(site.named("src2")?, 32)?);
     let mut selectors = code.join(low, high);
     if site.banks_are_open {
@@ -106,8 +148,12 @@ fn within_rows(site: &Site, code: &mut Code) -> Option<Temp> {
     }
     let offset = by_rule(code, |thread| Some(4 * (thread & 15)));
     let shifted = code.int(IntOp::ShiftRight, selectors, offset);
+    Some(code.resize(shifted, 4))
+}
+
+fn within_rows(site: &Site, code: &mut Code) -> Option<Temp> {
     let crosses = site.opcode.name.contains("X16");
-    let (column, row) = (code.resize(shifted, 4), by_rule(code, |thread| Some((thread >> 4) ^ u8::from(crosses))));
+    let (column, row) = (column_in_row(site, code)?, by_rule(code, |thread| Some((thread >> 4) ^ u8::from(crosses))));
     let thread = code.join(column, row);
     let value = code.read(site.named("src0")?, 32)?;
     let moved = of_thread(code, value, thread);

@@ -2,7 +2,7 @@
 
 use super::super::contains_any;
 use super::super::processors::generation;
-use crate::target::meaning::{Arg, Code, Doubt, IntOp, Operation, Place, Signature, Site, Space, Temp};
+use crate::target::meaning::{Arg, Code, Doubt, EventKind, IntOp, Operation, Place, Signature, Site, Space, Temp};
 use crate::target::{MemoryAccess, MemoryKind, Name};
 
 /// Stands in for a buffer's stride, so that different indices never meet.
@@ -244,9 +244,7 @@ fn export(site: &Site, code: &mut Code) -> Option<()> {
             operands.push((Name::new(&format!("channel {position}")), code.read(site.named(name)?, 32)?));
         }
     }
-    code.push(
-        Operation::Event { name: Name::new(&format!("the export to target {}", site.setting("tgt"))), operands },
-        32,
-    );
+    let name = Name::new(&format!("the export to target {}", site.setting("tgt")));
+    code.push(Operation::Event { name, kind: EventKind::Plain, operands }, 32);
     Some(())
 }

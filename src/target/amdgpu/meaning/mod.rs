@@ -10,10 +10,10 @@ mod memory;
 mod moves;
 mod scalar;
 
-use super::Amdgpu;
 use super::registers::{EXEC, M0, SCC, SGPR, VCC, VGPR, numbered, pointer_bits};
-use crate::target::meaning::{Arg, Code, Semantics, Site, Space, Temp};
-use crate::target::{MemoryKind, Opcode, Reg};
+use super::{Amdgpu, contains_any};
+use crate::target::meaning::{Arg, Code, KernelConvention, Semantics, Site, Space, Temp};
+use crate::target::{MemoryKind, Opcode, Reg, Registers};
 
 impl Semantics for Amdgpu {
     fn is_modelled(&self) -> bool {
@@ -79,6 +79,21 @@ impl Semantics for Amdgpu {
             MemoryKind::Scratch => Some(false),
             _ => None,
         }
+    }
+
+    fn kernel_convention(&self) -> Option<KernelConvention> {
+        Some(KernelConvention {
+            names: &["amdgpu_kernel", "spir_kernel"],
+            thread_number: self.physical("vgpr0")?.reg,
+            // Without one of these systems, nine words about the grid come first.
+            first_offset: |triple| if contains_any(triple, &["amdhsa", "amdpal", "mesa3d"]) { 0 } else { 36 },
+            // (dereferenceable invariant load (s64) from %ir.out.kernarg.offset, addrspace 4), or with no pointer at -O0
+            loads_argument: |memory| {
+                let names_no_other = !memory.contains(" from ") || memory.contains(" from constant-pool");
+                let is_constant = memory.contains("dereferenceable invariant load") && memory.contains("addrspace 4");
+                memory.contains(".kernarg.") || is_constant && names_no_other
+            },
+        })
     }
 
     fn leaves_banks_open(&self, pass: &str) -> bool {

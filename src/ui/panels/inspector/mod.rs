@@ -37,7 +37,10 @@ impl Panel for Inspector {
             self.rows = whole_line(app, painter, width, reserved, usize::from(screen.height / 3));
             self.rows.resize(self.rows.len().max(reserved), Line::default());
         }
-        self.rows.extend(words(app, painter, width));
+        // On a low screen, the values take the place of the words.
+        if !app.switches.values || screen.height >= 30 {
+            self.rows.extend(words(app, painter, width));
+        }
         Dock::Bottom(self.rows.len() as u16)
     }
 

@@ -20,7 +20,8 @@ const MARKER_WIDTH: usize = 2;
 const PLOT_WIDTH: usize = 6;
 const BORDERS_WIDTH: usize = 2;
 const LEAST_NAME_WIDTH: usize = 12;
-const USUAL_SUMMARY_WIDTH: usize = 12;
+/// With the verdict.
+const USUAL_SUMMARY_WIDTH: usize = 14;
 /// Two names that start and end alike can still be told apart.
 const LEAST_SHORTENED_NAME: usize = 16;
 

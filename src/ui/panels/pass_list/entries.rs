@@ -4,6 +4,7 @@ use ratatui::text::Line;
 
 use crate::app::{App, Left};
 use crate::diff::Summary;
+use crate::simulate::Verdict;
 use crate::trace::{StageIdx, Timeline};
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
@@ -46,6 +47,12 @@ pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
     entries
 }
 
+/// On a target that is not modelled, every pass would have the same mark.
+pub fn shown_verdict<'a>(app: &'a App, timeline: &Timeline, stage: StageIdx) -> Option<&'a Verdict> {
+    let is_modelled = timeline.hint.likely_architecture().semantics.is_modelled();
+    app.session().reviews().verdict_at(timeline, stage).filter(|_| is_modelled)
+}
+
 pub fn longest_changed_label(timeline: &Timeline) -> usize {
     timeline.changed_stages().map(|stage| timeline.stages[stage].label().len()).max().unwrap_or(0)
 }
@@ -57,6 +64,9 @@ pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: Sta
     let mut name = Line::from(painter.span(role, shorten(&own.label(), most)));
     if let Some(severity) = app.session().reviews().gravest_at(timeline, stage) {
         name.push_span(painter.toned(severity.into(), format!(" {}", glyphs::severity(severity))));
+    }
+    if let Some(verdict) = shown_verdict(app, timeline, stage) {
+        name.push_span(painter.toned(verdict.into(), format!(" {}", glyphs::verdict(verdict))));
     }
     if app.pairing().is_some_and(|pairing| pairing.differs[stage]) {
         name.push_span(painter.span(Role::Warning, " ≠"));

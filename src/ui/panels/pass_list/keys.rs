@@ -1,6 +1,6 @@
 //! The keys that choose the stages in the two panes.
 
-use super::entries::{is_of_interest, longest_changed_label, summary_at};
+use super::entries::{is_of_interest, longest_changed_label, shown_verdict, summary_at};
 use crate::app::{Action, App, Choice, Direction, Item, Left, List};
 use crate::mir::indices;
 use crate::plan::InputKind;
@@ -9,7 +9,10 @@ use crate::ui::panel::Response;
 use crate::ui::panels::findings::severity_mark;
 use crate::ui::panels::refusals;
 use crate::ui::widgets::Picker;
-use crate::view::{Text, Tone};
+use crate::view::{Text, Tone, glyphs, verdict_in_words};
+
+/// With the marks and spaces around a pass's name.
+const SUMMARY_WIDTH: usize = 22;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stops {
@@ -67,12 +70,18 @@ fn pick_pass(app: &mut App) -> Response {
     for (at, stage) in timeline.stages.iter_enumerated() {
         let label = stage.label();
         let mark = severity_mark(reviews.gravest_at(timeline, at));
-        let text = if app.shows_change(timeline, at) {
+        let mut text = if app.shows_change(timeline, at) {
             mark.and(Tone::Plain, format!("{label:width$}  {}", summary_at(app, timeline, at)))
         } else {
             mark.and(Tone::Dim, format!("{label:width$}  unchanged"))
         };
-        items.push(Item::new(text, Choice::Stage(at)).named(label).with_note(&stage.pass.title));
+        let mut note = stage.pass.title.clone();
+        if let Some(verdict) = shown_verdict(app, timeline, at) {
+            let padding = (width + SUMMARY_WIDTH).saturating_sub(text.char_count());
+            text = text.and(verdict.into(), format!("{:padding$} {} {}", "", glyphs::verdict(verdict), verdict.name()));
+            note = format!("{note}. {}", verdict_in_words(verdict).plain());
+        }
+        items.push(Item::new(text, Choice::Stage(at)).named(label).with_note(note));
     }
     if app.session().info().stops_early {
         items.push(Item::new(Text::new(Tone::Note, "  go on to assembly (asm)"), Choice::GoOn));

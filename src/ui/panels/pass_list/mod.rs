@@ -10,6 +10,8 @@ use ratatui::layout::{Position, Rect};
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Widget};
 
+pub use entries::shown_verdict;
+
 use crate::app::{Action, App, Choice, Direction};
 use crate::ui::lines::padded;
 use crate::ui::painter::Painter;
