@@ -2,7 +2,7 @@
 
 use super::access::Accesses;
 use crate::mir::{Function, RegOperand, Traits};
-use crate::target::{Implied, LaneMask, Reg, RegPart};
+use crate::target::{Effects, Implied, LaneMask, Reg, RegPart};
 
 pub fn defined_units(function: &Function, accesses: &Accesses) -> Vec<(Reg, LaneMask)> {
     let properties = &function.body.properties;
@@ -15,7 +15,7 @@ pub fn defined_units(function: &Function, accesses: &Accesses) -> Vec<(Reg, Lane
         let holds_return_address = convention.return_address().is_some_and(|part| part.touches(unit, LaneMask::ALL));
         if is_given_everything
             || convention.is_reserved(unit)
-            || holds_return_address && is_never_written(accesses, unit)
+            || holds_return_address && is_never_written(function, accesses, unit)
         {
             units.push((unit, LaneMask::lane(0)));
         }
@@ -40,7 +40,9 @@ fn implied_registers(function: &Function, accesses: &Accesses) -> Vec<RegPart> {
         for register in read.filter(|&register| convention.may_imply(register)) {
             let is_implied = match convention.implies(register, instr.opcode, has_calls) {
                 Implied::No => false,
-                Implied::IfNeverWritten => register.pieces().all(|(unit, _)| is_never_written(accesses, unit)),
+                Implied::IfNeverWritten => {
+                    register.pieces().all(|(unit, _)| is_never_written(function, accesses, unit))
+                }
                 Implied::Yes => true,
             };
             if is_implied {
@@ -51,6 +53,8 @@ fn implied_registers(function: &Function, accesses: &Accesses) -> Vec<RegPart> {
     implied
 }
 
-fn is_never_written(accesses: &Accesses, unit: Reg) -> bool {
-    accesses.of_reg(unit).all(|access| access.write.is_empty())
+/// Inline assembly may list any register among its clobbers, a reserved one too.
+fn is_never_written(function: &Function, accesses: &Accesses, unit: Reg) -> bool {
+    let mut writes = accesses.of_reg(unit).filter(|access| access.write.any());
+    writes.all(|write| function.instr(write.at).opcode.has(Effects::INLINE_ASSEMBLY))
 }

@@ -13,9 +13,9 @@ use smallvec::SmallVec;
 
 use super::access::Var;
 use super::lane_set::lanes_in;
-use super::{Analysed, Source, Transfer};
+use super::{Analysed, Source, Transfer, passed_on};
 use crate::mir::{BlockIdx, Instr, InstrIdx};
-use crate::target::{LaneMask, Op, Reg, RegPart};
+use crate::target::{Effects, LaneMask, Op, Reg, RegPart};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Vacancy {
@@ -199,8 +199,15 @@ impl Walk<'_> {
                 return;
             }
             _ => {
-                if let Some(holes) = report {
-                    self.report_reads(at, state, holes);
+                let passed = passed_on(function, instr);
+                if let Some(holes) = report
+                    && passed.as_ref().is_none_or(|passed| passed.computes_too)
+                {
+                    self.report_reads(at, state, passed.as_ref().map_or(&[], |passed| &passed.transfers), holes);
+                }
+                if let Some(passed) = passed {
+                    self.carry(instr, &passed.transfers, state);
+                    return;
                 }
                 Vacancy::default()
             }
@@ -258,10 +265,18 @@ impl Walk<'_> {
         }
     }
 
-    fn report_reads(&self, at: InstrIdx, state: &State, holes: &mut Holes) {
+    /// It does not compute from the sources of `passed`.
+    fn report_reads(&self, at: InstrIdx, state: &State, passed: &[Transfer], holes: &mut Holes) {
         let function = &*self.stage.function;
         let instr = function.instr(at);
+        if instr.opcode.has(Effects::ONLY_KEEPS) {
+            return;
+        }
         for operand in instr.reads() {
+            // A piece of an expanded copy names the whole tuple.
+            if !passed.is_empty() && operand.is_implicit() && function.is_vector(operand.reg) {
+                continue;
+            }
             // This only carries the other threads along, and perhaps an SGPR that is saved for the caller:
             // $vgpr40 = V_WRITELANE_B32 $sgpr36, 0, $vgpr40
             if instr.op == Op::WriteLane && (operand.reg.is_unit() || function.is_vector(operand.reg)) {
@@ -275,7 +290,20 @@ impl Walk<'_> {
             {
                 part = wave.used_part(part);
             }
-            let vacancy = self.read(state, part);
+            let mut vacancy = self.read(state, part);
+            if vacancy.is_none() || instr.opcode.has(Effects::INDEXES_TUPLE) && vacancy.surely != part.own_index() {
+                continue;
+            }
+            for (number, lane) in (0..part.lane_count()).map(|number| (number, LaneMask::lane(number))) {
+                let is_passed =
+                    passed.iter().filter_map(|own| own.from.lanes()).any(|from| from.overlaps(part.select(lane)));
+                // A 16-bit value is widened by reading its whole register, with whatever is in the other half.
+                let is_widened =
+                    !vacancy.maybe.halves_of(number).is_empty() && !vacancy.maybe.contains(part.own_index() & lane);
+                if is_passed || is_widened {
+                    vacancy = vacancy.only(!lane);
+                }
+            }
             if !vacancy.is_none() {
                 holes.reads.push(VacantRead { at, part, is_implicit: operand.is_implicit(), vacancy });
             }

@@ -9,6 +9,7 @@ mod holes;
 mod lane_set;
 mod liveness;
 mod moves;
+mod passing;
 mod pressure;
 
 use std::sync::{Arc, OnceLock};
@@ -17,6 +18,7 @@ pub use cells::Cell;
 pub use holes::{Holes, VacantRead};
 pub use liveness::Liveness;
 pub use moves::{Moves, Source, Transfer};
+pub use passing::passed_on;
 pub use pressure::{Pressure, Pressures};
 
 use crate::mir::{Cfg, Function};

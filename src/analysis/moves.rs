@@ -1,6 +1,6 @@
 //! Instructions that only carry values about: copies, tuple builders, spills and reloads.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::mir::{Function, Instr, InstrIdx, Operand, OperandKind, RegFlags, Traits};
@@ -61,6 +61,8 @@ pub struct Spill<'a> {
 /// Knows which stack slots are spill slots: those that nothing but spills and reloads touch.
 pub struct Moves {
     spill_slots: FxHashSet<Reg>,
+    /// For a slot whose memory operands leave out the offset within it: the instructions' offset of its start.
+    slot_starts: FxHashMap<Reg, i64>,
 }
 
 impl Moves {
@@ -69,7 +71,7 @@ impl Moves {
         let mut escaped = FxHashSet::default();
         for at in function.instrs_with(Traits::NAMES_SLOT) {
             let instr = function.instr(at);
-            match (instr.op, as_spill(function, instr)) {
+            match (instr.op, as_spill(function, instr, &FxHashMap::default())) {
                 (Op::Bundle | Op::Debug, _) => {}
                 // A frame access that is never stored to here reads an argument.
                 (Op::Scratch { store: false }, Some(_)) => {}
@@ -83,11 +85,11 @@ impl Moves {
             }
         }
         spill_slots.retain(|slot| !escaped.contains(slot));
-        Self { spill_slots }
+        Self { spill_slots, slot_starts: slot_starts(function) }
     }
 
     pub fn spill<'a>(&self, function: &Function, instr: &'a Instr) -> Option<Spill<'a>> {
-        as_spill(function, instr).filter(|spill| self.spill_slots.contains(&spill.slot.reg))
+        as_spill(function, instr, &self.slot_starts).filter(|spill| self.spill_slots.contains(&spill.slot.reg))
     }
 
     /// What the instruction carries, in order. Empty if it computes something. PHIs are left to the caller.
@@ -150,18 +152,62 @@ impl Moves {
     }
 }
 
-/// `None` if the target does not model the index.
+/// With an index that is not modelled, or is written as a number, it is not known where the value goes.
 fn insertion(function: &Function, instr: &Instr, value: &Operand, index: &Operand) -> Option<Transfer> {
-    let OperandKind::SubregIndex(index) = index.kind else { return None };
-    Some(Transfer { to: function.result_part(instr)?.select(index), from: Source::of(function, value) })
+    let result = function.result_part(instr)?;
+    match index.kind {
+        OperandKind::SubregIndex(index) => {
+            Some(Transfer { to: result.select(index), from: Source::of(function, value) })
+        }
+        _ if function.target.registers().are_modelled() => Some(Transfer { to: result, from: Source::Opaque }),
+        _ => None,
+    }
+}
+
+/// Some spill code names only the slot for each of its words: `… $sgpr32, 4 :: (store (s32) into %stack.0)`.
+fn slot_starts(function: &Function) -> FxHashMap<Reg, i64> {
+    let mut accesses: FxHashMap<Reg, Vec<&Instr>> = FxHashMap::default();
+    for at in function.instrs_with(Traits::NAMES_SLOT).filter(|&at| matches!(function.op(at), Op::Scratch { .. })) {
+        if let Some((slot, _)) = function.instr(at).memory_slot() {
+            accesses.entry(slot).or_default().push(function.instr(at));
+        }
+    }
+    let base = |instr: &Instr| Some(instr.operand("soffset").or(instr.operand("saddr"))?.reg()?.reg);
+    let mut starts = FxHashMap::default();
+    let mut frame = None;
+    for (slot, instrs) in accesses {
+        // A register that is not reserved may hold another address at each access.
+        let has_one_base =
+            |instr: &&Instr| base(instr) == base(instrs[0]) && base(instr).is_none_or(|reg| function.is_reserved(reg));
+        if !instrs.iter().all(|instr| has_one_base(instr) && instr.memory_operands[0].offset == 0) {
+            continue;
+        }
+        let offsets = instrs.iter().filter_map(|instr| instr.operand("offset")?.imm());
+        let (Some(first), Some(last)) = (offsets.clone().min(), offsets.max()) else { continue };
+        if first == last {
+            continue;
+        }
+        let object =
+            frame.get_or_insert_with(|| function.body.tables().frame).iter().find(|object| object.slot == slot);
+        if object.and_then(|object| object.size).is_some_and(|size| last.abs_diff(first) < size) {
+            starts.insert(slot, first);
+        }
+    }
+    starts
 }
 
 /// The instruction as a spill or reload, whatever else touches its slot.
-fn as_spill<'a>(function: &Function, instr: &'a Instr) -> Option<Spill<'a>> {
+fn as_spill<'a>(function: &Function, instr: &'a Instr, slot_starts: &FxHashMap<Reg, i64>) -> Option<Spill<'a>> {
     let (slot, first_lane) = match instr.op {
         Op::Spill { .. } => (instr.slot_operands().next()?, 0),
         // Before frame lowering these opcodes, with a slot for an address, access local variables.
-        Op::Scratch { .. } if instr.slot_operands().next().is_none() => instr.memory_slot()?,
+        Op::Scratch { .. } if instr.slot_operands().next().is_none() => {
+            let (slot, lane) = instr.memory_slot()?;
+            match slot_starts.get(&slot) {
+                Some(start) => (slot, u8::try_from((instr.operand("offset")?.imm()? - start) / 4).ok()?),
+                None => (slot, lane),
+            }
+        }
         _ => return None,
     };
     let register = instr.operands.first()?;

@@ -19,8 +19,8 @@ type Faults = Arc<[(Rule, Fault)]>;
 
 pub struct Checker {
     rules: RuleSet,
-    /// By the stage before, and the stage itself.
-    faults: Memo<(Option<Fingerprint>, Fingerprint), Faults>,
+    /// By the stage before, and the stage itself, and whether the user wrote the first stage.
+    faults: Memo<(Option<Fingerprint>, Fingerprint, bool), Faults>,
 }
 
 impl Checker {
@@ -35,7 +35,7 @@ impl Checker {
     /// All that the rules say about one changed stage.
     pub fn faults(&self, model: &Model, timeline: &Timeline, stage: StageIdx) -> Faults {
         let key_before = stage.previous().map(|before| timeline.stages[before].key);
-        self.faults.get((key_before, timeline.stages[stage].key), 1, || {
+        self.faults.get((key_before, timeline.stages[stage].key, timeline.source.is_some()), 1, || {
             let mut faults = self.run_rules(model, timeline, stage);
             faults.retain(|&(rule, _)| self.rules.has(rule));
             faults.into()

@@ -38,8 +38,17 @@ pub(super) enum Nature {
     Ordinary,
     /// The value is undefined on purpose. This is never reported, and silences the warnings that it later gives rise to.
     Excused,
+    /// Even as an error, it is only what an [`Self::Excused`] one on the same instruction has become.
+    Excusable,
     /// The rule could not look. This is reported as `not-checked`.
     Limit,
+}
+
+impl Nature {
+    pub(super) fn is_like(self, other: Self) -> bool {
+        let plain = |nature: Self| if nature == Self::Excusable { Self::Ordinary } else { nature };
+        plain(self) == plain(other)
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -63,6 +63,11 @@ impl<'a> Subject<'a> {
         self.previous.get_or_init(find).as_ref()
     }
 
+    /// Whether this is where a log starts, at some pass after instruction selection.
+    pub fn lacks_history(&self) -> bool {
+        self.position == StageIdx::FIRST && self.timeline.source.is_none() && self.timeline.compiled
+    }
+
     /// The instructions that can run.
     pub fn instrs(&self) -> impl Iterator<Item = InstrIdx> {
         let blocks = self.function.block_indices().filter(|&block| self.stage.cfg().is_reachable(block));

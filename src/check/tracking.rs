@@ -24,7 +24,7 @@ impl Tracked {
     fn covers(&self, rule: Rule, fault: &Fault) -> bool {
         let first = &self.finding.fault;
         if first.nature == Nature::Excused {
-            return fault.severity < Severity::Error && self.has_line_of(fault);
+            return (fault.severity < Severity::Error || fault.nature == Nature::Excusable) && self.has_line_of(fault);
         }
         let outgrew_note = first.severity == Severity::Note && fault.severity > Severity::Note;
         let shares_line = rule.family() == Family::Limits || fault.lines().any(|line| self.lines.contains(&line));
@@ -35,7 +35,7 @@ impl Tracked {
     fn may_have_become(&self, rule: Rule, fault: &Fault, previous_stage: StageIdx) -> bool {
         self.finding.last_seen() == previous_stage
             && self.finding.rule == rule
-            && self.finding.fault.nature == fault.nature
+            && self.finding.fault.nature.is_like(fault.nature)
             && self.finding.fault.severity >= fault.severity
             && rule.family() != Family::Transition
     }

@@ -79,6 +79,9 @@ impl Batch<'_> {
         let query = Query::parse(register)?;
         let (loaded, selection) = self.load(request, Work::default())?;
         let count = report::refs(&mut self.out, &self.reviewer.model, &selection, &query)?;
+        for note in report::numbering_notes(&self.reviewer.model, &selection, register) {
+            tell(format!("note: {note}"));
+        }
         if count == 0 {
             tell(format!("no instruction names `{register}` at that stage; -p chooses another"));
         }
@@ -99,6 +102,12 @@ impl Batch<'_> {
         let other = load::load(other_request, |_| {});
         if let Some(error) = &other.error {
             bail!("the other run: {error}");
+        }
+        if loaded.is_broken() || other.is_broken() {
+            let status = tell_about_run(other_request, &other);
+            let which = if other.is_broken() { "other" } else { "first" };
+            tell(format!("nothing was compared, since the llc of the {which} run failed before its first pass"));
+            return self.finish(request, loaded, status);
         }
         let all_functions = request.focus.is_none();
         let count = report::compare(&mut self.out, &self.reviewer.model, &selection, [&loaded, &other], all_functions)?;

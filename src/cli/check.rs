@@ -189,6 +189,12 @@ fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Res
     let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name, &repeat)?;
 
     let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();
+    if let Some(target) = reviewer.target_without_rules(selection.functions.iter().map(|selected| &*selected.timeline))
+    {
+        notices.push(format!(
+            "{name}: note: no rule of mirdbg's applies to {target}, so only what llc reports is checked"
+        ));
+    }
     // With llc's own rules switched off, a run that failed would look clean.
     if loaded.info.failed
         && tally.errors == 0

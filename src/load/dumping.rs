@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use color_eyre::eyre::Result;
+use color_eyre::eyre::{Result, bail};
 
 use super::{Compiler, failure, stream};
 use crate::llc::{Args, End};
 use crate::text::{LogLines, printable};
-use crate::trace::{DiagnosticKind, Recorder, Run, Scope, Splitter, StageIdx};
+use crate::trace::{DiagnosticKind, Recorder, Run, Scope, Splitter, StageIdx, looks_like_log};
 
 const MOST_WARNINGS: usize = 5;
 
@@ -21,8 +21,17 @@ pub struct Dumped {
 }
 
 /// Runs llc with `args`, which ask for dumps, and records those, its diagnostics and its result after `earlier`.
-pub fn run(compiler: &Compiler, args: &Args, earlier: Run, scope: Scope, on_progress: impl Fn(&Run)) -> Result<Dumped> {
+pub fn run(
+    compiler: &Compiler,
+    args: &Args,
+    earlier: Run,
+    mut scope: Scope,
+    on_progress: impl Fn(&Run),
+) -> Result<Dumped> {
     let wants_output = !scope.skip_mir && !args.has("o");
+    // With a filter, `-print-after-all` says nothing of the other functions, and the wanted one may have no code.
+    let prints_always = !scope.skip_mir && (args.has("print-changed") || !args.has("filter-print-funcs"));
+    scope.watches_outliner = args.has("print-changed") && (args.has("print-before-all") || args.has("print-before"));
     let mut recorder = Recorder::new(earlier, scope);
     let mut splitter = Splitter::for_llc();
     let mut read_result = Ok(());
@@ -30,6 +39,9 @@ pub fn run(compiler: &Compiler, args: &Args, earlier: Run, scope: Scope, on_prog
         let mut lines = LogLines::new(stderr);
         read_result = stream::record_lines(&mut lines, &mut splitter, &mut recorder, compiler.cancel(), &on_progress);
     })?;
+    if prints_always && !splitter.has_seen_dumps() {
+        explain_missing_dumps(compiler, finished.end, &String::from_utf8_lossy(&finished.stdout))?;
+    }
     splitter.loose_ends(&mut |event| recorder.record(event));
     failure::name_failed_passes(&mut recorder, compiler, args);
     failure::explain_end(&mut recorder, finished.end);
@@ -46,6 +58,25 @@ pub fn run(compiler: &Compiler, args: &Args, earlier: Run, scope: Scope, on_prog
         notices.push(error.to_string());
     }
     Ok(Dumped { run: recording.run, notices, end: finished.end, stdout: finished.stdout })
+}
+
+/// Without this, a run whose dumps are lost would look like one in which no pass changes or breaks anything.
+fn explain_missing_dumps(compiler: &Compiler, end: End, stdout: &str) -> Result<()> {
+    let llc = compiler.llc().path.display();
+    if stdout.lines().any(looks_like_log) {
+        bail!("{llc} wrote its dumps to standard output; if it is a wrapper, let it keep standard error apart");
+    }
+    let has_machine_code = wrote_code(stdout) || stdout.starts_with("---") && stdout.contains("\n  bb.");
+    if end == End::Exited(0) && has_machine_code {
+        bail!(
+            "{llc} compiled the file but printed no dump; if it is a wrapper, let it pass on all flags and standard error"
+        );
+    }
+    Ok(())
+}
+
+pub fn wrote_code(assembly: &str) -> bool {
+    assembly.contains("-- End function") || assembly.contains("func_end")
 }
 
 fn warnings(stray_lines: &[String]) -> Vec<String> {

@@ -14,6 +14,9 @@ use crate::trace::{Recorder, Recording, Run, Scope, Splitter};
 pub fn load(context: &Context, reader: impl Read, loaded: &mut Loaded) -> Result<()> {
     let mut log = Log::start(context, reader, loaded);
     let result = log.read_on(context);
+    if log.recorder.has_diff_dumps() {
+        return result;
+    }
     let recording = recording_at_end(&log.splitter, log.recorder);
     loaded.take_run(recording.run, recording.notices);
     result?;
@@ -73,7 +76,16 @@ impl<R: Read> Log<R> {
 
     fn read_on(&mut self, context: &Context) -> Result<()> {
         let on_progress = |run: &Run| context.publisher.publish_progress(run);
-        stream::record_lines(&mut self.lines, &mut self.splitter, &mut self.recorder, context.cancel, &on_progress)
+        let result =
+            stream::record_lines(&mut self.lines, &mut self.splitter, &mut self.recorder, context.cancel, &on_progress);
+        if self.recorder.has_diff_dumps() {
+            bail!(
+                "{}: the log is in the form of -print-changed=diff or =cdiff, which mirdbg does not read; \
+                 make it with plain -print-changed",
+                context.request.input.name()
+            );
+        }
+        result
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use color_eyre::eyre::Result;
 
 use super::collector::{Collector, Stretch};
-use super::dumping::Dumped;
+use super::dumping::{self, Dumped};
 use super::loading::Context;
 use super::second_opinion::SecondOpinion;
 use super::{Captured, Compiler, Loaded, advice};
@@ -281,6 +281,5 @@ impl Start {
 }
 
 fn wrote_code(captured: &Captured) -> bool {
-    let assembly = String::from_utf8_lossy(&captured.stdout);
-    assembly.contains("-- End function") || assembly.contains("func_end")
+    dumping::wrote_code(&String::from_utf8_lossy(&captured.stdout))
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::{BlockIdx, Function};
+use super::{BlockIdx, Function, Traits};
+use crate::target::{BitOp, Op};
 
 index_vec::define_index_type! {
     pub struct LoopIdx = u32;
@@ -43,19 +44,47 @@ impl Cfg {
             Self { order, reachable_count, rank, loops: IndexVec::new(), innermost: index_vec![None; block_count] };
         // Going backwards finds inner loops first.
         for position in (0..reachable_count).rev() {
-            cfg.find_loop_headed_by(function, cfg.order[position]);
+            cfg.find_loops_headed_by(function, cfg.order[position]);
         }
         cfg
     }
 
-    /// Walks back from the latches to the header. An irreducible cycle counts as a loop headed by its first block.
-    fn find_loop_headed_by(&mut self, function: &Function, header: BlockIdx) {
-        let mut work = self.predecessors_below(function, header, header);
-        if work.is_empty() {
-            return;
+    /// An inner loop that threads leave one by one may have lost its own header to the loop around it.
+    fn find_loops_headed_by(&mut self, function: &Function, header: BlockIdx) {
+        let mut latches = self.predecessors_below(function, header, header);
+        latches.sort_by_key(|&latch| self.rank[latch]);
+        for (position, &latch) in latches.iter().enumerate() {
+            let later = &latches[position + 1..];
+            if later.is_empty()
+                || takes_threads_out(function, latch) && self.leads_to_all(function, latch, later, header)
+            {
+                self.find_loop(function, header, latches[..=position].to_vec());
+            }
         }
+    }
+
+    /// Whether each of `ends` can be reached from `start` without going through `header`.
+    fn leads_to_all(&self, function: &Function, start: BlockIdx, ends: &[BlockIdx], header: BlockIdx) -> bool {
+        let (mut seen, mut work) = (BTreeSet::from([header]), vec![start]);
+        while let Some(block) = work.pop() {
+            work.extend(
+                function
+                    .block(block)
+                    .successors
+                    .iter()
+                    .filter(|&&next| self.rank[next] > self.rank[header] && seen.insert(next)),
+            );
+        }
+        ends.iter().all(|end| seen.contains(end))
+    }
+
+    /// Walks back from the latches to the header. An irreducible cycle counts as a loop headed by its first block.
+    fn find_loop(&mut self, function: &Function, header: BlockIdx, mut work: Vec<BlockIdx>) {
         let this = self.loops.push(Loop { header, parent: None });
-        self.innermost[header] = Some(this);
+        match self.loops_around(header).last() {
+            Some(inner) => self.loops[inner].parent = Some(this),
+            None => self.innermost[header] = Some(this),
+        }
         while let Some(block) = work.pop() {
             let entered_at = match self.loops_around(block).last() {
                 Some(outermost) if outermost == this => continue,
@@ -144,6 +173,14 @@ impl Cfg {
             waiting.extend(changed.drain(..).map(|block| self.rank[block]));
         }
     }
+}
+
+/// `SI_LOOP`, or `$exec = S_ANDN2_B64 $exec, %left` and a branch on exec.
+fn takes_threads_out(function: &Function, block: BlockIdx) -> bool {
+    let has = |wanted: &[Op]| function.instrs_of(block).any(|at| wanted.contains(&function.op(at)));
+    let last_write = function.instrs_of(block).rfind(|&at| function.has(at, Traits::WRITES_EXEC));
+    let removes = last_write.is_some_and(|at| matches!(function.op(at), Op::Logic(BitOp::ANDN2 | BitOp::XOR)));
+    has(&[Op::Loop]) || removes && has(&[Op::BranchIfAnyThread])
 }
 
 fn post_order(function: &Function, seen: &mut IndexVec<BlockIdx, bool>) -> Vec<BlockIdx> {

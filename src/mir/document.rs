@@ -3,10 +3,12 @@
 //! This reads the few keys that matter line by line, not through a YAML parser: llc accepts files that strict YAML
 //! refuses, and a file that llc refuses must still be shown.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
 
+use super::grammar::balanced_length;
 use super::tables::{FrameObject, block_numbers};
 use super::{Body, Interner, LineIdx, Properties};
 use crate::target::{Name, Reg};
@@ -74,8 +76,10 @@ fn function(part: &[NumberedLine], interner: &mut Interner) -> Option<SourceFunc
         } else if section != "body" {
             tables.read(section, line);
         } else if !line.starts_with(';') {
-            lines.push(interner.line(without_comment(line)));
-            line_numbers.push(number);
+            for statement in statements(&without_comments(line)) {
+                lines.push(interner.line(statement));
+                line_numbers.push(number);
+            }
         }
     }
     let properties = Properties { file_syntax: true, ..tables.properties };
@@ -173,18 +177,65 @@ fn scalar(value: &str) -> String {
     value.split(" #").next().unwrap_or_default().trim_end().to_owned()
 }
 
-fn without_comment(line: &str) -> &str {
-    let mut quoted = false;
-    let comment = line.find(|c| {
-        quoted ^= c == '"';
-        c == ';' && !quoted
-    });
-    line[..comment.unwrap_or(line.len())].trim_end()
+/// A comment that explains an operand stays, as llc prints those too: `1 /* sideeffect */,`.
+fn without_comments(line: &str) -> Cow<'_, str> {
+    let mut is_quoted = false;
+    for (at, symbol) in line.char_indices() {
+        is_quoted ^= symbol == '"';
+        let (before, rest) = line.split_at(at);
+        if is_quoted {
+            continue;
+        }
+        if symbol == ';' {
+            return before.trim_end().into();
+        }
+        if let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
+            let (before, after) = (before.trim_end(), after.trim_start());
+            let follows_number = before.ends_with(|last: char| last.is_ascii_digit());
+            if !(follows_number && (after.is_empty() || after.starts_with([',', ';']))) {
+                return format!("{before} {}", without_comments(after)).trim().to_owned().into();
+            }
+        }
+    }
+    line.into()
+}
+
+/// An instruction may stand on the line of a block's header, or of a brace of its bundle.
+fn statements(mut line: &str) -> Vec<&str> {
+    let mut statements = Vec::new();
+    while !line.is_empty() {
+        let end = if line.starts_with('}') {
+            Some(0)
+        } else if line.starts_with("bb.") {
+            line.match_indices(':').map(|(at, _)| at).find(|&at| line[..at].matches('"').count().is_multiple_of(2))
+        } else if line.contains('{') {
+            // Up to the brace, the line must be whole. One in a string, a constant or a type is not the bundle's.
+            let ends_line = |&at: &usize| balanced_length(&line.as_bytes()[..=at], false) == Some(at);
+            line.match_indices('{').map(|(at, _)| at).find(ends_line)
+        } else {
+            None
+        };
+        let (statement, rest) = line.split_at(end.map_or(line.len(), |end| end + 1));
+        statements.push(statement);
+        line = rest.trim_start();
+    }
+    statements
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_may_hold_several_statements_and_comments() {
+        let body = r#"bb.0."a:b": /* first */ BUNDLE { A /* why */ 1 /* one */, &"{ /* x */" ; {
+            } %0 /* it */ = B"#;
+        let function =
+            Document::parse(&format!("name: f\nbody: |\n  {body}"), &mut Interner::default()).functions.remove(0);
+        let lines: Vec<&str> = function.body.lines.iter().map(|line| line.text()).collect();
+        assert_eq!(lines, [r#"bb.0."a:b":"#, "BUNDLE {", r#"A 1 /* one */, &"{ /* x */""#, "}", "%0 = B"]);
+        assert_eq!(function.line_numbers, [3, 3, 3, 4, 4]);
+    }
 
     #[test]
     fn functions_keep_their_line_numbers() {

@@ -1,8 +1,10 @@
 //! What the code itself shows of its target, where no flag or attribute says.
 
+use rustc_hash::FxHashSet;
+
 use super::syntax::{LineSyntax, RegisterName, ValueSyntax};
-use super::{Body, Function, Instr, Line, RegOperand, grammar};
-use crate::target::{Architecture, Bank, Op, Sign, Wave};
+use super::{Body, Function, Instr, Line, RegOperand, Traits, grammar};
+use crate::target::{Architecture, Bank, Op, Reg, Sign, Wave};
 
 /// The target that alone has some register, class or opcode of this function.
 pub fn claimed_architecture(body: &Body) -> Option<&'static Architecture> {
@@ -31,20 +33,46 @@ impl Function {
         let waves = self.target.architecture.waves;
         let [exec_low, exec_high] = *waves.first()?.exec;
         let with_units = |units: u8| waves.iter().find(|wave| wave.mask_units == units);
-        let mut narrow = None;
+        let mut made = self.instrs().filter(|instr| makes_mask(instr));
+        if let Some(units) = made.find_map(|instr| self.known_width(self.mask_made_by(instr)?)) {
+            return with_units(units);
+        }
+        // Code for a narrow wave may read all of exec, and code for a wide one may name its halves one by one.
+        let widest = |is_def: bool| {
+            let named = self.instrs().flat_map(Instr::regs).filter(|reg| reg.is_def() == is_def);
+            let widths = named.filter_map(|reg| match reg.reg {
+                unit if unit == exec_high => Some(2),
+                unit if unit == exec_low && !reg.is_implicit() => self.known_width(reg),
+                _ => None,
+            });
+            widths.max()
+        };
+        with_units(widest(true).or_else(|| widest(false))?)
+    }
+
+    /// In generic code, the registers that hold one mask for the whole wave, since they steer control flow.
+    pub fn generic_masks(&self) -> FxHashSet<Reg> {
+        let mut masks = FxHashSet::default();
+        if !self.any_instr_has(Traits::GENERIC) {
+            return masks;
+        }
         for instr in self.instrs() {
-            let explicit_exec = || instr.regs().find(|reg| reg.reg == exec_low && !reg.is_implicit());
-            let mask = if makes_mask(instr) { self.mask_made_by(instr) } else { explicit_exec() };
-            let units = mask.and_then(|mask| self.known_width(mask));
-            if units == Some(2) || instr.regs().any(|reg| reg.reg == exec_high) {
-                return with_units(2);
-            }
-            // Code for a wide wave may name the halves of exec one by one, so keep looking.
-            if units == Some(1) {
-                narrow = with_units(1);
+            if matches!(instr.op, Op::If | Op::Else | Op::IfBreak | Op::Loop | Op::EndCf) {
+                // The first source of these two is a condition, which each thread has for itself.
+                let conditions = usize::from(matches!(instr.op, Op::If | Op::IfBreak));
+                masks.extend(instr.explicit_defs().chain(instr.source_regs().skip(conditions)).map(|mask| mask.reg));
             }
         }
-        narrow
+        let mut count = 0;
+        while count != masks.len() {
+            count = masks.len();
+            for instr in self.instrs().filter(|instr| matches!(instr.op, Op::Phi | Op::Move)) {
+                if instr.result().is_some_and(|result| masks.contains(&result.reg)) {
+                    masks.extend(instr.source_regs().map(|source| source.reg));
+                }
+            }
+        }
+        masks
     }
 
     fn mask_made_by<'a>(&self, instr: &'a Instr) -> Option<&'a RegOperand> {

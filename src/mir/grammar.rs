@@ -151,6 +151,7 @@ pub(super) fn balanced_length(text: &[u8], stop_at_comma: bool) -> Option<usize>
         match (byte, text.get(at + 1)) {
             (b'"', _) => at += 1 + memchr::memchr(b'"', &text[at + 1..])?,
             (b'/', Some(b'*')) => at += 1 + memchr::memmem::find(&text[at..], b"*/")?,
+            (b'%', Some(b's' | b'f')) => at += stack_object_length(&text[at..], depth > 0).saturating_sub(1),
             (b'{', None) | (b';', _) if depth == 0 => break,
             (b',', _) | (b':', Some(b':')) if depth == 0 && stop_at_comma => break,
             (b'(' | b'[' | b'<' | b'{', _) if depth == MAX_NESTING => return None,
@@ -161,6 +162,20 @@ pub(super) fn balanced_length(text: &[u8], stop_at_comma: bool) -> Option<usize>
         at += 1;
     }
     if depth == 0 { Some(at) } else { None }
+}
+
+/// A dump prints the name of a stack object without quotes, whatever is in it: `%stack.0.new::Tuple`, `%stack.1.a<b`.
+/// 0 for any other text.
+fn stack_object_length(text: &[u8], is_in_brackets: bool) -> usize {
+    if !text.starts_with(b"%stack.") && !text.starts_with(b"%fixed-stack.") {
+        return 0;
+    }
+    let ends_at = |at: usize| match &text[at..] {
+        [b',' | b' ', ..] | [b';', b' ', ..] => true,
+        [b')'] | [b')', b',' | b' ' | b';', ..] => is_in_brackets,
+        _ => false,
+    };
+    (0..text.len()).find(|&at| ends_at(at)).unwrap_or(text.len())
 }
 
 fn operand<'a>() -> impl Production<'a, OperandSyntax<'a>> {
@@ -250,6 +265,16 @@ mod tests {
         let text = "DBG_VALUE %1, !DIExpression(DW_OP_a, 1), debug-location !3; a.c:1:2 line no:1";
         assert_eq!(operands(text), ["%1", "!DIExpression(DW_OP_a, 1)", "debug-location !3"]);
         assert_eq!(operands("frame-setup CFI_INSTRUCTION offset $w30, -16"), ["offset $w30", "-16"]);
+    }
+
+    #[test]
+    fn a_stack_object_may_have_any_name() {
+        for name in ["new::Tuple", "a<b", "a>b", "it\"s", "f(", "x;y", "a/*b", "{"] {
+            let object = format!("%stack.1.{name}");
+            let text = format!("STORE {object}, 4 :: (store (s32) into {object}), (load (s8) from {object} + 4)");
+            assert_eq!(operands(&text), [&object, "4"]);
+            assert!(instr(&text).memory.of(&text).ends_with("+ 4)"), "{text}");
+        }
     }
 
     #[test]

@@ -36,6 +36,16 @@ impl Origin {
         self.names_in_file.get(&reg).copied()
     }
 
+    /// For a name such as `%2`, if llc and the file mean different registers by it.
+    pub fn both_meanings(&self, word: &str) -> Option<String> {
+        let reg = virtual_register(word.trim())?;
+        let in_file = self.name_in_file(reg).map(|name| format!("llc's {reg} is the file's {name}"));
+        let llcs = self.names_in_file.iter().filter(|(_, name)| **name == reg).map(|(llcs, _)| *llcs).min();
+        let of_file = llcs.map(|name| format!("the file's {reg} is llc's {name}"));
+        let clauses: Vec<String> = in_file.into_iter().chain(of_file).collect();
+        if clauses.is_empty() { None } else { Some(format!("{}; these are llc's numbers", clauses.join(", and "))) }
+    }
+
     /// Adds the file's names for the registers that a message mentions.
     pub fn explain(&self, message: &str) -> String {
         let mut notes: Vec<String> = Vec::new();

@@ -25,6 +25,8 @@ struct Site {
 
 type Sites = BTreeSet<Site>;
 
+const MOST_SITES: usize = 20_000;
+
 /// A lane of some register, and which lane of the pinned register it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Held {
@@ -113,11 +115,9 @@ fn other_sides(stage: &Analysed, at: InstrIdx, lane: Lane, is_def: bool) -> Vec<
     others
 }
 
-/// Adds the other side of each copy that holds the value and that `crosses` accepts. Gives the slots on the way.
-fn spread(stage: &Analysed, sites: &mut Sites, crosses: impl Fn(InstrIdx) -> bool) -> BTreeSet<Held> {
-    const MOST_SITES: usize = 20_000;
+/// Adds the other side of each copy that holds the value and that `crosses` accepts.
+fn spread(stage: &Analysed, sites: &mut Sites, crosses: impl Fn(InstrIdx) -> bool) {
     let function = &*stage.function;
-    let mut slots = BTreeSet::new();
     let mut work: Vec<Site> = sites.iter().copied().collect();
     let mut seen = BTreeSet::new();
     while sites.len() < MOST_SITES
@@ -134,15 +134,41 @@ fn spread(stage: &Analysed, sites: &mut Sites, crosses: impl Fn(InstrIdx) -> boo
         }
         if crosses(site.at) {
             for lane in other_sides(stage, site.at, held.lane, is_def) {
-                if lane.reg.is_slot() {
-                    slots.insert(Held { lane, ..held });
-                }
                 found.extend(web(stage, site.at, Held { lane, ..held }, !is_def));
             }
         }
         work.extend(found.into_iter().filter(|&site| sites.insert(site)));
     }
-    slots
+}
+
+/// Adds what is reloaded from a slot that the value is spilled to, and the reverse. Gives all lanes that hold the value.
+fn follow_spills(stage: &Analysed, sites: &mut Sites) -> BTreeSet<Held> {
+    let function = &*stage.function;
+    let mut lanes = BTreeSet::new();
+    let mut work: Vec<Site> = sites.iter().copied().collect();
+    while let Some(site) = work.pop() {
+        let Some(held) = held_by(function, site) else { continue };
+        lanes.insert(held);
+        if stage.moves().spill(function, function.instr(site.at)).is_none() {
+            continue;
+        }
+        let is_reload = function.op(site.at).may_load_from_slot();
+        for slot in other_sides(stage, site.at, held.lane, is_reload) {
+            lanes.insert(Held { lane: slot, ..held });
+            let partners = if is_reload {
+                stage.reaching_defs(site.at, slot.part())
+            } else {
+                stage.later_uses(site.at, slot.part())
+            };
+            for at in partners.into_iter().take(MOST_SITES.saturating_sub(sites.len())) {
+                for lane in other_sides(stage, at, slot, is_reload) {
+                    let found = web(stage, at, Held { lane, ..held }, !is_reload);
+                    work.extend(found.into_iter().filter(|&site| sites.insert(site)));
+                }
+            }
+        }
+    }
+    lanes
 }
 
 /// Joins single lanes into runs.
@@ -187,8 +213,8 @@ impl Crossing<'_> {
         Some(Site { at, operand, ..site })
     }
 
-    /// Takes the sites, and the slots that hold the value, to the other stage.
-    fn carry(&self, sites: &mut Sites, slots: &mut BTreeSet<Held>) {
+    /// Takes the sites to the other stage.
+    fn carry(&self, sites: &mut Sites) {
         let held: BTreeSet<Held> = sites.iter().filter_map(|&site| held_by(&self.here.function, site)).collect();
         // The copies that go take the value with them into other operands.
         spread(self.here, sites, |at| self.counterpart_there(at).is_none());
@@ -199,11 +225,8 @@ impl Crossing<'_> {
                 sites.extend(sites_of_virtual(self.there, held));
             }
         }
-        let is_used =
-            |slot: &Held| self.there.liveness().instrs_touching(&self.there.function, slot.lane.reg).next().is_some();
-        slots.retain(|slot| self.is_forwards && is_used(slot));
         // The copies and spills that come give it new places.
-        slots.extend(spread(self.there, sites, |at| self.counterpart_here(at).is_none()));
+        spread(self.there, sites, |at| self.counterpart_here(at).is_none());
     }
 }
 
@@ -221,6 +244,9 @@ impl Model {
             for pinned in 0..part.lane_count() {
                 sites.extend(web(&stage, at, Held { pinned, lane: part.lane(pinned) }, is_def));
             }
+            let mut others = follow_spills(&stage, &mut sites);
+            others.retain(|held| part.position_of(held.lane).is_none());
+            trail[start].extend(holders(others));
             let later = timeline.changed_stages().filter(|&stage| stage > start);
             self.walk(timeline, start, later, sites.clone(), &mut trail);
             let earlier = timeline.changed_stages().rev().filter(|&stage| stage < start);
@@ -242,7 +268,6 @@ impl Model {
         mut sites: Sites,
         trail: &mut Trail,
     ) {
-        let mut slots = BTreeSet::new();
         for to in stages {
             let Some(here) = self.analysed(&timeline.stages[from]) else { return };
             let Some(diff) = self.step(timeline, from.max(to)) else { return };
@@ -254,9 +279,8 @@ impl Model {
                 }
                 return;
             };
-            Crossing { here: &here, there: &there, diff: &diff, is_forwards }.carry(&mut sites, &mut slots);
-            let lanes = sites.iter().filter_map(|&site| held_by(&there.function, site));
-            trail[to] = holders(lanes.chain(slots.iter().copied()).collect());
+            Crossing { here: &here, there: &there, diff: &diff, is_forwards }.carry(&mut sites);
+            trail[to] = holders(follow_spills(&there, &mut sites));
             from = to;
         }
     }

@@ -2,7 +2,7 @@
 
 use super::hint::named_architecture;
 use super::pass_flags::{has_stop, with_passes, without};
-use super::{Request, Source};
+use super::{InputKind, Request, Source};
 use crate::llc::{Args, Llc};
 use crate::trace::Run;
 
@@ -21,11 +21,18 @@ pub fn stage_dump_flags(args: &Args, source: &Source, llc: &Llc, only: Option<&s
             dumping.push(word);
         }
     }
-    // `-print-changed` prints nothing in llc 14, and never shows what the outliner did.
-    if llc.major < 16 || may_outline(args, source) {
+    // `-print-changed` prints nothing in llc 14. Only it names an analysis that changes the code, as `livedebugvars` does.
+    if llc.major < 16 {
         dumping.push("-print-after-all");
     } else {
         dumping.push("-print-changed");
+        // It never shows what the outliner did. The dump before the next pass does.
+        if may_outline(args, source) {
+            dumping.push("-print-before-all");
+        } else if source.kind == InputKind::Bitcode {
+            // Its attributes cannot be read, and this one dump near the end costs little.
+            dumping.push("-print-before=stack-frame-layout");
+        }
     }
     if let Some(name) = only {
         dumping.push(format!("-filter-print-funcs={name}"));
@@ -37,7 +44,8 @@ fn may_outline(args: &Args, source: &Source) -> bool {
     if args.words().iter().any(|word| word.contains("outlin")) {
         return true;
     }
-    source.text.contains("minsize")
+    // An attribute stands between spaces. In a comment, a name or a string the word only costs time.
+    source.text.split([' ', '\t', '\n', '\r', '{', '}', ')']).any(|word| word == "minsize")
         && named_architecture(args, source.triple()).is_none_or(|target| target.has_outliner)
 }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::listing::write_diff;
+use super::listing::write_diff_of_runs;
 use super::{Layout, Output, Selection};
 use crate::diff::{Numbering, Strictness};
 use crate::load::Loaded;
@@ -51,7 +51,17 @@ pub fn compare(
             differences.push(lone_function(ours, "only the first run has this function"));
             continue;
         };
-        if let Some(difference) = in_code(model, ours, theirs, strictness).or_else(|| in_failures(ours, theirs)) {
+        // All that such a run has of the function is the file's text, so no pass of the other can be blamed.
+        let unreached = [(this, ours, "first"), (other, theirs, "other")]
+            .into_iter()
+            .find(|(run, timeline, _)| run.info.failed && !timeline.compiled && timeline.diagnostics.is_empty());
+        if let Some((_, _, which)) = unreached {
+            if ours.compiled || theirs.compiled {
+                differences
+                    .push(lone_function(ours, &format!("the {which} run failed before it reached this function")));
+            }
+        } else if let Some(difference) = in_code(model, ours, theirs, strictness).or_else(|| in_failures(ours, theirs))
+        {
             differences.push(difference);
         }
     }
@@ -112,7 +122,7 @@ fn write_difference(out: &mut Output<impl Write>, model: &Model, difference: &Di
     }
     out.heading(timeline, *stage, message)?;
     if let Some(DifferingStages { this, other }) = stages {
-        write_diff(out, this, other, &model.diff(this, other, Numbering::Separate), LAYOUT)?;
+        write_diff_of_runs(out, [this, other], &model.diff(this, other, Numbering::Separate), LAYOUT)?;
     }
     Ok(())
 }

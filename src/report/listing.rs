@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Output;
 use super::output::{CYAN, DIM, GREEN, RED, YELLOW};
-use crate::diff::{Diff, Mark, Row};
+use crate::diff::{Change, Diff, Mark, Row};
 use crate::mir::LineIdx;
 use crate::trace::Stage;
 use crate::view::glyphs;
@@ -35,15 +35,38 @@ pub(super) fn write_diff(
     diff: &Diff,
     layout: Layout,
 ) -> io::Result<()> {
+    write_rows(out, [old, new], diff, &diff.rows(), layout)
+}
+
+/// Two runs number their registers and blocks each in their own way, so a line that differs only in that is context.
+pub(super) fn write_diff_of_runs(
+    out: &mut Output<impl Write>,
+    stages: [&Stage; 2],
+    diff: &Diff,
+    layout: Layout,
+) -> io::Result<()> {
+    let mut rows = diff.rows();
+    for row in rows.iter_mut().filter(|row| row.change == Change::Renumbered) {
+        row.change = Change::Kept;
+    }
+    write_rows(out, stages, diff, &rows, layout)
+}
+
+fn write_rows(
+    out: &mut Output<impl Write>,
+    [old, new]: [&Stage; 2],
+    diff: &Diff,
+    rows: &[Row],
+    layout: Layout,
+) -> io::Result<()> {
     if old.form != new.form {
         for line in &new.body.lines {
             out.line(format!("  {}", line.text()))?;
         }
         return out.line("");
     }
-    let rows = diff.rows();
-    let is_shown = rows_near_changes(&rows, layout.context);
-    let left_width = left_width(old, &rows, &is_shown);
+    let is_shown = rows_near_changes(rows, layout.context);
+    let left_width = left_width(old, rows, &is_shown);
     let mut block_header = String::new();
     for (index, row) in rows.iter().enumerate() {
         let sides = Sides { old: text_of(old, row.old), new: text_of(new, row.new) };

@@ -22,7 +22,7 @@ pub use history::history;
 pub use listing::Layout;
 pub use output::Output;
 pub use passes::passes;
-pub use refs::refs;
+pub use refs::{numbering_notes, refs};
 pub use runs::{JudgedRunLine, runs};
 pub use selection::{PassNaming, SelectedFunction, Selection};
 pub use show::show;

@@ -26,6 +26,17 @@ pub fn refs(out: &mut Output<impl Write>, model: &Model, selection: &Selection, 
     Ok(count)
 }
 
+/// llc renumbers the virtual registers of a `.mir` file as it reads it, and the answer is in its numbers.
+pub fn numbering_notes(model: &Model, selection: &Selection, register: &str) -> Vec<String> {
+    let mut notes = Vec::new();
+    for selected in &selection.functions {
+        if let Some(note) = model.origin(&selected.timeline).and_then(|origin| origin.both_meanings(register)) {
+            notes.push(format!("in @{}, {note}", selected.timeline.display_name()));
+        }
+    }
+    notes
+}
+
 fn refs_in_stage(
     out: &mut Output<impl Write>,
     model: &Model,

@@ -7,6 +7,7 @@ use index_vec::IndexVec;
 use crate::check::{Checker, Finding, RuleSet};
 use crate::model::{Digest, Model};
 use crate::simulate::{Given, Simulator, Task, Verdicts};
+use crate::target::Architecture;
 use crate::trace::{StageIdx, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
@@ -80,6 +81,20 @@ impl Reviewer {
     ) -> Option<Arc<Verdicts>> {
         let end = self.checker.stages_to_run(timeline)?;
         self.simulator.verdicts(Task { model: &self.model, timeline, given }, end, is_cancelled)
+    }
+
+    /// What to call the target of these functions, if nothing that a rule needs is modelled for it.
+    pub fn target_without_rules<'a>(&self, timelines: impl Iterator<Item = &'a Timeline>) -> Option<&'static str> {
+        let mut stages = timelines.flat_map(|timeline| &timeline.stages);
+        let architecture = stages.find_map(|stage| self.model.function(stage))?.target.architecture;
+        let is_modelled = architecture.registers.are_modelled()
+            || architecture.semantics.is_modelled()
+            || !architecture.waves.is_empty();
+        match architecture {
+            _ if is_modelled => None,
+            other if other == Architecture::other() => Some("this target"),
+            named => Some(named.name),
+        }
     }
 
     /// Fills the caches for one stage.

@@ -10,8 +10,8 @@ use crate::model::Model;
 use crate::target::{Effects, Op, Reg, RegPart};
 use crate::trace::{StageIdx, Timeline};
 
-/// The pass that gives frame objects their places, and saves what the caller expects back.
-const FRAME_LOWERING: &str = "prologepilog";
+/// The pass that gives frame objects their places, and saves what the caller expects back, in either pass manager.
+const FRAME_LOWERING: [&str; 2] = ["prologepilog", "prolog-epilog"];
 /// Where a function that is called finds its frame. It is aligned for any object.
 const CALLEE_FRAME: u64 = 1 << 20;
 /// These count from the start of the frame. Objects that get no place from llc have one here,
@@ -60,7 +60,7 @@ impl Setting {
         let mut lowered_frame = Vec::new();
         let mut is_first = true;
         for (at, stage) in timeline.stages.iter_enumerated() {
-            if stage.pass.name == FRAME_LOWERING && setting.lowered_from.is_none() {
+            if FRAME_LOWERING.contains(&stage.pass.name.as_str()) && setting.lowered_from.is_none() {
                 setting.lowered_from = Some(timeline.last_change(at));
                 lowered_frame = stage.body.tables().frame;
             }

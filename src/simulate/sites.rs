@@ -49,29 +49,9 @@ impl<'a> Sites<'a> {
                     sites.unmerged.insert(result.reg);
                 }
             }
-            sites.find_saved_masks();
+            sites.saved_masks = function.generic_masks();
         }
         sites
-    }
-
-    fn find_saved_masks(&mut self) {
-        for instr in self.function.instrs() {
-            if matches!(instr.op, Op::If | Op::Else | Op::IfBreak | Op::Loop | Op::EndCf) {
-                // The first source of these two is a condition, which each thread has for itself.
-                let conditions = usize::from(matches!(instr.op, Op::If | Op::IfBreak));
-                let masks = instr.explicit_defs().chain(instr.source_regs().skip(conditions));
-                self.saved_masks.extend(masks.map(|mask| mask.reg));
-            }
-        }
-        let mut count = 0;
-        while count != self.saved_masks.len() {
-            count = self.saved_masks.len();
-            for instr in self.function.instrs().filter(|instr| matches!(instr.op, Op::Phi | Op::Move)) {
-                if instr.result().is_some_and(|result| self.saved_masks.contains(&result.reg)) {
-                    self.saved_masks.extend(instr.source_regs().map(|source| source.reg));
-                }
-            }
-        }
     }
 
     /// `None` for a subregister that is not modelled.

@@ -25,6 +25,7 @@ pub(super) fn effects(name: &str) -> Effects {
     match name {
         "COPY" => Effects::PLAIN_COPY | Effects::BOOKKEEPING,
         "IMPLICIT_DEF" | "KILL" => Effects::BOOKKEEPING,
+        "FAKE_USE" => Effects::ONLY_KEEPS,
         "INLINEASM" | "INLINEASM_BR" => Effects::INLINE_ASSEMBLY,
         "G_INTRINSIC"
         | "G_INTRINSIC_W_SIDE_EFFECTS"

@@ -29,7 +29,7 @@ pub use bit_op::BitOp;
 pub use calls::{CallingConvention, Clobbers, Implied, RegMask};
 pub use lanes::LaneMask;
 pub use name::Name;
-pub use opcode::{Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes};
+pub use opcode::{Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes, Passing};
 pub use part::{Lane, RegPart};
 pub use reg::Reg;
 pub use registers::{Bank, FileIdx, FlagRegister, GenericType, RegClass, RegisterFile, Registers};

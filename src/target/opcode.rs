@@ -42,7 +42,7 @@ pub enum Op {
     SaveExec(BitOp),
     /// `dst = exec = src OP exec`
     WriteExec(BitOp),
-    /// `dst = flag ? a : b`, for the whole wave.
+    /// `dst = flag ? a : b`, for the whole wave. Without `b`, it keeps `dst`.
     Select,
     /// Turns on each quad of a mask that has a thread on.
     WholeQuad,
@@ -126,6 +126,14 @@ bitflags::bitflags! {
         const RETURNS_TO_EPILOG = 1 << 15;
         /// The register allocator's own pseudo for a spill or reload.
         const SPILL_PSEUDO = 1 << 16;
+        /// Hands the wave on to another function, with whatever mask was set just before it.
+        const TAKES_ANY_MASK = 1 << 17;
+        /// Each active thread also changes memory, though it is no store or atomic by name.
+        const STORES_TOO = 1 << 18;
+        /// It names its sources only to keep them, and computes nothing from them.
+        const ONLY_KEEPS = 1 << 19;
+        /// It reads one element of a tuple, or keeps all but one.
+        const INDEXES_TUPLE = 1 << 20;
     }
 }
 
@@ -160,6 +168,23 @@ pub struct Memory {
     pub access: MemoryAccess,
 }
 
+/// How an instruction that is no plain move hands lanes on to its result without computing from them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    /// Its result is its first register, for some threads or for all: `WQM`, `V_READFIRSTLANE_B32`.
+    FirstSource,
+    /// Two results, each the other's source.
+    Swap,
+    /// Each half of the result is the half of one source that a modifier selects.
+    Halves,
+    /// Of two operations in one, the first is a move of the first source.
+    FirstOfTwo,
+    /// The second is a move of the last source.
+    SecondOfTwo,
+    /// The upper half of a 64-bit source has a bearing only on the upper half of the result.
+    UpperHalf,
+}
+
 /// LLVM's names for the explicit operands that follow the results, in order.
 pub type Layout = Vec<&'static str>;
 
@@ -173,6 +198,7 @@ pub struct Opcode {
     /// The width of the value that it works on, or that it loads or stores.
     pub bits: Option<u16>,
     pub memory: Option<Memory>,
+    pub passing: Option<Passing>,
     /// The operands that it may have. LLVM versions differ, so there may be several layouts, each of another length.
     pub layouts: Vec<Layout>,
 }
@@ -182,7 +208,16 @@ impl Opcode {
     pub const UNPARSED: &'static Self = &Self::new("", Op::Unparsed);
 
     pub(super) const fn new(name: &'static str, op: Op) -> Self {
-        Self { name, stem: name, op, effects: Effects::empty(), bits: None, memory: None, layouts: Vec::new() }
+        Self {
+            name,
+            stem: name,
+            op,
+            effects: Effects::empty(),
+            bits: None,
+            memory: None,
+            passing: None,
+            layouts: Vec::new(),
+        }
     }
 
     pub fn has(&self, effects: Effects) -> bool {
@@ -195,7 +230,8 @@ impl Opcode {
 
     /// Whether each active thread writes memory or an export target.
     pub fn is_vector_store(&self) -> bool {
-        self.memory.is_some_and(|memory| memory.kind != MemoryKind::Scalar && memory.access != MemoryAccess::Load)
+        let stores = |memory: Memory| memory.kind != MemoryKind::Scalar && memory.access != MemoryAccess::Load;
+        self.memory.is_some_and(stores) || self.has(Effects::STORES_TOO)
     }
 
     /// Records are stored once, so this is the same as comparing names within one target.

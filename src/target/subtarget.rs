@@ -11,8 +11,12 @@ pub struct Subtarget {
 
 impl Subtarget {
     /// `features` is a list such as `+wavefrontsize64,-xnack`, in which a later entry outranks an earlier one.
+    /// llc ignores their case.
     pub fn new(processor: Option<&str>, features: &str) -> Self {
-        Self { processor: Name::new(processor.unwrap_or_default()), features: Name::new(features) }
+        Self {
+            processor: Name::new(processor.unwrap_or_default()),
+            features: Name::new(&features.to_ascii_lowercase()),
+        }
     }
 
     pub fn processor(self) -> Option<&'static str> {
@@ -24,8 +28,16 @@ impl Subtarget {
 
     /// The features that are turned on, the one that outranks the others first.
     pub fn enabled_features(self) -> impl Iterator<Item = &'static str> {
-        let entries = self.features.text().rsplit(',');
-        entries.filter(|entry| !entry.is_empty() && !entry.starts_with('-')).map(|entry| entry.trim_start_matches('+'))
+        let (mut enabled, mut disabled) = (Vec::new(), Vec::new());
+        for entry in self.features.text().rsplit(',').filter(|entry| !entry.is_empty()) {
+            let name = entry.trim_start_matches(['+', '-']);
+            if entry.starts_with('-') {
+                disabled.push(name);
+            } else if !disabled.contains(&name) {
+                enabled.push(name);
+            }
+        }
+        enabled.into_iter()
     }
 }
 

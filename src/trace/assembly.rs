@@ -77,7 +77,7 @@ pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName
     let code = line.split(';').next().unwrap_or_default();
     for instruction in code.split("::").map(str::trim).filter(|instruction| !instruction.starts_with('.')) {
         let Some((mnemonic, operands)) = instruction.split_once([' ', '\t']) else { continue };
-        let operands: Vec<&str> = operands.split(',').collect();
+        let operands = split_operands(operands);
         let roles = architecture.assembly.roles(mnemonic, &operands);
         for (position, operand) in operands.iter().enumerate() {
             let is_written = roles.is_none_or(|roles| position < roles.results);
@@ -89,6 +89,16 @@ pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName
         }
     }
     found
+}
+
+/// At the commas outside of brackets: `[v1, v2]` and `quad_perm:[0,1,2,3]` are each one.
+fn split_operands(text: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let is_separator = |symbol: char| {
+        depth += i32::from(symbol == '[') - i32::from(symbol == ']');
+        symbol == ',' && depth <= 0
+    };
+    text.split(is_separator).collect()
 }
 
 /// `-|v1|` holds `v1`, and `[v2` holds `v2`, but the brackets of `s[4:5]` are part of its name.

@@ -42,7 +42,7 @@ impl Diagnostic {
         Self { kind, message: message.trim().into(), ..Self::default() }
     }
 
-    /// Reads a line that starts a diagnostic. Outside llc's own output, `error:` may be any tool's.
+    /// Reads a line that starts a diagnostic. Outside llc's own output, `a.c:1:2: error:` may be any tool's.
     pub(super) fn starting(line: &str, from_llc: bool) -> Option<Self> {
         // *** Bad machine code: Using an undefined physical register ***
         if let Some((_, message)) = line.split_once("*** Bad machine code: ") {
@@ -70,7 +70,13 @@ impl Diagnostic {
         if !before.is_empty() && !before.ends_with(": ") {
             return None;
         }
-        if !from_llc && !SIGNS_OF_A_BACK_END.iter().any(|sign| line.contains(sign)) {
+        // warning: a.ll:1:2: the text `error: ` is …
+        if ["warning: ", "remark: ", "note: "].iter().any(|kind| before.contains(kind)) {
+            return None;
+        }
+        let speaker = before.split(": ").next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
+        let is_llcs = speaker.is_empty() || speaker == "llc" || speaker.starts_with("llc-");
+        if !from_llc && !is_llcs && !SIGNS_OF_A_BACK_END.iter().any(|sign| line.contains(sign)) {
             return None;
         }
         let (file_line, message) = match split_location(after) {

@@ -46,6 +46,11 @@ impl Pass {
         Arc::new(Self { name: name.into(), title: title.into() })
     }
 
+    /// By llc's name, or by the class that the new pass manager prints.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.title == name && name.contains("Pass")
+    }
+
     pub fn input() -> Arc<Self> {
         Self::new("input", "the function as llc read it")
     }
@@ -151,12 +156,12 @@ impl Timeline {
             return self.stages.indices().next_back();
         }
         let (name, occurrence) = split_occurrence(wanted).unwrap_or((wanted, 1));
-        self.stages.position(|stage| stage.pass.name == name && stage.occurrence == occurrence)
+        self.stages.position(|stage| stage.pass.is_called(name) && stage.occurrence == occurrence)
     }
 
     /// The stages of all runs of a pass. There are none for `greedy#3`, which names one run.
     pub fn runs_of(&self, pass: &str) -> Vec<StageIdx> {
-        self.stages.indices().filter(|&stage| self.stages[stage].pass.name == pass).collect()
+        self.stages.indices().filter(|&stage| self.stages[stage].pass.is_called(pass)).collect()
     }
 
     /// The name as the programmer wrote it, if it is a mangled C++ or Rust name.

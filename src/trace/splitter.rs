@@ -43,6 +43,8 @@ pub enum Event {
     CutDump {
         function: String,
     },
+    /// A dump in the form of `-print-changed=diff`, which is not read.
+    DiffDump,
     Diagnostic(Diagnostic),
     /// Any other line that is not blank.
     StrayLine(String),
@@ -70,6 +72,9 @@ pub struct Splitter {
     interner: Interner,
     passes_by_name: FxHashMap<String, Arc<Pass>>,
     announced: Option<Announcement>,
+    /// The last banner has had no dump yet.
+    is_awaiting_dump: bool,
+    has_seen_dumps: bool,
     open_dump: Option<OpenDump>,
     open_excerpt: Option<Vec<Line>>,
     open_diagnostic: Option<Diagnostic>,
@@ -82,6 +87,18 @@ pub fn looks_like_log(line: &str) -> bool {
     let is_check = line.contains("CHECK") || line.contains("RUN:") || line.contains("{{");
     let start = line.trim_start_matches(['#', ';', ' ']);
     !is_check && (start.starts_with("*** IR Dump ") || line.starts_with(MIR_START))
+}
+
+/// A line of an IR module that stands outside its functions: `@s = constant [8 x i8] c"error: \00"`.
+fn is_module_text(line: &str) -> bool {
+    const KEYWORDS: [&str; 6] = ["attributes #", "declare ", "define ", "module asm ", "source_filename ", "target "];
+    line.starts_with(['@', '!', '%', '$']) && line.contains(" = ") || KEYWORDS.iter().any(|word| line.starts_with(word))
+}
+
+/// `+bb.0:` or `-  S_NOP 0`. A shell that traces its commands writes `+ llc`, and grep writes `--`.
+fn is_diff_line(line: &str) -> bool {
+    let Some(rest) = line.strip_prefix(['+', '-']) else { return line.starts_with(" # Machine code for function") };
+    rest.starts_with("  ") || rest.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '#')
 }
 
 /// Turns `16B    S_NOP 0` into `S_NOP 0`.
@@ -107,13 +124,18 @@ impl Splitter {
         Self::default()
     }
 
+    /// Whether there was any banner or dump, wanted or not.
+    pub fn has_seen_dumps(&self) -> bool {
+        self.has_seen_dumps
+    }
+
     pub fn line(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
         if line.is_empty() {
             return;
         }
         // Most lines are code inside a dump, and their first byte spares the search.
         let may_be_banner = self.open_dump.is_none() || line.starts_with(['#', '*', ';']);
-        if may_be_banner && line.contains("*** IR ") {
+        if may_be_banner && line.contains("*** IR ") && !is_module_text(line) {
             self.banner_line(line, emit);
         } else if let Some(header) = line.strip_prefix(MIR_START) {
             self.start_afresh(emit);
@@ -153,6 +175,8 @@ impl Splitter {
 
     fn banner_line(&mut self, line: &str, emit: &mut impl FnMut(Event)) {
         self.start_afresh(emit);
+        self.has_seen_dumps = true;
+        self.is_awaiting_dump = false;
         // An excerpt has no last line of its own, so the next banner ends it.
         let excerpt = self.open_excerpt.take();
         if let Some(Announcement { when, pass }) = self.announced.take()
@@ -167,7 +191,10 @@ impl Splitter {
             // *** IR Dump After Machine Sinking (machine-sink) on f omitted because no change ***
             Some(function) if banner.omitted => emit(Event::Unchanged { pass, function: function.into() }),
             // # *** IR Dump After Machine Sinking (machine-sink) ***:
-            _ => self.announced = Some(Announcement { when: banner.when, pass }),
+            _ => {
+                self.announced = Some(Announcement { when: banner.when, pass });
+                self.is_awaiting_dump = true;
+            }
         }
         // *** IR Dump After DummyCGSCCPass (DummyCGSCCPass) ***define void @k(
         if !banner.rest.is_empty() {
@@ -209,7 +236,13 @@ impl Splitter {
             // The verifier's heading, where it blames no pass: # Before machine scheduling.
             self.announced = None;
             self.verified_after = None;
-        } else if let Some(diagnostic) = Diagnostic::starting(line, self.from_llc) {
+        } else if self.is_awaiting_dump && is_diff_line(line) {
+            self.announced = None;
+            self.is_awaiting_dump = false;
+            emit(Event::DiffDump);
+        } else if !self.is_quoted_code(line)
+            && let Some(diagnostic) = Diagnostic::starting(line, self.from_llc)
+        {
             self.start_diagnostic(diagnostic, emit);
         } else if let Some(diagnostic) = &mut self.open_diagnostic {
             diagnostic.add(line);
@@ -226,7 +259,14 @@ impl Splitter {
         }
     }
 
+    /// A line of the user's program may hold any words, also those of an error.
+    fn is_quoted_code(&self, line: &str) -> bool {
+        let may_be_instruction = self.announced.is_some() || self.open_diagnostic.is_some();
+        is_module_text(line) || line.starts_with("; ") || may_be_instruction && line.starts_with("  ")
+    }
+
     fn start_diagnostic(&mut self, mut diagnostic: Diagnostic, emit: &mut impl FnMut(Event)) {
+        self.is_awaiting_dump = false;
         // One failure goes on from the verifier's report to `LLVM ERROR` to the stack dump.
         if diagnostic.kind == DiagnosticKind::Crash
             && let Some(earlier) = &self.open_diagnostic
@@ -244,6 +284,7 @@ impl Splitter {
     fn close_dump(&mut self, emit: &mut impl FnMut(Event)) {
         let Some(OpenDump { function, form, lines, properties }) = self.open_dump.take() else { return };
         let dump = Dump { function, form, body: Body::new(lines, properties) };
+        (self.has_seen_dumps, self.is_awaiting_dump) = (true, false);
         // A banner covers one machine function, or all the functions of an IR module.
         let announced = if form == Form::Mir { self.announced.take() } else { self.announced.clone() };
         match announced {

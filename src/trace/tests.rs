@@ -193,7 +193,7 @@ fn a_mutated_file_keeps_each_line_of_its_bodies() {
                 assert!(lines[number - 1].contains(line.text()), "seed {seed}");
                 lines_checked += 1;
             }
-            for pair in function.line_numbers.windows(2) {
+            for pair in function.line_numbers.windows(2).filter(|pair| pair[0] != pair[1]) {
                 assert!(!holds_lost_code(&lines[pair[0]..pair[1] - 1]), "seed {seed}");
             }
             let mut timeline = Timeline::default();

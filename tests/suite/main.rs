@@ -1,5 +1,7 @@
 //! The real binary, through a pipe or a pseudo-terminal, with the real llc.
 
+mod blame;
+mod cases;
 mod commands;
 mod faults;
 mod guards;

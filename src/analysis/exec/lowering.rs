@@ -1,12 +1,12 @@
 //! Lowers a function to its mask program: blocks, PHIs, moves and calls. What computes a mask is in `mask_steps`.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::carriers::{Carriers, named_thread, other_threads_source};
 use super::program::{EXEC_PLACES, Formula, Input, Place, PlaceIdx, Program, Step};
 use crate::analysis::{Analysed, Source, Transfer};
-use crate::mir::{BlockIdx, Function, Instr, InstrIdx, RegFlags};
+use crate::mir::{BlockIdx, Function, Instr, InstrIdx, RegFlags, Traits};
 use crate::target::{Bank, Clobbers, Effects, Lane, Op, Reg, RegPart, Wave};
 
 /// Past this many steps, masks are no longer followed through the threads of VGPRs.
@@ -19,6 +19,8 @@ pub(super) struct Lowering<'a> {
     program: Program,
     place_indices: FxHashMap<Place, PlaceIdx>,
     carriers: Carriers,
+    /// GlobalISel may give these the vector bank for a few stages.
+    generic_masks: FxHashSet<Reg>,
     /// The instruction at hand.
     pub at: InstrIdx,
 }
@@ -31,6 +33,7 @@ pub fn lower(stage: &Analysed, wave: &'static Wave) -> Program {
         program: Program::default(),
         place_indices: FxHashMap::default(),
         carriers: Carriers::new(stage),
+        generic_masks: stage.function.generic_masks(),
         at: InstrIdx::new(0),
     };
     let exec_places = wave.exec.map(|unit| lowering.place(Place::Scalar(Lane::of_unit(unit))));
@@ -39,6 +42,19 @@ pub fn lower(stage: &Analysed, wave: &'static Wave) -> Program {
         lowering.block(block);
     }
     lowering.program
+}
+
+/// A chain call takes its mask from an argument: `$exec = S_MOV_B64 $sgpr4_sgpr5` and then `SI_TCRETURN_CHAIN`.
+fn mask_for_next_function(function: &Function, block: BlockIdx) -> Option<InstrIdx> {
+    let last = function.instrs_of(block).rfind(|&at| function.op(at) != Op::Debug)?;
+    if function.op(last) != Op::Barrier || !function.instr(last).opcode.has(Effects::TAKES_ANY_MASK) {
+        return None;
+    }
+    let at = function.instrs_of(block).rfind(|&at| at < last && function.has(at, Traits::WRITES_EXEC))?;
+    // The pseudo still has the mask among its operands.
+    let is_lowered = !function.instr(last).opcode.has(Effects::SETS_MASK_FOR_GOOD);
+    let is_from_register = function.instr(at).source_regs().next().is_some();
+    (is_lowered && (function.op(at) == Op::Move && is_from_register || function.op(at) == Op::Select)).then_some(at)
 }
 
 impl Lowering<'_> {
@@ -60,7 +76,8 @@ impl Lowering<'_> {
         match self.function.bank(reg) {
             Some(Bank::Scalar(_)) => true,
             Some(Bank::Special) => reg != self.wave.scalar_flag,
-            Some(Bank::Vector(_) | Bank::ThreadMask) => false,
+            Some(Bank::Vector(_)) => self.generic_masks.contains(&reg),
+            Some(Bank::ThreadMask) => false,
             None => reg.is_slot() || self.function.whole(reg).lane_count() <= 2,
         }
     }
@@ -81,9 +98,14 @@ impl Lowering<'_> {
         let function = self.function;
         let first_step = self.program.steps.len();
         let mut has_branched = false;
+        let mask_for_next_function = mask_for_next_function(function, block);
         for at in function.instrs_of(block) {
             self.at = at;
             let instr = function.instr(at);
+            if Some(at) == mask_for_next_function {
+                self.give_exec();
+                continue;
+            }
             self.instr(instr);
             // Edges leave with the state at the block's end, which an earlier branch does not see.
             if has_branched && instr.writes_exec() {

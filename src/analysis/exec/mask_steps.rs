@@ -4,7 +4,7 @@ use super::lowering::Lowering;
 use super::program::{EXEC_PLACES, Formula, Input, Place, PlaceIdx};
 use crate::analysis::Source;
 use crate::mir::{Instr, Operand};
-use crate::target::{BitOp, Op, RegPart};
+use crate::target::{BitOp, Effects, Op, RegPart};
 
 /// The input for each half of a mask.
 type Mask = [Input<PlaceIdx>; 2];
@@ -38,6 +38,12 @@ impl Expression {
     fn inputs(self, half: u8) -> [Input<PlaceIdx>; 2] {
         [self.a[usize::from(half)], self.b[usize::from(half)]]
     }
+}
+
+/// The threads for which the condition equals `killvalue` are dropped.
+fn drops_nothing(instr: &Instr) -> bool {
+    let truth = |name: &str| Some(instr.operand(name)?.imm()? != 0);
+    truth("src").zip(truth("killvalue")).is_some_and(|(condition, fatal)| condition != fatal)
 }
 
 impl Lowering<'_> {
@@ -104,7 +110,11 @@ impl Lowering<'_> {
                 self.assign_exec(Expression::copy(wave, value));
             }
             // SI_INIT_EXEC_FROM_INPUT %0, 8
-            Op::InitExecFromInput => self.assign_exec(Expression::unary(wave, Formula::Given, FOREIGN)),
+            Op::InitExecFromInput => self.give_exec(),
+            // $exec = S_BFM_B64 %0, 0
+            Op::Other if instr.opcode.has(Effects::SETS_MASK_FOR_GOOD) && instr.writes_exec() => self.give_exec(),
+            // SI_DEMOTE_I1 -1, 0
+            Op::DropThreads if drops_nothing(instr) => {}
             // SI_KILL_I1_TERMINATOR %0, 0
             Op::DropThreads => self.assign_exec(Expression::unary(wave, Formula::Within, EXEC)),
             // A line that is not understood, and that may name exec.
@@ -113,11 +123,17 @@ impl Lowering<'_> {
         }
     }
 
+    /// For a mask that the function sets on purpose.
+    pub(super) fn give_exec(&mut self) {
+        self.assign_exec(Expression::unary(self.wave.mask_units, Formula::Given, FOREIGN));
+    }
+
     fn scalar_operation(&mut self, instr: &Instr) {
         let result = self.function.result_part(instr);
         let width = result.map_or(self.wave.mask_units, |result| result.lane_count().min(2));
         let a = self.mask(instr.source(0), width);
-        let b = self.mask(instr.source(1), width);
+        // $exec = S_CMOV_B64 -1 keeps what it had otherwise.
+        let b = self.mask(instr.source(1).or(instr.operands.first()), width);
         let value = match instr.op {
             // %2 = S_AND_B64 %0, %1
             Op::Logic(op) => Expression::logic(width, op, a, b),

@@ -113,12 +113,12 @@ impl Walk<'_> {
             self.is_closed_early = inner.iter().any(|arrival| arrival.is_skip);
         }
         let cfg = self.stage.cfg();
-        if let Some(headed) = cfg.innermost_loop(block)
-            && cfg.header(headed) == block
-            && let Some(&exit) = self.regions.divergent_loops.get(&headed)
-        {
-            self.regions.loop_openings[block] = Some(self.regions.tree[exec].height);
-            exec = self.regions.add_child(exec, Shape::Loop(headed));
+        let headed: SmallVec<[LoopIdx; 2]> =
+            cfg.loops_around(block).take_while(|&own| cfg.header(own) == block).collect();
+        for &the_loop in headed.iter().rev() {
+            let Some(&exit) = self.regions.divergent_loops.get(&the_loop) else { continue };
+            self.regions.loop_openings[block].push((the_loop, self.regions.tree[exec].height));
+            exec = self.regions.add_child(exec, Shape::Loop(the_loop));
             self.regions.tree[exec].opening = Some(Opening { save: exit, open: exit });
         }
         self.slots[EXEC_SLOT] = Some(exec);
@@ -196,7 +196,7 @@ impl Walk<'_> {
             }
             // %0 = S_OR_SAVEEXEC_B64 -1
             (Formula::Copy | Formula::Logic(BitOp::OR), Some(u32::MAX), _)
-                if is_saved && !instr.opcode.has(Effects::SETS_MASK_FOR_GOOD) =>
+                if is_saved && !self.turns_all_on_for_good(step.at) =>
             {
                 Mode::WholeWave
             }
@@ -228,6 +228,27 @@ impl Walk<'_> {
             }
         };
         self.regions.add_mode(exec, mode)
+    }
+
+    /// `init.whole.wave` is lowered to what starts any whole-wave section. But it stands in the first block of a
+    /// function that never returns, and the mask that it saves serves as a condition and is never put back.
+    fn turns_all_on_for_good(&self, at: InstrIdx) -> bool {
+        let function = &*self.stage.function;
+        let instr = function.instr(at);
+        if instr.opcode.has(Effects::SETS_MASK_FOR_GOOD) {
+            return true;
+        }
+        let is_candidate = instr.op == Op::SaveExec(BitOp::OR) && self.block == BlockIdx::ENTRY;
+        let Some(saved) = function.result_part(instr).filter(|_| is_candidate) else { return false };
+        let users = self.stage.next_uses(at, saved);
+        if users.iter().any(|&user| function.op(user) == Op::Move && function.instr(user).writes_exec()) {
+            return false;
+        }
+        let is_condition =
+            |&user: &InstrIdx| matches!(function.op(user), Op::Logic(BitOp::AND) | Op::SaveExec(BitOp::AND));
+        let chains = function.instrs().any(|instr| instr.opcode.has(Effects::TAKES_ANY_MASK));
+        let returns = function.instrs().any(|instr| instr.op == Op::Return);
+        !returns && (chains || users.iter().any(is_condition))
     }
 
     /// For `$exec = S_OR_B64 $exec, %mask`.
@@ -288,6 +309,14 @@ impl Walk<'_> {
         let exec = self.exec();
         let holds_mask = |other: RegionIdx| self.regions.common(mask, other) == other;
         match (op, other) {
+            // %1 = S_AND_SAVEEXEC_B64 %0, where the condition was made from a copy of exec.
+            (BitOp::AND, Some(other))
+                if other == mask
+                    && step.inputs[0] != step.inputs[1]
+                    && self.block_has(self.block, &[Op::BranchIfNoThread, Op::If]) =>
+            {
+                self.regions.add_branch(mask, step.at, condition, false)
+            }
             // $vcc = S_AND_B64 $exec, $exec
             (BitOp::AND, Some(other)) if other == mask => mask,
             // $exec = S_AND_B64 $exec, %live_mask, to leave whole-quad mode or drop killed threads.
@@ -361,7 +390,7 @@ impl Walk<'_> {
             // A branch that skips back to its own block.
             return successors.contains(&self.block);
         }
-        // The exit of an inner loop that shares its header with the outer one, and so was not seen as a loop.
+        // The exit of an inner loop that shares its header with the outer one in a way that the CFG does not show.
         let loops_back = successors.iter().any(|&next| self.stage.cfg().is_back_edge(self.block, next));
         loops_back && self.slice.steps[index].formula == Formula::Logic(BitOp::ANDN2)
     }

@@ -109,15 +109,15 @@ pub struct Regions {
     pub at_start: IndexVec<BlockIdx, RegionIdx>,
     pub after: IndexVec<StepIdx, RegionIdx>,
     pub crossings: IndexVec<StepIdx, Option<Crossing>>,
-    /// For the header of a divergent loop, the height of the region around it.
-    pub loop_openings: IndexVec<BlockIdx, Option<u32>>,
+    /// The divergent loops that a block heads, each with the height of the region around it.
+    pub loop_openings: IndexVec<BlockIdx, Vec<(LoopIdx, u32)>>,
     /// Each with the instruction at which threads leave it.
     pub divergent_loops: FxHashMap<LoopIdx, InstrIdx>,
     pub roles: FxHashMap<InstrIdx, Role>,
     pub links: Vec<Link>,
     pub restores: Vec<(StepIdx, Option<Flaw>)>,
     pub drops_threads: bool,
-    /// The tree does not fit the code: two loops share a header, or a branch skips back to its own block.
+    /// The tree does not fit the code: a loop was not seen as one, or a branch skips back to its own block.
     pub is_irregular: bool,
 }
 
@@ -129,7 +129,7 @@ impl Regions {
             at_start: index_vec![ROOT; slice.blocks.len()],
             after: index_vec![ROOT; slice.steps.len()],
             crossings: index_vec![None; slice.steps.len()],
-            loop_openings: index_vec![None; slice.blocks.len()],
+            loop_openings: index_vec![Vec::new(); slice.blocks.len()],
             divergent_loops: FxHashMap::default(),
             roles: FxHashMap::default(),
             links: Vec::new(),

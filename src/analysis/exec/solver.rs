@@ -118,14 +118,18 @@ impl<'a, C: Companion> Solver<'a, C> {
             moved = moved.with_slot(Slot::new(to), state.slot(source));
         }
         // Entering a divergent loop opens a region, though no instruction writes exec there.
-        let loop_bit = self.regions.loop_openings[edge.to].and_then(Bit::of_region);
-        match loop_bit {
-            Some(bit) if !self.stage.cfg().is_back_edge(from, edge.to) => {
-                let possible = [false, true].into_iter().filter(|&is_active| moved.get(Bit::EXEC) != Some(!is_active));
-                possible.map(|is_active| moved.with(Bit::EXEC, Some(is_active)).with(bit, Some(is_active))).collect()
-            }
-            _ => smallvec![moved],
+        let entered =
+            self.regions.loop_openings[edge.to].iter().filter(|(own, _)| !self.stage.cfg().contains(*own, from));
+        let loop_bits = entered.filter_map(|&(_, height)| Bit::of_region(height));
+        if loop_bits.clone().next().is_none() {
+            return smallvec![moved];
         }
+        let with_exec = |is_active: bool| {
+            loop_bits
+                .clone()
+                .fold(moved.with(Bit::EXEC, Some(is_active)), |state, bit| state.with(bit, Some(is_active)))
+        };
+        [false, true].into_iter().filter(|&is_active| moved.get(Bit::EXEC) != Some(!is_active)).map(with_exec).collect()
     }
 
     fn run_block(&mut self, block: BlockIdx, states: &mut States<C>) {

@@ -78,6 +78,12 @@ fn tests_saved_flag(instr: &Instr) -> bool {
     matches!(instr.op, Op::Logic(_)) && instr.result().is_some_and(|result| result.has(RegFlags::DEAD))
 }
 
+/// `$scc = COPY %0` means `S_AND_B64 %0, $exec`, and a pass writes that out.
+fn lowers_copy(old: &Instr, new: &Instr) -> bool {
+    let Some(copied) = old.source_regs().next().filter(|_| old.op == Op::Move) else { return false };
+    matches!(new.op, Op::Logic(_)) && new.source_regs().all(|source| source.reg == copied.reg || source.reg.is_exec())
+}
+
 /// Whether the flag that it writes says if its result is zero. So does the carry of `S_ADD_U32 %0, 1`.
 fn flag_tells_of_zero(instr: &Instr) -> bool {
     instr.opcode.has(Effects::FLAG_TESTS_RESULT)
@@ -146,6 +152,7 @@ impl Transition<'_> {
             && instr.result().is_some()
             && !self.subject.is_move(def)
             && !tests_saved_flag(instr)
+            && !old_defs.iter().any(|&old| lowers_copy(self.old.function.instr(old), instr))
     }
 
     /// Whether the reader may have been paired with the wrong instruction.

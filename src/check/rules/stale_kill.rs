@@ -45,11 +45,27 @@ fn stale_flag<'a>(subject: &Subject, at: InstrIdx, operand: &'a RegOperand) -> O
         }
         let flags_mean_nothing =
             function.is_reserved(reg) || function.target.wave.is_some_and(|wave| wave.is_unused(reg));
-        if !flags_mean_nothing && !is_rewritten(subject, at, reg, lanes) && !liveness.is_implied(function, reg) {
+        if !flags_mean_nothing
+            && !is_rewritten(subject, at, reg, lanes)
+            && !liveness.is_implied(function, reg)
+            && !is_whole_wave_register(subject, at, reg)
+        {
             return Some(StaleFlag { at, operand, ended, reg, lanes });
         }
     }
     None
+}
+
+/// Such a register is reserved, though no dump says so. It is written or saved for all threads.
+fn is_whole_wave_register(subject: &Subject, at: InstrIdx, reg: Reg) -> bool {
+    let function = subject.function;
+    if !reg.is_unit() || !function.is_vector(reg) || subject.stage.exec().is_none() {
+        return false;
+    }
+    let mut touching = subject.stage.liveness().instrs_touching(function, reg);
+    let writes = |at: InstrIdx| function.parts(function.instr(at).defs()).any(|def| def.touches(reg, LaneMask::ALL));
+    subject.is_whole_wave(at)
+        || touching.any(|at| (subject.is_whole_wave(at) || function.op(at) == Op::WriteLane) && writes(at))
 }
 
 /// `$vgpr0 = V_NOT_B32_e32 killed $vgpr0`
@@ -105,6 +121,12 @@ fn severity(subject: &Subject, flag: &StaleFlag, reader: InstrIdx) -> Option<Sev
 /// A tuple is read legally while any part of it is live, so only a read of nothing but ended lanes is proved wrong.
 fn severity_of_read(subject: &Subject, flag: &StaleFlag, reader: InstrIdx, operand: &RegOperand) -> Option<Severity> {
     let read = subject.function.part(operand).filter(|read| read.touches(flag.reg, flag.lanes))?;
+    // A 16-bit value is widened by reading its whole register, with whatever is in the other half.
+    let is_half = |part: RegPart| part.lanes().half_count() == 1;
+    let writes_half = |&def: &InstrIdx| subject.function.parts(subject.function.instr(def).defs()).any(is_half);
+    if !is_half(read) && (is_half(flag.ended) || subject.stage.reaching_defs(reader, read).iter().any(writes_half)) {
+        return None;
+    }
     let is_all_ended = read.pieces().all(|(reg, lanes)| flag.ended.touches(reg, lanes));
     let refills = |def: &InstrIdx| (flag.at..reader).contains(def) && (*def != flag.at || !flag.operand.is_def());
     if is_all_ended && !subject.stage.reaching_defs(reader, read).iter().any(refills) {

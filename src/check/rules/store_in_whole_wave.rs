@@ -36,6 +36,9 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
 /// A whole-wave register is spilled for all threads on purpose.
 fn may_be_spill(subject: &Subject, instr: &Instr) -> bool {
     let memory = &instr.memory_operands;
+    if memory.iter().any(|memory| matches!(memory.pointer, Pointer::Variable(_))) {
+        return false;
+    }
     if memory.iter().any(|memory| memory.pointer.slot().is_some() || memory.pointer == Pointer::Stack) {
         return true;
     }

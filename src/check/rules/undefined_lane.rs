@@ -1,7 +1,7 @@
 //! A lane that is read but holds nothing.
 
 use super::MOST_CANDIDATES_OF_A_RULE;
-use crate::analysis::{Holes, VacantRead};
+use crate::analysis::{Holes, VacantRead, passed_on};
 use crate::check::fault::Nature;
 use crate::check::subject::{Previous, Subject};
 use crate::check::{Fault, Severity};
@@ -16,7 +16,9 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
         return Vec::new();
     }
     let excused = subject.previous().map(lines_that_read_blanks).unwrap_or_default();
-    reads.into_iter().map(|read| fault(subject, read, excused.contains(&subject.function.line_of(read.at)))).collect()
+    // Where the stages before are missing, any lane may have been left undefined on purpose.
+    let was_blank = |read: &VacantRead| subject.lacks_history() || excused.contains(&subject.function.line_of(read.at));
+    reads.into_iter().map(|read| fault(subject, read, was_blank(read))).collect()
 }
 
 /// The lines of this stage that, before the pass, read lanes which were undefined on purpose.
@@ -46,11 +48,17 @@ fn makes_blank(instr: &Instr) -> bool {
         || instr.op == Op::Move && instr.defs().any(|def| def.is_implicit())
 }
 
+/// Whether some lane of a virtual register has been written. `REG_SEQUENCE` with an `undef` input becomes that.
+fn has_other_lanes(subject: &Subject, read: &VacantRead) -> bool {
+    let reg = read.part.reg;
+    reg.is_virtual() && subject.stage.holds_value(read.at, reg, subject.function.whole(reg).lanes())
+}
+
 fn severity(subject: &Subject, read: &VacantRead, was_blank: bool) -> Severity {
     let is_all_empty = read.vacancy.surely == read.part.own_index();
     let is_virtual = read.part.reg.is_virtual();
     // A pass that drops an `IMPLICIT_DEF` or an `undef` must mark a reader of nothing else as `undef`.
-    if is_all_empty && is_virtual && !subject.stage.holds_value(read.at, read.part.reg, read.part.lanes()) {
+    if is_all_empty && is_virtual && !has_other_lanes(subject, read) {
         Severity::Error
     } else if was_blank || read.is_implicit && !is_all_empty {
         Severity::Note
@@ -78,6 +86,8 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
     let mut fault = Fault::new(severity(subject, read, was_blank), message).at(function, read.at).on_operand(operand);
     if was_blank && fault.severity == Severity::Note {
         fault.nature = Nature::Excused;
+    } else if has_other_lanes(subject, read) {
+        fault.nature = Nature::Excusable;
     }
     match cause {
         Some(cause) => fault.with(function, Some(cause.culprit), cause.part),
@@ -144,7 +154,9 @@ fn cause_of_discard(subject: &Subject, discard: InstrIdx, lane: RegPart, is_writ
 
 /// What a move copies into `lane`, if that may be empty itself.
 fn empty_source(subject: &Subject, write: InstrIdx, lane: RegPart) -> Option<RegPart> {
-    let transfers = subject.stage.moves().transfers(subject.function, write);
+    let passed = passed_on(subject.function, subject.function.instr(write)).map(|passed| passed.transfers);
+    let moved = subject.stage.moves().transfers(subject.function, write);
+    let transfers = if moved.is_empty() { passed? } else { moved };
     let source = transfers.iter().rfind(|transfer| transfer.to.overlaps(lane))?.sources_of(lane).next()?;
     let (reg, mask) = source.piece(0);
     let empty = subject.holes().maybe_empty(subject.function.bundle_head(write), reg);

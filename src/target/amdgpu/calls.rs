@@ -8,28 +8,36 @@ use crate::target::{
     Bank, CallingConvention, Clobbers, Effects, Implied, Op, Opcode, Reg, RegMask, RegPart, Registers,
 };
 
-/// A mask that keeps many more registers than the C convention's was worked out for its callee.
-const MOST_REGISTERS_IN_C_CONVENTION: u32 = 2000;
+/// The SGPRs that a callee gives back.
+#[derive(Clone, Copy)]
+enum Scalars {
+    /// The C convention up to LLVM 20.
+    From30,
+    /// The C convention from LLVM 21 on: 30 to 39, then every other run of eight, and all from 96 on.
+    Striped,
+    /// `amdgpu_gfx`: 4 to 31, and all from 64 on.
+    Graphics,
+    /// The mask is one of these, and does not show which.
+    Unsure,
+}
 
 /// What is known of a call's mask. A dump prints only the first 32 preserved registers, so part of the answer comes
 /// from the calling convention.
 enum Preserved {
     Exactly(BTreeSet<Reg>),
-    /// What the C convention preserves, and the registers in which LLVM versions differ.
-    CConvention,
-    /// These SGPRs, all SGPRs above them, and all other registers.
+    /// All conventions keep the same VGPRs. From gfx90a on, they keep most AGPRs too.
+    Convention {
+        scalars: Scalars,
+        keeps_agprs: bool,
+    },
+    /// A mask that was worked out for its callee: these registers, and all that would be listed after them.
     AtLeast(BTreeSet<Reg>),
 }
 
 impl Preserved {
     fn of(mask: &RegMask) -> Option<Self> {
         let (names, left_out) = match mask {
-            RegMask::Named("csr_amdgpu" | "csr_amdgpu_highregs" | "csr_amdgpu_gfx90ainsts") => {
-                return Some(Self::CConvention);
-            }
-            RegMask::Named("csr_amdgpu_noregs") => return Some(Self::Exactly(BTreeSet::new())),
-            RegMask::Named(name) if name.starts_with("csr_amdgpu") => return Some(Self::AtLeast(BTreeSet::new())),
-            RegMask::Named(_) => return None,
+            RegMask::Named(name) => return Self::named(name),
             RegMask::Listed { preserved, left_out } => (preserved, *left_out),
         };
         let registers = names.iter().filter_map(|name| Amdgpu.physical(name));
@@ -37,10 +45,34 @@ impl Preserved {
         let Some(left_out) = left_out else { return Some(Self::Exactly(units.into_iter().collect())) };
         // <regmask $sgpr_null $sgpr30 $sgpr31 $sgpr32 and 923 more...>
         let first = units.iter().filter_map(|&unit| numbered(unit)).find(|&(bank, _)| bank != Bank::Special);
-        if matches!(first, Some((SGPR, 30 | 32) | (AGPR, 32))) && left_out < MOST_REGISTERS_IN_C_CONVENTION {
-            return Some(Self::CConvention);
-        }
-        Some(Self::AtLeast(units.into_iter().collect()))
+        // Where AGPRs fill the list, only the count of the rest tells the convention. Tuples count too, so it varies a
+        // little among releases. A mask that was worked out for its callee keeps thousands more.
+        let scalars = match (first, left_out) {
+            (Some((SGPR, 30 | 32)), ..1000) | (Some((AGPR, 32)), 4370..4420) => Scalars::Striped,
+            (Some((SGPR, 30 | 32)), ..2000) | (Some((AGPR, 32)), 3690..3730 | 4650..4700) => Scalars::From30,
+            (Some((SGPR, 4)), ..2000) | (Some((AGPR, 32)), 3640..3680 | 4590..4630) => Scalars::Graphics,
+            (Some((AGPR, 32)), ..5000) => Scalars::Unsure,
+            _ => return Some(Self::AtLeast(units.into_iter().collect())),
+        };
+        Some(Self::Convention { scalars, keeps_agprs: first == Some((AGPR, 32)) })
+    }
+
+    /// A name means what it does in the latest LLVM that has it.
+    fn named(name: &str) -> Option<Self> {
+        let kind = name.strip_prefix("csr_amdgpu")?;
+        let without_agprs = kind.strip_suffix("_gfx90ainsts").or(kind.strip_suffix("_with_agprs"));
+        let scalars = match without_agprs.unwrap_or(kind) {
+            "" => Scalars::Striped,
+            "_highregs" => Scalars::From30,
+            "_si_gfx" => Scalars::Graphics,
+            "_noregs" => return Some(Self::Exactly(BTreeSet::new())),
+            "_cs_chainpreserve" => {
+                let is_kept = |unit: &Reg| matches!(numbered(*unit), Some((VGPR, 8..)));
+                return Some(Self::Exactly(UNITS.iter().copied().filter(is_kept).collect()));
+            }
+            _ => return Some(Self::AtLeast(BTreeSet::new())),
+        };
+        Some(Self::Convention { scalars, keeps_agprs: without_agprs.is_some() })
     }
 
     fn includes(&self, unit: Reg) -> bool {
@@ -51,10 +83,15 @@ impl Preserved {
         }
         match (self, place) {
             (Self::Exactly(units), _) => units.contains(&unit),
-            (Self::CConvention, Some((SGPR, number))) => number >= 30,
-            (Self::CConvention, Some((VGPR, number))) => number >= 256 || number >= 40 && number % 16 >= 8,
-            (Self::CConvention, Some((AGPR, number))) => number >= 32,
-            (Self::CConvention, _) => false,
+            (Self::Convention { scalars, .. }, Some((SGPR, number))) => match scalars {
+                Scalars::From30 => number >= 30,
+                Scalars::Striped => matches!(number, 30..=39 | 48..=55 | 64..=71 | 80..=87 | 96..),
+                Scalars::Graphics => number <= 31 || number >= 64,
+                Scalars::Unsure => true,
+            },
+            (Self::Convention { .. }, Some((VGPR, number))) => number >= 256 || number >= 40 && number % 16 >= 8,
+            (Self::Convention { keeps_agprs, .. }, Some((AGPR, number))) => *keeps_agprs && number >= 32,
+            (Self::Convention { .. }, _) => false,
             (Self::AtLeast(units), Some((SGPR, _))) => {
                 let next_listed = units.range(unit..).next();
                 next_listed.is_none_or(|&next| next == unit || Amdgpu.bank_of(next) != SGPR)

@@ -1,7 +1,7 @@
 //! Decodes AMDGPU's opcodes. The pseudos are listed here, and real instructions go by their encoding family.
 
 use super::{Amdgpu, contains_any, layout, memory, scalar, starts_with_any, vector};
-use crate::target::{Effects, Op, Opcode, Opcodes};
+use crate::target::{Effects, Op, Opcode, Opcodes, Passing};
 
 impl Opcodes for Amdgpu {
     fn decode(&self, name: &'static str) -> Opcode {
@@ -20,6 +20,8 @@ impl Opcodes for Amdgpu {
         if contains_any(name, &["_dpp", "DPP_PSEUDO", "V_PERMLANE", "PERMUTE", "DS_SWIZZLE"]) {
             opcode.effects |= Effects::CROSSES_THREADS;
         }
+        opcode.effects |= further_effects(name);
+        opcode.passing = passing(name);
         opcode
     }
 
@@ -38,6 +40,51 @@ impl Opcodes for Amdgpu {
             _ => return None,
         })
     }
+}
+
+fn further_effects(name: &str) -> Effects {
+    let loads_into_local = name.contains("_LOAD_") && name.contains("_LDS") && !name.starts_with("TENSOR");
+    match name {
+        // $exec = S_BFM_B64 %count, 0 is what `init.exec.from.input` becomes.
+        "S_BFM_B32" | "S_BFM_B64" => Effects::SETS_MASK_FOR_GOOD,
+        "SI_TCRETURN_CHAIN" => Effects::TAKES_ANY_MASK,
+        _ if name.starts_with("SI_CS_CHAIN") => Effects::TAKES_ANY_MASK | Effects::SETS_MASK_FOR_GOOD,
+        // It leaves SCC as it was in a wave that is in no workgroup.
+        _ if name.starts_with("S_BARRIER_SIGNAL_ISFIRST") => Effects::ONLY_KEEPS,
+        _ if name.contains("_INDIRECT_") => Effects::INDEXES_TUPLE,
+        _ if loads_into_local || starts_with_any(name, &["DS_APPEND", "DS_CONSUME", "DS_ORDERED", "DS_BVH_STACK"]) => {
+            Effects::STORES_TOO
+        }
+        _ => Effects::empty(),
+    }
+}
+
+fn passing(name: &str) -> Option<Passing> {
+    const FIRST_SOURCE: [&str; 7] =
+        ["WQM", "WWM", "SOFT_WQM", "STRICT_W", "V_SET_INACTIVE", "V_READFIRSTLANE", "V_MOV_B16_t16"];
+    const UPPER_HALF: [&str; 12] = [
+        "V_MAD_U64_U32",
+        "V_MAD_I64_I32",
+        "V_MAD_NC_",
+        "V_LSHL_ADD_U64",
+        "V_LSHLREV_B64",
+        "V_LSHL_B64",
+        "S_LSHL_B64",
+        "V_ADD_U64",
+        "V_SUB_U64",
+        "S_ADD_U64",
+        "S_SUB_U64",
+        "S_MUL_U64",
+    ];
+    Some(match name {
+        "V_PK_MOV_B32" => Passing::Halves,
+        "V_SWAP_B32" | "V_SWAP_B16" => Passing::Swap,
+        _ if starts_with_any(name, &FIRST_SOURCE) => Passing::FirstSource,
+        _ if starts_with_any(name, &UPPER_HALF) => Passing::UpperHalf,
+        _ if name.starts_with("V_DUAL_MOV_B32") => Passing::FirstOfTwo,
+        _ if name.starts_with("V_DUAL_") && name.contains("_X_MOV_B32") => Passing::SecondOfTwo,
+        _ => return None,
+    })
 }
 
 fn pseudo(name: &'static str) -> Option<Opcode> {

@@ -30,7 +30,11 @@ impl Recognition for Amdgpu {
     fn claims(&self, sign: Sign) -> bool {
         match sign {
             Sign::Opcode(name) => starts_with_any(name, &["SI_", "S_ENDPGM"]),
-            Sign::Class(name) => self.class(name, None).bank.is_some(),
+            // AArch64 has a class `ccr`, where AMDGPU has `ccr_sgpr_64`.
+            Sign::Class(name) => {
+                let is_own_form = name.contains('_') || matches!(name, "sgpr" | "vgpr" | "agpr" | "vcc");
+                is_own_form && self.class(name, None).bank.is_some()
+            }
             // Other targets have an `$m0` too.
             Sign::PhysicalRegister(name) => {
                 self.physical(name).is_some_and(|part| part.reg.is_exec() || self.bank_of(part.reg) != Bank::Special)
@@ -86,5 +90,8 @@ mod tests {
         assert_eq!(threads(Some("gfx1100"), "-xnack"), Some(32));
         assert_eq!(threads(Some("gfx1100"), "+wavefrontsize32,+wavefrontsize64"), Some(64));
         assert_eq!(threads(None, "+xnack"), None);
+        assert_eq!(threads(Some("gfx1030"), "+WavefrontSize64"), Some(64));
+        assert_eq!(threads(Some("gfx1030"), "+wavefrontsize64,-wavefrontsize64"), Some(32));
+        assert_eq!(threads(Some("gfx1030"), "-wavefrontsize64,wavefrontsize64"), Some(64));
     }
 }

@@ -30,7 +30,7 @@ fn mask_op(name: &str) -> Option<Op> {
         "MOV" => Some(Op::Move),
         "NOT" => Some(Op::Not),
         "WQM" => Some(Op::WholeQuad),
-        "CSELECT" => Some(Op::Select),
+        "CSELECT" | "CMOV" => Some(Op::Select),
         _ => match operation.split_once('_') {
             None => BitOp::named(operation).map(Op::Logic),
             Some((logic, "SAVEEXEC")) => BitOp::named(logic).map(Op::SaveExec),

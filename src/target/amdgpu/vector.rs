@@ -30,8 +30,17 @@ pub(super) fn decode(name: &'static str) -> Opcode {
 }
 
 fn op(name: &str) -> Op {
-    const WITH_MASK_RESULT: [&str; 8] =
-        ["V_CMP", "V_ADD_CO_", "V_SUB_CO_", "V_SUBREV_CO_", "V_ADDC_", "V_SUBB", "V_DIV_SCALE_", "V_MAD_U64_"];
+    const WITH_MASK_RESULT: [&str; 9] = [
+        "V_CMP",
+        "V_ADD_CO_",
+        "V_SUB_CO_",
+        "V_SUBREV_CO_",
+        "V_ADDC_",
+        "V_SUBB",
+        "V_DIV_SCALE_",
+        "V_MAD_U64_",
+        "V_MAD_I64_",
+    ];
     match name {
         "V_MOV_B32_e32" | "V_MOV_B32_e64" | "V_MOV_B64_e32" | "V_MOV_B64_e64" | "V_MOV_B64_PSEUDO" => Op::Move,
         "V_ACCVGPR_READ_B32_e64" | "V_ACCVGPR_WRITE_B32_e64" | "V_ACCVGPR_MOV_B32" => Op::Move,

@@ -2,6 +2,7 @@
 //!
 //! This file holds the state. `stages` takes the dumps, `diagnostics` the errors, and `output` what llc wrote at last.
 
+mod class_names;
 mod diagnostics;
 mod output;
 mod stages;
@@ -32,6 +33,8 @@ pub struct Scope {
     pub hint: TargetHint,
     /// The pass that stands for `machineinstr-printer`'s dump, where the run goes on from an earlier one.
     pub resumed_as: Option<Arc<Pass>>,
+    /// Stages come from `-print-changed`. The dumps before passes are there only to show what the outliner did.
+    pub watches_outliner: bool,
 }
 
 impl Scope {
@@ -70,6 +73,7 @@ pub struct Recorder {
     unplaced_diagnostics: Vec<Diagnostic>,
     stray_lines: Vec<String>,
     notices: Vec<String>,
+    has_diff_dumps: bool,
 }
 
 impl Recorder {
@@ -86,6 +90,10 @@ impl Recorder {
         &self.run
     }
 
+    pub fn has_diff_dumps(&self) -> bool {
+        self.has_diff_dumps
+    }
+
     pub fn stray_lines(&self) -> &[String] {
         &self.stray_lines
     }
@@ -99,6 +107,7 @@ impl Recorder {
             Event::CutDump { function } => {
                 self.notices.push(format!("a dump of `{function}` stops short, and is left out"));
             }
+            Event::DiffDump => self.has_diff_dumps = true,
             Event::Diagnostic(diagnostic) => self.unplaced_diagnostics.push(diagnostic),
             Event::StrayLine(line) => {
                 if self.stray_lines.len() < MOST_STRAY_LINES {

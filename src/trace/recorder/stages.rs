@@ -36,6 +36,9 @@ impl Recorder {
             }
             return;
         }
+        if when == When::Before && self.scope.watches_outliner {
+            return self.record_outlining(dump);
+        }
         let Some(printed) = self.find_timeline(dump) else { return };
         let running_pass = self.running_passes.remove(&printed.position);
 
@@ -65,7 +68,9 @@ impl Recorder {
         if self.scope.skip_mir || self.timeline(position).complete || is_bookkeeping(&pass) {
             return;
         }
-        let pass = self.named_as_listed(position, pass);
+        let last = self.timeline(position).stages.last().map(|stage| (stage.form, stage.body.clone()));
+        let Some((form, body)) = last else { return self.note_printed(position) };
+        let pass = self.with_llcs_name(position, self.named_as_listed(position, pass), form, &body);
         self.timeline_mut(position).push_unchanged(pass);
         self.note_printed(position);
     }
@@ -111,6 +116,20 @@ impl Recorder {
         }
     }
 
+    /// Takes a dump before a pass, if it is the first to show the outliner's work.
+    fn record_outlining(&mut self, dump: Dump) {
+        let is_known = self.positions.contains_key(&dump.function) || dump.function.starts_with(OUTLINED_NAME);
+        if dump.form == Form::Mir
+            && is_known
+            && let Some(printed) = self.find_timeline(dump)
+            && printed.differs_from_last_stage
+            && self.was_outlined(&printed)
+        {
+            self.push_stage(outliner(), &printed);
+            self.note_printed(printed.position);
+        }
+    }
+
     fn is_past_ir(&self, function: &str) -> bool {
         let Some(&position) = self.positions.get(function) else { return false };
         self.timeline(position).stages.last().is_some_and(|stage| stage.form != Form::Ir)
@@ -129,6 +148,7 @@ impl Recorder {
     }
 
     fn push_stage(&mut self, pass: Arc<Pass>, printed: &PrintedFunction) {
+        let pass = self.with_llcs_name(printed.position, pass, printed.form, &printed.body);
         self.timeline_mut(printed.position).push(pass, printed.form, printed.body.clone());
     }
 
@@ -220,7 +240,9 @@ impl Recorder {
         match timeline.stages.last() {
             Some(last) if last.form == Form::Mir => {
                 // Counting is left to the few runs that have such functions.
-                let outliner_ran = self.unseen_pass.is_some() || self.passes_by_title.contains_key(OUTLINER_TITLE);
+                let outliner_ran = self.scope.watches_outliner
+                    || self.unseen_pass.is_some()
+                    || self.passes_by_title.contains_key(OUTLINER_TITLE);
                 outliner_ran && outlined_calls(&printed.body) > outlined_calls(&last.body)
             }
             _ => timeline.name.starts_with(OUTLINED_NAME),

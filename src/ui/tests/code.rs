@@ -1,7 +1,8 @@
 //! The code's layout, folds, hidden lines and search.
 
-use super::{Ui, log_of};
+use super::{Ui, log_of, sample};
 use crate::analysis::Cell;
+use crate::plan::Request;
 use crate::view::glyphs;
 
 const SMALL: (u16, u16) = (80, 24);
@@ -115,9 +116,9 @@ fn the_frames_boilerplate_shows_only_in_exact_lines() {
 fn debug_instructions_are_hidden_and_uncounted_until_a_key_shows_them() {
     let after = "bb.0:\n  S_NOP 0\n  DBG_VALUE 7\n  S_ENDPGM 0";
     let mut ui = Ui::on(log_of(&["bb.0:\n  S_ENDPGM 0", after]), SMALL);
-    ui.lacks("DBG_VALUE").shows("▸pass1 ∅ +1 ").shows("1 debug hidden");
+    ui.lacks("DBG_VALUE").shows("▸pass1 +1 ").shows("1 debug hidden");
     ui.type_text("/DBG_\n").shows("# shows 1 hidden debug instruction");
-    ui.press("#").shows("DBG_VALUE 7").shows("▸pass1 ∅ +2 ");
+    ui.press("#").shows("DBG_VALUE 7").shows("▸pass1 +2 ");
 }
 
 #[test]
@@ -177,4 +178,11 @@ fn selected_code_stands_alone_unless_the_ir_is_asked_for() {
     ui.shows("after irtranslator").lacks("define ").press("U").shows("define ");
     // IR has no lanes, and so no name of a register on its border.
     assert!(ui.row_with("╯╰").contains("─╯╰────"));
+}
+
+#[test]
+fn a_pin_follows_a_spill_that_is_there_already() {
+    let mut ui = Ui::on(Request { full: false, ..sample("tests/cases/spilled-tuple.mir") }, (160, 30));
+    ui.press("*").shows("● %0 → %0, %1, %stack.0");
+    assert!(ui.row_with("S_NOP 1").contains(&"│".repeat(16)));
 }

@@ -65,14 +65,18 @@ pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: Sta
     if let Some(severity) = app.session().reviews().gravest_at(timeline, stage) {
         name.push_span(painter.toned(severity.into(), format!(" {}", glyphs::severity(severity))));
     }
-    if let Some(verdict) = shown_verdict(app, timeline, stage) {
-        name.push_span(painter.toned(verdict.into(), format!(" {}", glyphs::verdict(verdict))));
-    }
     if app.pairing().is_some_and(|pairing| pairing.differs[stage]) {
         name.push_span(painter.span(Role::Warning, " ≠"));
     }
     if app.position().left() == Left::Fixed(stage) {
         name.push_span(painter.span(Role::Note, " ="));
+    }
+    // Many tests do nothing that a run could observe, and the same mark on every row would say nothing.
+    let mut all = app.session().reviews().verdicts_of(timeline).into_iter().flat_map(|verdicts| &verdicts.stages);
+    if let Some(verdict) = shown_verdict(app, timeline, stage)
+        && all.any(|judged| !matches!(judged.verdict, None | Some(Verdict::Vacuous)))
+    {
+        name.push_span(painter.toned(verdict.into(), format!(" {}", glyphs::verdict(verdict))));
     }
     name
 }
