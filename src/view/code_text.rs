@@ -12,6 +12,7 @@
 
 use std::ops::Range;
 
+use super::fold::{RangeSet, shown_part};
 use super::wrap::cut_off;
 use super::{Brevity, Symbol, symbols, symbols_width, wrapped};
 use crate::diff::Mark;
@@ -86,15 +87,17 @@ impl CodeText<'_> {
         }
         let ranges = match self.architecture.and_then(|architecture| self.line.instr(architecture)) {
             Some(instr) if instr.op != Op::Unparsed => source_ranges(instr),
-            _ => ranges_between_commas(self.line.text()),
+            _ => ranges_between_commas(shown_part(self.line.text())),
         };
         // The symbols are in the order of the text, but for the sign at the end of a huge line.
         let position_of = |offset: usize| {
             let code = &whole[self.indent..];
             self.indent + code.partition_point(|symbol| symbol.offset.is_some_and(|own| own < offset))
         };
-        for range in ranges {
-            let is_kept = self.kept.iter().any(|kept| kept.start < range.end && range.start < kept.end);
+        let kept = RangeSet::new(&self.kept);
+        let shown_length = shown_part(self.line.text()).len();
+        for range in ranges.into_iter().take_while(|range| range.start < shown_length) {
+            let is_kept = kept.touches(&range);
             let mut symbols = position_of(range.start)..position_of(range.end);
             // What stands for the memory operands brings its own space.
             while !symbols.is_empty() && whole[symbols.start].glyph == ' ' {
@@ -192,15 +195,18 @@ pub fn marks_to_keep(
     telling
 }
 
+/// Operands and marks are in the order of the text, and a line may have thousands of each.
 fn is_incidental(instr: &Instr, text: &str, mark: &Mark, all_marks: &[Mark]) -> bool {
     if &text[mark.range.clone()] == "renamable" {
         return true;
     }
-    let operand = instr.operands.iter().find(|operand| operand.span.range().contains(&mark.range.start));
+    let operand =
+        instr.operands.get(instr.operands.partition_point(|operand| operand.span.range().end <= mark.range.start));
+    let operand = operand.filter(|operand| operand.span.range().contains(&mark.range.start));
     let Some(register) = operand.and_then(|operand| operand.reg()) else { return false };
     let name = register.name.range();
     let is_class = mark.range.start >= name.end && !text[name.end..mark.range.end].contains("tied-def");
-    let is_replaced = all_marks.iter().any(|other| other.range.start == name.start);
+    let is_replaced = all_marks.binary_search_by_key(&name.start, |other| other.range.start).is_ok();
     is_class && (is_replaced || !register.is_def())
 }
 

@@ -9,6 +9,8 @@ use crate::target::{Architecture, Op};
 
 /// No screen shows more of one line, and a huge constant must not stall a frame.
 const MOST_SYMBOLS: usize = 20_000;
+/// Nor is more of its text looked at.
+const MOST_BYTES: usize = 32 << 10;
 const TAB_WIDTH: usize = 4;
 
 /// How much of a line of MIR is left out.
@@ -53,9 +55,31 @@ impl<'a> Piece<'a> {
     fn omitting(source: Range<usize>) -> Self {
         Self::replacing(source, "")
     }
+}
 
-    fn touches(&self, range: &Range<usize>) -> bool {
-        range.start < self.source.end && self.source.start < range.end
+/// As much of a line as is ever shown.
+pub fn shown_part(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MOST_BYTES)]
+}
+
+/// Ranges of a line, which may be thousands, in a form that is quick to ask.
+pub(super) struct RangeSet {
+    /// For each byte of the part that is shown, up to the end of the last range.
+    is_covered: Vec<bool>,
+}
+
+impl RangeSet {
+    pub fn new(ranges: &[Range<usize>]) -> Self {
+        let length = ranges.iter().map(|range| range.end).max().unwrap_or(0).min(MOST_BYTES);
+        let mut is_covered = vec![false; length];
+        for range in ranges {
+            is_covered[range.start.min(length)..range.end.min(length)].fill(true);
+        }
+        Self { is_covered }
+    }
+
+    pub fn touches(&self, range: &Range<usize>) -> bool {
+        self.is_covered.iter().take(range.end).skip(range.start).any(|&is_covered| is_covered)
     }
 }
 
@@ -67,7 +91,7 @@ pub fn symbols(
     brevity: Brevity,
     kept: &[Range<usize>],
 ) -> Vec<Symbol> {
-    let text = line.text();
+    let text = shown_part(line.text());
     let edits = match (architecture, brevity) {
         (None, _) | (_, Brevity::Exact) => Vec::new(),
         (Some(architecture), Brevity::ShortNames) => short_names(text, architecture),
@@ -91,6 +115,9 @@ pub fn symbols(
             }
         }
     }
+    if text.len() < line.text().len() {
+        symbols.push(Symbol::ELLIPSIS);
+    }
     symbols
 }
 
@@ -100,14 +127,15 @@ fn folding_edits<'a>(
     brevity: Brevity,
     kept: &[Range<usize>],
 ) -> Vec<Piece<'a>> {
-    let text = line.text();
+    let text = shown_part(line.text());
     let mut edits = match line.statement(architecture) {
-        Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, text, architecture, brevity),
+        Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, line.text(), architecture, brevity),
         Statement::Successors(_) => branch_weights(text),
         Statement::LiveIns(_) => leading_zeros(text),
         _ => Vec::new(),
     };
-    edits.retain(|edit| !kept.iter().any(|range| edit.touches(range)));
+    let kept = RangeSet::new(kept);
+    edits.retain(|edit| edit.source.end <= text.len() && !kept.touches(&edit.source));
     // The comment only repeats the branch weights.
     if matches!(line.statement(architecture), Statement::Successors(_))
         && let Some(comment) = text.find(';')
@@ -177,7 +205,10 @@ fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture, br
     const INDEX_PREFIX: &str = "%subreg.";
     let mut edits = Vec::new();
     let mut operands_end = instr.opcode_span.range().end;
-    for operand in &instr.operands {
+    let shown = shown_part(text);
+    let operands =
+        &instr.operands[..instr.operands.partition_point(|operand| operand.span.range().start < shown.len())];
+    for operand in operands {
         let end = operand.span.range().end;
         let is_routine = operand.reg().is_some_and(|register| {
             let is_dead = register.has(RegFlags::DEAD);
@@ -197,7 +228,7 @@ fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture, br
         }
         operands_end = operands_end.max(end);
     }
-    for (range, word) in words(text) {
+    for (range, word) in words(shown) {
         if matches!(word, "renamable" | "nofpexcept") {
             let with_space = (range.end + 1).min(text.len());
             edits.push(Piece::omitting(range.start..with_space));
@@ -205,7 +236,7 @@ fn instr_edits<'a>(instr: &Instr, text: &'a str, architecture: &Architecture, br
     }
     let before_bundle_brace = text.trim_end_matches(['{', ' ']).len();
     edits.push(Piece::replacing(operands_end..before_bundle_brace.max(operands_end), memory_summary(instr)));
-    for operand in &instr.operands {
+    for operand in operands {
         if operand.span.of(text).starts_with("<regmask") {
             edits.push(Piece::replacing(operand.span.range(), "<regmask>"));
         }

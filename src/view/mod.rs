@@ -19,7 +19,7 @@ mod wrap;
 pub use bearings::{Bearings, bearings, block_name, enclosure_name, text_labels};
 pub use code_text::{CodeText, Importance, marks_to_keep};
 pub use columns::{Columns, GutterContent, GutterWishes, LaneExtent, PressureColumn};
-pub use fold::{Brevity, Symbol, folded, symbols};
+pub use fold::{Brevity, Symbol, folded, shown_part, symbols};
 pub use folded_rows::{Fold, FoldedRows, Quiet};
 pub use gutter::{ExecExtent, ExecGutter, mask_in_words};
 pub use layout::{Demand, Layout, LayoutWishes, LeftSide, Room, percentile};

@@ -1,8 +1,14 @@
 //! The lines of a scene as the screen sets them.
 
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
 use super::{Scene, SceneLine};
 use crate::diff::{Change, Mark, Row};
-use crate::view::{CodeText, Importance, Pane, RowIdx, is_move_note, marks_to_keep};
+use crate::mir::LineIdx;
+use crate::view::{CodeText, Importance, Pane, RowIdx, is_move_note, marks_to_keep, shown_part};
 
 /// However low the screen, a changed line may take this many rows.
 const LEAST_ROWS_FOR_A_LINE: usize = 8;
@@ -12,6 +18,17 @@ pub struct SetLine<'a> {
     pub text: CodeText<'a>,
     /// The words in which it differs from its counterpart.
     pub changes: Vec<Mark>,
+}
+
+/// The changed lines that have been set so far, by whether they are on the left. Comparing two huge lines takes longer
+/// than a frame may.
+#[derive(Default)]
+pub struct MarkedLines(Mutex<FxHashMap<(bool, LineIdx), MarkedLine>>);
+
+#[derive(Default)]
+struct MarkedLine {
+    kept: Vec<Range<usize>>,
+    changes: Vec<Mark>,
 }
 
 impl Scene {
@@ -36,20 +53,28 @@ impl Scene {
     }
 
     fn mark_changes(&self, set: &mut SetLine) {
-        let (Some(diff), Some(other)) = (&self.diff, self.counterpart(set.at)) else { return };
-        let Some(other_line) = self.side(other.pane).and_then(|side| side.line(other.line)) else { return };
+        let mut known = self.marked_lines.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let marked = known.entry((set.at.pane == Pane::Left, set.at.line)).or_insert_with(|| self.marked_line(set));
+        set.text.kept = marked.kept.clone();
+        set.changes = marked.changes.clone();
+    }
+
+    fn marked_line(&self, set: &SetLine) -> MarkedLine {
+        let (Some(diff), Some(other)) = (&self.diff, self.counterpart(set.at)) else { return MarkedLine::default() };
+        let Some(other_line) = self.side(other.pane).and_then(|side| side.line(other.line)) else {
+            return MarkedLine::default();
+        };
         let [old, new] =
             if set.at.pane == Pane::Left { [set.text.line, other_line] } else { [other_line, set.text.line] };
         let marks = diff.changed_words(old.text(), new.text());
         let [old_kept, new_kept] = marks_to_keep([old, new], set.text.architecture, &marks);
         let [old_marks, new_marks] = marks;
-        if set.at.pane == Pane::Left {
-            set.text.kept = old_kept;
-            set.changes = old_marks;
-        } else {
-            set.text.kept = new_kept;
-            set.changes = new_marks;
-        }
+        let (mut kept, mut changes) =
+            if set.at.pane == Pane::Left { (old_kept, old_marks) } else { (new_kept, new_marks) };
+        let shown_length = shown_part(set.text.line.text()).len();
+        kept.retain(|range| range.start < shown_length);
+        changes.retain(|mark| mark.range.start < shown_length);
+        MarkedLine { kept, changes }
     }
 
     /// The sides whose lines a row shows as code.

@@ -45,6 +45,7 @@ pub struct Scene {
     pub blame: Option<IndexVec<LineIdx, StageIdx>>,
     /// How many lines of the screen each row takes. Only the rows that come into view are ever measured.
     heights: IndexVec<RowIdx, OnceLock<u16>>,
+    marked_lines: lines::MarkedLines,
 }
 
 impl Scene {
@@ -97,6 +98,7 @@ impl Scene {
             layout: Layout::bare(request.room),
             usual_line_width: 0,
             heights: IndexVec::new(),
+            marked_lines: lines::MarkedLines::default(),
         };
         scene.place_sides();
         scene

@@ -7,10 +7,10 @@ use ratatui::style::Style;
 use super::line::ShownLine;
 use crate::diff::Change;
 use crate::ui::theme::Role;
-use crate::view::Pane;
+use crate::view::{Pane, shown_part};
 
 pub struct LineStyles {
-    /// For each byte of the exact text.
+    /// For each byte of the exact text, as far as that is shown.
     pub by_byte: Vec<Style>,
     /// The operands of faults, and the matches of the search.
     pub pointed_out: Vec<Range<usize>>,
@@ -18,7 +18,7 @@ pub struct LineStyles {
 
 impl LineStyles {
     pub fn new(line: &ShownLine) -> Self {
-        let by_byte = line.view.painter.syntax(line.shown.side.stage().form, line.set.text.line.text());
+        let by_byte = line.view.painter.syntax(line.shown.side.stage().form, shown_part(line.set.text.line.text()));
         let mut styles = Self { by_byte, pointed_out: Vec::new() };
         styles.paint_registers(line);
         styles.mark_changes(line);
@@ -29,7 +29,7 @@ impl LineStyles {
     }
 
     fn paint(&mut self, range: Range<usize>, style: Style) {
-        for own in &mut self.by_byte[range] {
+        for own in self.by_byte.iter_mut().take(range.end).skip(range.start) {
             *own = own.patch(style);
         }
     }
@@ -44,6 +44,9 @@ impl LineStyles {
         let Some((stage, at)) = line.shown.side.instr(line.set.at.line) else { return };
         let painter = line.view.painter;
         for register in stage.function.instr(at).regs() {
+            if register.name.range().start >= self.by_byte.len() {
+                break;
+            }
             let Some(part) = stage.function.part(register) else { continue };
             if register.is_def() && stage.liveness().is_dead_def(&stage.function, at, part) {
                 self.paint(register.name.range(), painter.style(Role::Faded));
