@@ -25,6 +25,7 @@ pub fn is_log(reader: &mut impl Read, extension: &str) -> Result<bool> {
     let mut signs_needed = if is_named_as_source { 2 } else { 1 };
     let mut lines = LogLines::new(Cursor::new(head).chain(reader).take(MAX_SOURCE_BYTES));
     while lines.read_more()? {
+        lines.skip_unless_any(&["RUN:", "Dump", "Machine"]);
         while let Some(line) = lines.next_line()? {
             if is_named_as_source && line.contains("RUN:") {
                 return Ok(false);

@@ -97,6 +97,20 @@ impl<R: Read> LogLines<R> {
         Ok(Some(strip_timestamps(&self.cleaned)))
     }
 
+    /// Drops the whole lines that have been read, unless one holds one of the words. That is far faster than taking
+    /// them one by one.
+    pub fn skip_unless_any(&mut self, words: &[&str]) {
+        let unread = &self.buffer[self.start..self.end];
+        let Some(last_end) = memchr::memrchr(b'\n', &unread[self.searched..]) else { return };
+        let lines = &unread[..self.searched + last_end + 1];
+        if words.iter().all(|word| memchr::memmem::find(lines, word.as_bytes()).is_none()) {
+            self.start += lines.len();
+            self.searched = 0;
+            self.after_cr = false;
+            self.extra_crs = 0;
+        }
+    }
+
     /// What has arrived of a line whose end has not.
     pub fn unfinished_line(&self) -> Cow<'_, str> {
         String::from_utf8_lossy(&self.buffer[self.start..self.end])

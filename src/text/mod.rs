@@ -10,4 +10,4 @@ mod printable;
 pub use decode::{decode, is_bitcode};
 pub use fingerprint::{Fingerprint, Fingerprinter};
 pub use log_lines::LogLines;
-pub use printable::printable;
+pub use printable::{abridged, printable};

@@ -1,6 +1,8 @@
-//! Keeps control characters away from the terminal.
+//! Keeps control characters and endless messages away from the terminal.
 
 use std::borrow::Cow;
+
+use super::limits::MAX_MESSAGE_BYTES;
 
 /// Replaces control characters other than `\n` and `\t`, and bidi overrides, by U+FFFD.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -8,6 +10,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     Cow::Owned(text.replace(is_control, "\u{fffd}"))
+}
+
+/// Ends a line that is too long for a message with `…`.
+pub fn abridged(line: String) -> String {
+    if line.len() <= MAX_MESSAGE_BYTES {
+        return line;
+    }
+    format!("{}…", &line[..line.floor_char_boundary(MAX_MESSAGE_BYTES)])
 }
 
 /// Whether `bytes` are all printable ASCII, `\n` or `\t`. Has no early exit, so that it vectorises.

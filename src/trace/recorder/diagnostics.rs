@@ -4,9 +4,40 @@ use std::sync::Arc;
 
 use super::Recorder;
 use crate::mir::{Body, Properties};
+use crate::text::abridged;
+use crate::text::limits::MAX_DIAGNOSTICS;
 use crate::trace::{Diagnostic, DiagnosticKind, Form, Pass};
 
+/// How many diagnostics a log has had. Errors count apart, so that a flood of them cannot hide the crash at its end.
+#[derive(Clone, Default)]
+pub struct Counts {
+    errors: usize,
+    failures: usize,
+}
+
+impl Counts {
+    pub fn notice(&self) -> Option<String> {
+        let left_out = self.errors.saturating_sub(MAX_DIAGNOSTICS) + self.failures.saturating_sub(MAX_DIAGNOSTICS);
+        if left_out == 0 {
+            return None;
+        }
+        Some(format!("only llc's first {MAX_DIAGNOSTICS} errors are shown; it gave {left_out} more"))
+    }
+}
+
 impl Recorder {
+    pub(super) fn record_diagnostic(&mut self, mut diagnostic: Diagnostic) {
+        let counts = &mut self.diagnostic_counts;
+        let count = if diagnostic.kind == DiagnosticKind::Error { &mut counts.errors } else { &mut counts.failures };
+        *count += 1;
+        if *count > MAX_DIAGNOSTICS {
+            return;
+        }
+        diagnostic.message = abridged(diagnostic.message);
+        diagnostic.detail = diagnostic.detail.into_iter().map(abridged).collect();
+        self.unplaced_diagnostics.push(diagnostic);
+    }
+
     /// The diagnostics that have no stage yet.
     pub fn unplaced_diagnostics(&mut self) -> &mut Vec<Diagnostic> {
         &mut self.unplaced_diagnostics

@@ -16,9 +16,11 @@ use super::splitter::Dump;
 use super::{Diagnostic, Event, Pass, Run, Timeline};
 use crate::mir::Body;
 use crate::target::TargetHint;
-use crate::text::Fingerprint;
+use crate::text::{Fingerprint, abridged};
+use diagnostics::Counts;
 
 const MOST_STRAY_LINES: usize = 200;
+const MOST_NOTICES: usize = 200;
 
 /// Which of the dumps are wanted.
 #[derive(Clone, Debug, Default)]
@@ -71,6 +73,7 @@ pub struct Recorder {
     dump_without_banner: Option<Dump>,
     /// llc prints an error before the banner of its pass, so it waits here for that stage.
     unplaced_diagnostics: Vec<Diagnostic>,
+    diagnostic_counts: Counts,
     stray_lines: Vec<String>,
     notices: Vec<String>,
     has_diff_dumps: bool,
@@ -105,13 +108,15 @@ impl Recorder {
             Event::Excerpt { when, pass, lines } => self.record_excerpt(when, pass, &lines),
             Event::DumpWithoutBanner(dump) => self.dump_without_banner = Some(dump),
             Event::CutDump { function } => {
-                self.notices.push(format!("a dump of `{function}` stops short, and is left out"));
+                if self.notices.len() < MOST_NOTICES {
+                    self.notices.push(format!("a dump of `{}` stops short, and is left out", abridged(function)));
+                }
             }
             Event::DiffDump => self.has_diff_dumps = true,
-            Event::Diagnostic(diagnostic) => self.unplaced_diagnostics.push(diagnostic),
+            Event::Diagnostic(diagnostic) => self.record_diagnostic(diagnostic),
             Event::StrayLine(line) => {
                 if self.stray_lines.len() < MOST_STRAY_LINES {
-                    self.stray_lines.push(line);
+                    self.stray_lines.push(abridged(line));
                 }
             }
         }
@@ -122,6 +127,7 @@ impl Recorder {
         for diagnostic in std::mem::take(&mut self.unplaced_diagnostics) {
             self.place_diagnostic(diagnostic);
         }
+        self.notices.extend(self.diagnostic_counts.notice());
         // A log may hold nothing but one function, as `MF.dump()` prints it.
         if let Some(dump) = self.dump_without_banner.take()
             && !self.positions.contains_key(&dump.function)
