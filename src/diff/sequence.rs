@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::mir::LineIdx;
 
-use imara_diff::{Algorithm, Diff, Token};
+use gix_imara_diff::{Algorithm, Diff, Token};
 use index_vec::Idx;
 use rustc_hash::FxHashMap;
 

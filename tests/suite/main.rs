@@ -8,6 +8,7 @@ mod guards;
 mod harness;
 mod injection;
 mod inputs;
+mod limits;
 mod oracles;
 mod programs;
 mod project;
