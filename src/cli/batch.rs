@@ -137,16 +137,26 @@ impl Batch<'_> {
         if info.run_lines.is_empty() {
             bail!("{} has no RUN line that calls llc", request.input.name());
         }
+        let lit = lit::Judge::new(request, &info)?;
         let judge = |position: usize| JudgedRunLine {
             number: position + 1,
             run_line: &info.run_lines[position],
-            outcome: lit::outcome(request, &info, position, &Cancel::default()),
+            outcome: lit.outcome(position, &Cancel::default()),
         };
         let is_wanted = |position: &usize| request.run.is_none_or(|number| number == position + 1);
         let judged: Vec<JudgedRunLine> =
             (0..info.run_lines.len()).into_par_iter().filter(is_wanted).map(judge).collect();
         report::runs(&mut self.out, &judged)?;
-        Ok(Status::found_if(judged.iter().any(|line| line.outcome.passes() == Some(false))))
+        self.out.writer.flush()?;
+        if request.run.is_none() {
+            for line in lit.lines_left_out() {
+                tell(format!(
+                    "{}:{line}: note: this RUN line has no part in a run of llc, and was not judged",
+                    request.input.name()
+                ));
+            }
+        }
+        Ok(Status::found_if(judged.iter().any(|line| line.outcome.is_trouble())))
     }
 
     pub fn completions(&mut self, shell: clap_complete::Shell) -> Result<Status> {

@@ -17,7 +17,7 @@ pub struct Recipe {
 
 /// The likeliest first.
 pub fn for_stage(invocation: &Invocation, timeline: &Timeline, stage: StageIdx) -> Vec<Recipe> {
-    let args = &invocation.args;
+    let args = &without_temporary_files(&invocation.args);
     let pass = &timeline.stages[stage].pass.name;
     let earlier_runs = timeline.stages[stage].occurrence - 1;
     let mut recipes = Vec::new();
@@ -69,8 +69,12 @@ fn list_flag(args: &Args, passes: &str) -> String {
     if args.has("passes") { format!("-passes={passes}") } else { format!("-run-pass={passes}") }
 }
 
-/// The flags less those that are about this run's files, such as paths in its temporary folder.
+/// The flags less those that are about this run's files.
 fn portable(args: &Args) -> Args {
-    let args = plan::without(args, &["x", "o", "filter-print-funcs"]);
+    plan::without(args, &["x", "o", "filter-print-funcs"])
+}
+
+/// The folder that `%t` stood for went with the load.
+fn without_temporary_files(args: &Args) -> Args {
     Args::parse(args.words().iter().filter(|word| !word.contains("/mirdbg-")))
 }

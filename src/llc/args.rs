@@ -1,5 +1,7 @@
 //! llc's flags, one word each, so that they can be looked up and replaced by name.
 
+use super::lit::Paths;
+
 /// Flags whose value is the next word even when that starts with a dash or names a file.
 const VALUED: &[&str] = &[
     "o",
@@ -116,6 +118,15 @@ impl Args {
         self.words.extend_from_slice(&user.words);
     }
 
+    /// With the paths in place of lit's `%s` and `%t`.
+    pub fn resolved(&self, paths: Paths) -> Args {
+        let mut args = Args::default();
+        for word in &self.words {
+            args.push(paths.substitute(word));
+        }
+        args
+    }
+
     pub fn words(&self) -> &[String] {
         &self.words
     }
@@ -163,7 +174,7 @@ fn takes_as_value(name: &str, next: &str) -> bool {
     !is_flag
 }
 
-fn writes_a_file(name: &str) -> bool {
+pub(super) fn writes_a_file(name: &str) -> bool {
     name == "o"
         || name.ends_with("-output")
         || name.ends_with("-output-file")

@@ -29,7 +29,8 @@ pub(super) struct CheckWords {
     pub flags: Vec<String>,
     pub check_file: Option<String>,
     pub input_file: Option<String>,
-    pub notices: Vec<String>,
+    /// The words that are no known flag.
+    pub rejected: Vec<String>,
 }
 
 impl CheckWords {
@@ -68,7 +69,7 @@ impl CheckWords {
     }
 
     fn reject(&mut self, word: &str) {
-        self.notices.push(format!("dropped `{word}`, which is no known flag of FileCheck"));
+        self.rejected.push(word.into());
     }
 }
 
@@ -92,6 +93,6 @@ mod tests {
         assert_eq!(check.flags, ["-check-prefix=A", "-DX=1", "-DY=2", "-allow-empty"]);
         assert_eq!(check.check_file.as_deref(), Some("%s"));
         assert_eq!(check.input_file.as_deref(), Some("%t"));
-        assert_eq!(check.notices.len(), 2);
+        assert_eq!(check.rejected, ["@flags", "-load=x"]);
     }
 }

@@ -5,23 +5,11 @@ use std::time::Duration;
 
 use color_eyre::eyre::{Result, WrapErr, bail};
 
-use super::lit;
 use super::process::{Cancel, End, Job};
 use crate::text::printable;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_REPORT_BYTES: u64 = 4 << 20;
-
-/// The FileCheck of a RUN line.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CheckCommand {
-    /// Guarded, and without the check file.
-    pub args: Vec<String>,
-    /// It is fed llc's result.
-    pub stdout: bool,
-    /// It is fed llc's messages.
-    pub stderr: bool,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -40,9 +28,10 @@ pub struct Mismatch {
     pub near_line: Option<usize>,
 }
 
+/// `flags` must be guarded.
 pub fn file_check(
     program: &Path,
-    command: &CheckCommand,
+    flags: &[String],
     check_file: &Path,
     input: &[u8],
     cancel: &Cancel,
@@ -53,8 +42,7 @@ pub fn file_check(
     std::fs::write(&stdin, input).wrap_err(NO_ROOM)?;
     let check_file = std::path::absolute(check_file)?;
     let check_name = check_file.to_string_lossy();
-    let mut args: Vec<String> =
-        command.args.iter().map(|word| lit::substitute(word, &check_file, dir.path())).collect();
+    let mut args = flags.to_vec();
     args.push("-dump-input=never".into());
     args.push(check_name.to_string());
 
@@ -125,9 +113,9 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let file = dir.path().join("a: é.mir");
         std::fs::write(&file, checks).unwrap();
-        let command = CheckCommand { args: args.iter().map(|&arg| arg.into()).collect(), stdout: true, stderr: false };
+        let flags: Vec<String> = args.iter().map(|&arg| arg.into()).collect();
         let program = real_llc().file_check().expect("FileCheck is not installed");
-        match file_check(&program, &command, &file, b"first\nsecond\nS_MOV_B32 1\n", &Cancel::default()).unwrap() {
+        match file_check(&program, &flags, &file, b"first\nsecond\nS_MOV_B32 1\n", &Cancel::default()).unwrap() {
             Verdict::Passed => None,
             Verdict::Failed(mismatch) => Some(mismatch),
         }

@@ -46,6 +46,9 @@ const EXTENSIONS: &[&str] = &[
     "dylib", "dll", "sh", "py",
 ];
 
+/// Flags that take `-` for standard output. Others would write a file of that name.
+const REPORTS: &[&str] = &["info-output-file", "pass-remarks-output", "split-dwarf-output"];
+
 /// Flags whose value names passes.
 const PIPELINES: &[&str] = &["run-pass", "passes"];
 
@@ -73,6 +76,15 @@ pub(super) fn llc_flags(args: &Args, notices: &mut Vec<String>) -> Args {
         }
     }
     safe
+}
+
+/// Whether a flag is safe to give to llc as it stands, where llc's streams need not hold its result alone.
+pub(super) fn is_safe_as_written(flag: Flag) -> bool {
+    match judge(flag) {
+        Action::Keep => true,
+        Action::Redirect => REPORTS.contains(&flag.name) && matches!(flag.text(), "-" | "/dev/null"),
+        Action::Drop(_) => false,
+    }
 }
 
 /// The first pass that `args` ask for which would write a file or open a viewer.
@@ -175,7 +187,7 @@ impl<'a> Flag<'a> {
 }
 
 /// `%t` with a suffix that cannot lead out of the temporary folder.
-fn is_temporary(value: &str) -> bool {
+pub(super) fn is_temporary(value: &str) -> bool {
     value.strip_prefix("%t").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)))
 }
 

@@ -1,6 +1,7 @@
 //! Finds llc, reads RUN lines, and runs llc and FileCheck. No other module starts a process.
 
 mod args;
+mod call;
 mod check_guard;
 mod editor;
 mod file_check;
@@ -13,15 +14,20 @@ mod memory;
 mod probe;
 mod process;
 mod run_line;
+mod script;
 mod shell;
 #[cfg(test)]
 pub mod testing;
 
 pub use args::{Args, shell_words};
+pub use call::Expect;
 pub use editor::edit;
 pub use file_check::{Mismatch, Verdict, file_check};
 pub use libraries::shared_libraries;
+pub use lit::{Features, Paths, TestFile, Truth};
 pub use locate::{HOW_TO_INSTALL, find, installed};
 pub use probe::Llc;
 pub use process::{Cancel, End, Finished, Job, kill_all};
-pub use run_line::{Expect, RunLine, run_lines};
+pub use run_line::{RunLine, run_lines};
+pub use script::{LlcCall, LlcOutput, Script, ScriptLine, Step, Tool};
+pub use shell::{Joint, Sink};

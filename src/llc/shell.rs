@@ -3,14 +3,42 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+const REDIRECTS_AS_BASH: &str = "redirects a stream in a way that only bash knows";
+
 /// Where a stream goes.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Sink {
+pub enum Sink {
     /// To the next command of the pipeline, if there is one.
     Pipe,
     #[default]
     Terminal,
     File(String),
+    /// `>> file`
+    EndOfFile(String),
+}
+
+impl Sink {
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::File(file) | Self::EndOfFile(file) => Some(file),
+            Self::Pipe | Self::Terminal => None,
+        }
+    }
+}
+
+/// What stands before a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Joint {
+    /// `;`, or the start of the line.
+    Then,
+    And,
+    Or,
+}
+
+pub(super) struct Pipeline {
+    pub joint: Joint,
+    /// Never empty.
+    pub commands: Vec<Command>,
 }
 
 #[derive(Debug)]
@@ -42,19 +70,26 @@ impl Command {
 
 #[derive(Default)]
 pub(super) struct Script {
-    /// No pipeline is empty.
-    pub pipelines: Vec<Vec<Command>>,
+    pub pipelines: Vec<Pipeline>,
     /// Why the line cannot be taken at its word.
     pub fault: Option<&'static str>,
+    /// Why its verdict cannot be told, though llc's flags can. lit runs a line in bash or in a shell of its own.
+    pub doubt: Option<&'static str>,
 }
 
 pub(super) fn parse(text: &str) -> Script {
     let mut parser = Parser { chars: text.chars().peekable(), script: Script::default() };
-    while !parser.is_at_end() {
-        let pipeline = parser.pipeline();
-        if !pipeline.is_empty() {
-            parser.script.pipelines.push(pipeline);
+    let mut joint = Some(Joint::Then);
+    parser.skip_space();
+    if parser.is_at_end() {
+        return parser.script;
+    }
+    while let Some(own_joint) = joint {
+        let commands = parser.pipeline();
+        if !commands.is_empty() {
+            parser.script.pipelines.push(Pipeline { joint: own_joint, commands });
         }
+        joint = parser.joint();
     }
     parser.script
 }
@@ -85,17 +120,21 @@ impl Parser<'_> {
         self.chars.peek().is_none()
     }
 
-    /// Reads past the next `;`, `&`, `&&` or `||`.
+    /// Reads up to the next `;`, `&`, `&&` or `||`.
     fn pipeline(&mut self) -> Vec<Command> {
         let mut pipeline = Vec::new();
         loop {
             let mut command = self.command();
-            let is_piped = self.operator_is_pipe();
+            let mut ahead = self.chars.clone();
+            let is_piped = ahead.next() == Some('|') && ahead.next() != Some('|') && self.eat('|');
             // `|&` pipes both streams.
             if is_piped && self.eat('&') {
+                self.script.doubt = Some("has `|&`, which only bash knows");
                 command.stderr = command.stdout.clone();
             }
-            if !command.words.is_empty() {
+            if command.words.is_empty() {
+                self.script.doubt = Some("has an operator without a command");
+            } else {
                 pipeline.push(command);
             }
             if !is_piped {
@@ -104,11 +143,17 @@ impl Parser<'_> {
         }
     }
 
-    /// Reads the operator after a command, if there is one.
-    fn operator_is_pipe(&mut self) -> bool {
-        let Some(operator) = self.chars.next() else { return false };
-        let is_doubled = self.eat(operator);
-        operator == '|' && !is_doubled
+    /// Reads the operator after a pipeline. `None` at the end of the line.
+    fn joint(&mut self) -> Option<Joint> {
+        match self.chars.next()? {
+            '|' if self.eat('|') => Some(Joint::Or),
+            '&' if self.eat('&') => Some(Joint::And),
+            '&' => {
+                self.script.doubt = Some("runs a command in the background");
+                Some(Joint::Then)
+            }
+            _ => Some(Joint::Then),
+        }
     }
 
     /// Reads up to the next `|`, `;` or `&`.
@@ -116,6 +161,12 @@ impl Parser<'_> {
         let mut command = Command::default();
         loop {
             self.skip_space();
+            if command.words.is_empty() && matches!(self.chars.peek(), Some('<' | '>')) {
+                self.script.doubt = Some(REDIRECTS_AS_BASH);
+            }
+            if self.chars.peek() == Some(&'#') {
+                self.script.doubt = Some("has a `#`, which only bash takes for a comment");
+            }
             if let Some(streams) = self.redirection_operator() {
                 self.redirect(&mut command, streams);
             } else if self.eat('<') {
@@ -142,15 +193,30 @@ impl Parser<'_> {
             ('&', '>') => Streams::Both,
             _ => return None,
         };
+        if matches!(streams, Streams::Stdout) {
+            self.script.doubt = Some(REDIRECTS_AS_BASH);
+        }
         self.chars = ahead;
         Some(streams)
     }
 
     fn redirect(&mut self, command: &mut Command, streams: Streams) {
-        // Appending with `>>` leads to the same place.
-        self.eat('>');
+        let appends = self.eat('>');
         let has_ampersand = self.eat('&');
         let word = self.word();
+        let is_known_to_lit = match streams {
+            Streams::Stdout => !has_ampersand || !(appends || word == "-" || word.parse::<u32>().is_ok()),
+            Streams::Stderr => !has_ampersand || (word == "1" && !appends),
+            Streams::Both => !has_ampersand && !appends,
+        };
+        if !is_known_to_lit {
+            self.script.doubt = Some(REDIRECTS_AS_BASH);
+        }
+        // Each stream then has its own place in the file, and writes over the other's text.
+        let other = if matches!(streams, Streams::Stdout) { &command.stderr } else { &command.stdout };
+        if other.file() == Some(&word) && word != "/dev/null" {
+            self.script.doubt = Some("opens one file for two streams");
+        }
         match (has_ampersand, word.as_str()) {
             // `2>&1` and `>&2` join one stream to the other.
             (true, "1" | "2") => {
@@ -164,6 +230,7 @@ impl Parser<'_> {
             }
             // `>& file` is `&> file`.
             (true, _) => command.send(Streams::Both, Sink::File(word)),
+            (false, _) if appends => command.send(streams, Sink::EndOfFile(word)),
             (false, _) => command.send(streams, Sink::File(word)),
         }
     }
@@ -179,11 +246,20 @@ impl Parser<'_> {
                     if c == '`' || (c == '$' && self.chars.peek() == Some(&'(')) {
                         self.script.fault = Some("needs a shell to run a command within it");
                     }
+                    self.note_expansion(c);
                     word.push(c);
                 }
             }
         }
         word
+    }
+
+    /// `c` has just been read, outside single quotes.
+    fn note_expansion(&mut self, c: char) {
+        let starts_a_name = self.chars.peek().is_some_and(|&next| next.is_alphanumeric() || "_{(".contains(next));
+        if c == '`' || (c == '$' && starts_a_name) {
+            self.script.doubt = Some("has a `$` or a backquote, which only bash expands");
+        }
     }
 
     /// Reads past the closing `quote`.
@@ -194,10 +270,13 @@ impl Parser<'_> {
             }
             if quote == '"'
                 && c == '\\'
-                && let Some(escaped) = self.chars.next_if(|&next| next == '"' || next == '\\')
+                && let Some(escaped) = self.chars.next_if(|&next| matches!(next, '"' | '\\' | '$'))
             {
                 word.push(escaped);
             } else {
+                if quote == '"' {
+                    self.note_expansion(c);
+                }
                 word.push(c);
             }
         }

@@ -33,14 +33,6 @@ struct Settings {
     cancel: Cancel,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Feed {
-    /// `llc a.mir`
-    ByName,
-    /// `llc < a.mir`
-    ByPipe,
-}
-
 /// All that a run of llc wrote.
 pub struct Captured {
     pub end: End,
@@ -99,10 +91,6 @@ impl Compiler {
         &self.source
     }
 
-    pub fn source_path(&self) -> &Path {
-        &self.source_path
-    }
-
     pub(super) fn cancel(&self) -> &Cancel {
         &self.settings.cancel
     }
@@ -114,22 +102,17 @@ impl Compiler {
 
     /// The command as it would be typed.
     pub(super) fn command(&self, args: &Args) -> String {
-        command_line(&self.job(args, Feed::ByName))
+        command_line(&self.job(args))
     }
 
     /// Runs llc to its end, and keeps what it writes.
     pub fn capture(&self, args: &Args) -> Result<Captured> {
-        self.capture_job(&self.job(args, Feed::ByName))
-    }
-
-    /// The same with the source on standard input.
-    pub fn capture_piped(&self, args: &Args) -> Result<Captured> {
-        self.capture_job(&self.job(args, Feed::ByPipe))
+        self.capture_job(&self.job(args))
     }
 
     /// Runs llc to its end, while `on_stderr` reads what it prints.
     pub(super) fn stream(&self, args: &Args, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
-        self.run(&self.job(args, Feed::ByName), on_stderr)
+        self.run(&self.job(args), on_stderr)
     }
 
     fn capture_job(&self, job: &Job) -> Result<Captured> {
@@ -152,11 +135,11 @@ impl Compiler {
         finished
     }
 
-    fn job(&self, args: &Args, feed: Feed) -> Job {
+    fn job(&self, args: &Args) -> Job {
         let mut words = plan::without(args, &["x"]).words().to_vec();
         // llc goes by the file's name, and mirdbg by its content.
         let is_mir = self.source.kind == InputKind::Mir;
-        let is_named_mir = feed == Feed::ByName && self.source_path.extension().is_some_and(|ending| ending == "mir");
+        let is_named_mir = self.source_path.extension().is_some_and(|ending| ending == "mir");
         if is_mir && !is_named_mir {
             words.push("-x=mir".into());
         } else if !is_mir && is_named_mir {
@@ -165,22 +148,20 @@ impl Compiler {
         if !args.has("o") {
             words.push("-o=-".into());
         }
-        let mut stdin = None;
-        match feed {
-            Feed::ByName => words.push(self.source_path.to_string_lossy().into()),
-            Feed::ByPipe => stdin = Some(self.source_path.clone()),
-        }
+        words.push(self.source_path.to_string_lossy().into());
         let dir = if self.settings.in_current_folder { Path::new(".") } else { self.scratch.path() };
-        Job { program: self.llc().path.clone(), args: words, stdin, dir: dir.into(), timeout: self.settings.timeout }
+        Job {
+            program: self.llc().path.clone(),
+            args: words,
+            stdin: None,
+            dir: dir.into(),
+            timeout: self.settings.timeout,
+        }
     }
 }
 
 fn command_line(job: &Job) -> String {
     let mut words = vec![job.program.to_string_lossy().into_owned()];
     words.extend_from_slice(&job.args);
-    let mut line = shell_words(words);
-    if let Some(path) = &job.stdin {
-        line += &format!(" < {}", shell_words([path.to_string_lossy()]));
-    }
-    printable(&line).into_owned()
+    printable(&shell_words(words)).into_owned()
 }

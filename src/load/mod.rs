@@ -27,4 +27,4 @@ mod tail;
 pub use compiler::{Captured, Compiler};
 pub use loaded::{Invocation, Loaded, RunInfo};
 pub use loading::{Loading, load, run_info};
-pub use scratch::shut_down;
+pub use scratch::{folder as scratch_folder, shut_down};

@@ -47,8 +47,9 @@ pub fn load(context: &Context, source: Arc<Source>, loaded: &mut Loaded) -> Resu
     }
     context.publisher.publish(loaded);
 
-    let compiler = with_readable_indents(compiler, &flags.args)?;
-    pipeline::run(context, &compiler, &flags.args, loaded)
+    // The flags name files in the first compiler's folder, so that one must live on.
+    let respaced = with_readable_indents(&compiler, &flags.args)?;
+    pipeline::run(context, respaced.as_ref().unwrap_or(&compiler), &flags.args, loaded)
 }
 
 /// What the file and the request say before any llc is known.
@@ -85,10 +86,10 @@ fn plan_flags(request: &Request, compiler: &Compiler, loaded: &Loaded) -> Planne
 }
 
 /// llc takes some tab indents and refuses others. It gets a copy with spaces only if it refuses the file.
-fn with_readable_indents(compiler: Compiler, args: &Args) -> Result<Compiler> {
-    let Some(respaced) = compiler.source().without_tab_indents() else { return Ok(compiler) };
+fn with_readable_indents(compiler: &Compiler, args: &Args) -> Result<Option<Compiler>> {
+    let Some(respaced) = compiler.source().without_tab_indents() else { return Ok(None) };
     if compiler.capture(&plan::only_reading(args))?.succeeded() {
-        return Ok(compiler);
+        return Ok(None);
     }
-    compiler.with_source(Arc::new(respaced))
+    compiler.with_source(Arc::new(respaced)).map(Some)
 }

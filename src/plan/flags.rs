@@ -20,10 +20,11 @@ const PRINTING_FLAGS: [&str; 7] = [
 
 /// The RUN line's flags with the user's laid over them. The paths stand for the line's `%s` and `%t`.
 pub fn requested_flags(request: &Request, line: Option<&RunLine>, source_path: &Path, scratch: &Path) -> Args {
-    let of_line = match line {
-        Some(line) if !request.args_replace_run_line => line.resolve(source_path, scratch),
-        _ => Args::default(),
-    };
+    with_users_flags(request, line.map(|line| line.resolve(source_path, scratch)).unwrap_or_default())
+}
+
+pub fn with_users_flags(request: &Request, of_line: Args) -> Args {
+    let of_line = if request.args_replace_run_line { Args::default() } else { of_line };
     let mut args = making_way_for(&of_line, &request.args);
     args.overlay(&request.args);
     if request.verify && !args.has("verify-machineinstrs") {

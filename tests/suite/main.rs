@@ -9,6 +9,7 @@ mod harness;
 mod injection;
 mod inputs;
 mod limits;
+mod lit;
 mod oracles;
 mod programs;
 mod project;

@@ -309,7 +309,7 @@ impl Session {
 
     /// Starts on these RUN lines. Each result leads to the job for the next.
     pub(super) fn judge(&mut self, positions: Vec<usize>) -> Option<Job> {
-        self.outcomes.judge(positions, &self.request, &self.shown.info, self.loads.current())
+        Outcomes::judge(positions, &self.request, &self.shown.info, self.loads.current())
     }
 
     pub(super) fn receive_judgement(&mut self, ticket: Ticket, judgement: Judgement) -> Option<Job> {

@@ -38,18 +38,11 @@ impl Outcomes {
         self.by_position.retain(|&position, _| Some(position) == line_in_use);
     }
 
-    /// Gives the job for the first of `positions` that needs one.
-    pub fn judge(&mut self, mut positions: Vec<usize>, request: &Request, info: &RunInfo, load: Ticket) -> Option<Job> {
+    /// Gives the job for the first of `positions`.
+    pub fn judge(positions: Vec<usize>, request: &Request, info: &RunInfo, load: Ticket) -> Option<Job> {
         info.llc.as_ref()?;
-        while !positions.is_empty() {
-            let position = positions.remove(0);
-            let Some(outcome) = evident_outcome(info, position) else {
-                return Some(job(position, positions, request.clone(), info.clone(), load));
-            };
-            self.by_position.insert(position, outcome);
-            self.judged_load = Some(load);
-        }
-        None
+        let (&position, remaining) = positions.split_first()?;
+        Some(job(position, remaining.to_vec(), request.clone(), info.clone(), load))
     }
 
     /// Gives the RUN lines that are still to be run.
@@ -59,21 +52,6 @@ impl Outcomes {
             self.judged_load = Some(load);
         }
         judgement.remaining
-    }
-}
-
-/// Without FileCheck, the run that is shown has told all there is about its own RUN line.
-fn evident_outcome(info: &RunInfo, position: usize) -> Option<Outcome> {
-    if info.run_line != Some(position) {
-        return None;
-    }
-    let line = &info.run_lines[position];
-    if line.check.is_some() || line.blocked.is_some() {
-        None
-    } else if info.failed {
-        Some(Outcome::WrongEnd("llc failed".into()))
-    } else {
-        Some(Outcome::Ran)
     }
 }
 

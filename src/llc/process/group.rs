@@ -14,6 +14,8 @@ use super::End;
 use crate::llc::memory;
 
 const MEMORY_CHECK_INTERVAL: Duration = Duration::from_millis(200);
+/// A wait is longer only if mirdbg was suspended, and the job cannot get on while its pipes are not read.
+const LONGEST_COUNTED_WAIT: Duration = Duration::from_secs(1);
 
 static GROUPS: Mutex<Vec<Arc<Group>>> = Mutex::new(Vec::new());
 
@@ -61,7 +63,7 @@ pub struct Group {
 #[derive(Default)]
 struct State {
     /// Set before the leader is reaped. From then on the id may be another's, and gets no signal.
-    exited: bool,
+    exited_at: Option<Instant>,
     stopped: Option<End>,
 }
 
@@ -74,7 +76,7 @@ impl Group {
     pub fn stop(&self, reason: End) {
         let mut state = lock(&self.state);
         state.stopped.get_or_insert(reason);
-        if !state.exited {
+        if state.exited_at.is_none() {
             let _ = sys::kill_process_group(self.id, Signal::KILL);
         }
     }
@@ -84,23 +86,30 @@ impl Group {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         while matches!(sys::waitid(WaitId::Pid(self.id), options), Err(Errno::INTR)) {}
         let _ = sys::kill_process_group(self.id, Signal::KILL);
-        lock(&self.state).exited = true;
+        lock(&self.state).exited_at = Some(Instant::now());
         self.exit.notify_all();
     }
 
     /// Sleeps for `time`, or until the leader exits. Returns whether it has.
     pub fn exits_within(&self, time: Duration) -> bool {
-        let waited = self.exit.wait_timeout_while(lock(&self.state), time, |state| !state.exited);
+        let waited = self.exit.wait_timeout_while(lock(&self.state), time, |state| state.exited_at.is_none());
         let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        state.exited
+        state.exited_at.is_some()
+    }
+
+    pub fn has_been_over_for(&self, time: Duration) -> bool {
+        lock(&self.state).exited_at.is_some_and(|exited_at| exited_at.elapsed() >= time)
     }
 
     /// Returns once the leader has exited or was stopped.
     pub fn enforce_limits(&self, timeout: Option<Duration>, memory_limit: u64) {
-        let started = Instant::now();
         let timeout = timeout.unwrap_or(Duration::MAX);
-        while !self.exits_within(timeout.saturating_sub(started.elapsed()).min(MEMORY_CHECK_INTERVAL)) {
-            if started.elapsed() >= timeout {
+        let mut time_left = timeout;
+        let mut last_look = Instant::now();
+        while !self.exits_within(time_left.min(MEMORY_CHECK_INTERVAL)) {
+            time_left = time_left.saturating_sub(last_look.elapsed().min(LONGEST_COUNTED_WAIT));
+            last_look = Instant::now();
+            if time_left.is_zero() {
                 self.stop(End::TimedOut(timeout));
                 return;
             }

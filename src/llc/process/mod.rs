@@ -7,7 +7,7 @@ mod pipes;
 mod tests;
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, PipeWriter, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
@@ -53,11 +53,39 @@ struct Limits {
     stderr: u64,
 }
 
+impl Limits {
+    fn usual() -> Self {
+        Self { memory: memory::limit(), stdout: MAX_SOURCE_BYTES, stderr: MAX_LOG_BYTES }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Streams {
+    Apart,
+    /// As with `2>&1`.
+    Joined,
+}
+
 impl Job {
     /// Runs to the end, streaming standard error to `on_stderr`. An error means that the job could not start.
     pub fn run(&self, cancel: &Cancel, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
-        let limits = Limits { memory: memory::limit(), stdout: MAX_SOURCE_BYTES, stderr: MAX_LOG_BYTES };
-        self.run_within(&limits, cancel, on_stderr)
+        self.run_within(&Limits::usual(), Streams::Apart, cancel, on_stderr)
+    }
+
+    /// Standard error goes into standard output, in the order in which they are written.
+    pub fn run_with_one_stream(&self, cancel: &Cancel) -> Result<Finished> {
+        self.run_within(&Limits::usual(), Streams::Joined, cancel, |_| {})
+    }
+
+    /// Gives all of standard error too.
+    pub fn run_with_two_streams(&self, cancel: &Cancel) -> Result<(Finished, Vec<u8>)> {
+        let limits = Limits { stderr: MAX_SOURCE_BYTES, ..Limits::usual() };
+        let mut bytes = Vec::new();
+        let mut read = Ok(0);
+        let finished =
+            self.run_within(&limits, Streams::Apart, cancel, |stderr| read = stderr.read_to_end(&mut bytes))?;
+        read?;
+        Ok((finished, bytes))
     }
 
     /// As [`Self::run`], and gives the start of standard error too.
@@ -70,17 +98,25 @@ impl Job {
         Ok((finished, String::from_utf8_lossy(&bytes).into_owned()))
     }
 
-    fn run_within(&self, limits: &Limits, cancel: &Cancel, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
+    fn run_within(
+        &self,
+        limits: &Limits,
+        streams: Streams,
+        cancel: &Cancel,
+        on_stderr: impl FnOnce(&mut dyn Read),
+    ) -> Result<Finished> {
         let program = self.program.display();
         let started = Instant::now();
-        let Some(mut running) = self.start(cancel)? else {
+        let (stdout_pipe, stdout_end) = io::pipe()?;
+        let (stderr_pipe, mut stderr_end) = io::pipe()?;
+        if let Streams::Joined = streams {
+            stderr_end = stdout_end.try_clone()?;
+        }
+        let Some(mut running) = self.start(stdout_end, stderr_end, cancel)? else {
             return Ok(Finished { end: End::Cancelled, stdout: Vec::new() });
         };
         let id = running.child.id();
         tracing::debug!(id, %program, args = shell_words(&self.args), "a process started");
-        let (Some(stdout_pipe), Some(stderr_pipe)) = (running.child.stdout.take(), running.child.stderr.take()) else {
-            bail!("cannot read from {program}");
-        };
 
         let group = &*running.group;
         let mut stderr = PacedReader::new(stderr_pipe, group, limits.stderr);
@@ -105,8 +141,9 @@ impl Job {
     }
 
     /// `None` if the job was cancelled before it began.
-    fn start(&self, cancel: &Cancel) -> Result<Option<Running>> {
+    fn start(&self, stdout: PipeWriter, stderr: PipeWriter, cancel: &Cancel) -> Result<Option<Running>> {
         let mut command = self.command()?;
+        command.stdout(stdout).stderr(stderr);
         let mut retries = 0;
         loop {
             match Running::spawn(&mut command, cancel) {
@@ -130,7 +167,7 @@ impl Job {
         let program = if has_folder { std::path::absolute(&self.program)? } else { self.program.clone() };
         let mut command = Command::new(program);
         command.args(&self.args).current_dir(&self.dir).process_group(0);
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(stdin);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env_remove("FILECHECK_OPTS");
         let parent = sys::getpid();
         // SAFETY: `prepare_child` only makes system calls. It neither allocates nor locks.

@@ -83,7 +83,7 @@ fn kill_all_kills_the_group() {
 fn stops_at_the_limits() {
     let end = |memory, script| {
         let limits = Limits { memory, stdout: 1000, stderr: 1000 };
-        shell(script).run_within(&limits, &Cancel::default(), |_| {}).unwrap().end
+        shell(script).run_within(&limits, Streams::Apart, &Cancel::default(), |_| {}).unwrap().end
     };
     assert!(matches!(end(4096, HANG), End::OutOfMemory(4097..)));
     assert_eq!(end(u64::MAX, "yes"), End::OutputLimit);

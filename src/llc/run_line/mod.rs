@@ -1,6 +1,5 @@
-//! Works out what each RUN line asks of llc and FileCheck.
+//! Works out what each RUN line asks of llc.
 
-mod call;
 mod site;
 #[cfg(test)]
 mod tests;
@@ -8,20 +7,11 @@ mod tests;
 use std::path::Path;
 
 use super::args::Args;
-use super::file_check::CheckCommand;
-use super::lit;
-use super::shell::{self, Command, Script};
+use super::call::Expect;
+use super::lit::{self, Paths, TestFile};
+use super::script::Script;
+use super::shell::{self, Command};
 use site::Site;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Expect {
-    #[default]
-    Success,
-    /// `not llc`
-    Failure,
-    /// `not --crash llc`
-    Crash,
-}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RunLine {
@@ -35,36 +25,38 @@ pub struct RunLine {
     pub blocked: Option<String>,
     /// What was dropped, redirected or assumed.
     pub notices: Vec<String>,
-    /// llc reads the test from standard input, and so does not know its name.
-    pub piped_in: bool,
-    pub check: Option<CheckCommand>,
+    /// FileCheck is called on this line, or on a later one that reads what this one wrote.
+    pub has_file_check: bool,
 }
 
 impl RunLine {
     /// The arguments for the test file `source`, with `%t` inside the folder `scratch`.
     pub fn resolve(&self, source: &Path, scratch: &Path) -> Args {
-        let mut args = Args::default();
-        for word in self.args.words() {
-            args.push(lit::substitute(word, source, scratch));
-        }
-        args
+        self.args.resolved(Paths::new(source, scratch))
     }
 }
 
 /// Every RUN line that calls llc, in order. Of several calls on one line, the first counts.
 pub fn run_lines(source: &str) -> Vec<RunLine> {
-    let directives = lit::directives(source);
-    let scripts: Vec<Script> = directives.iter().map(|directive| shell::parse(&directive.command)).collect();
-    // One list for the whole file, since a later RUN line may check a file that an earlier one wrote.
-    let pipelines: Vec<&[Command]> = scripts.iter().flat_map(|script| &script.pipelines).map(Vec::as_slice).collect();
+    let test = TestFile::read(source);
+    let reaches_file_check = Script::new(&test, None, "").reaches_file_check();
+    let chosen: Vec<_> = test.directives.iter().map(|run| lit::choose_branches(&run.command, None)).collect();
+    let parsed: Vec<_> = chosen.iter().map(|chosen| shell::parse(&chosen.command)).collect();
+    // One list for the whole file, since an earlier RUN line may write what llc reads.
+    let pipelines: Vec<&[Command]> =
+        parsed.iter().flat_map(|line| &line.pipelines).map(|pipeline| pipeline.commands.as_slice()).collect();
     let mut run_lines = Vec::new();
     let mut first_pipeline = 0;
-    for (directive, script) in directives.into_iter().zip(&scripts) {
-        let own_pipelines = first_pipeline..first_pipeline + script.pipelines.len();
+    for (index, directive) in test.directives.iter().enumerate() {
+        let own_pipelines = first_pipeline..first_pipeline + parsed[index].pipelines.len();
         first_pipeline = own_pipelines.end;
-        if let Some(site) = Site::first_among(&pipelines, own_pipelines) {
-            run_lines.push(site.run_line(directive, script.fault));
+        let Some(site) = Site::first_among(&pipelines, own_pipelines) else { continue };
+        let mut notices = Vec::new();
+        for guess in &chosen[index].guesses {
+            notices.push(format!("took `%if {}` as {}", guess.condition, guess.holds));
         }
+        let run_line = site.run_line(directive, notices, parsed[index].fault);
+        run_lines.push(RunLine { has_file_check: reaches_file_check[index], ..run_line });
     }
     run_lines
 }

@@ -1,12 +1,10 @@
-//! A call of llc among the commands around it: where its input comes from, and which FileCheck reads its output.
+//! A call of llc among the commands around it: where its input comes from, and where its output goes.
 
 use std::ops::Range;
 
-use super::call::{Call, copied_file, may_write};
-use super::{Expect, RunLine};
+use super::RunLine;
 use crate::llc::args::{Args, Flag};
-use crate::llc::check_guard::CheckWords;
-use crate::llc::file_check::CheckCommand;
+use crate::llc::call::{Call, copied_file, may_write};
 use crate::llc::guard;
 use crate::llc::lit::{self, Directive};
 use crate::llc::shell::{Command, Sink};
@@ -19,15 +17,6 @@ pub struct Site<'a> {
     /// The commands before llc in its own pipeline.
     upstream: &'a [Command],
     llc: &'a Command,
-    downstream: &'a [Command],
-    later_pipelines: &'a [&'a [Command]],
-}
-
-/// A command that runs after llc.
-struct Follower<'a> {
-    command: &'a Command,
-    /// What its pipe carries, if that may be llc's output unchanged.
-    piped_input: Option<Sink>,
 }
 
 impl<'a> Site<'a> {
@@ -40,16 +29,13 @@ impl<'a> Site<'a> {
                     earlier_pipelines: &pipelines[..index],
                     upstream: &pipeline[..position],
                     llc: &pipeline[position],
-                    downstream: &pipeline[position + 1..],
-                    later_pipelines: &pipelines[index + 1..],
                 });
             }
         }
         None
     }
 
-    pub fn run_line(&self, directive: Directive, syntax_fault: Option<&str>) -> RunLine {
-        let Directive { line, text, mut notices, .. } = directive;
+    pub fn run_line(&self, directive: &Directive, mut notices: Vec<String>, syntax_fault: Option<&str>) -> RunLine {
         let call = Call::of(self.llc);
         for setting in &call.environment {
             notices.push(format!("dropped the environment setting `{setting}`"));
@@ -67,8 +53,8 @@ impl<'a> Site<'a> {
             Some(fault) => Some(fault.to_owned()),
             None => self.missing_input(operand).or_else(|| unusable_flag(&flags, &args)),
         };
-        let check = self.check(&result, &mut notices);
-        RunLine { line, text, args, expect: call.expect, blocked, notices, piped_in: operand.is_none(), check }
+        let text = directive.text.clone();
+        RunLine { line: directive.line, text, args, expect: call.expect, blocked, notices, has_file_check: false }
     }
 
     /// The word that names llc's input file.
@@ -115,46 +101,6 @@ impl<'a> Site<'a> {
             None => Some(format!("reads `{file}`, not this file")),
         }
     }
-
-    fn followers(&self) -> Vec<Follower<'a>> {
-        let mut followers = Vec::new();
-        if let Some(command) = self.downstream.first() {
-            followers.push(Follower { command, piped_input: Some(Sink::Pipe) });
-        }
-        for pipeline in self.later_pipelines.iter().take(REACH) {
-            for (position, command) in pipeline.iter().enumerate() {
-                // `cat %t | FileCheck %s`
-                let file = if position == 1 { copied_file(&pipeline[0]) } else { None };
-                followers.push(Follower { command, piped_input: file.map(|file| Sink::File(file.to_owned())) });
-            }
-        }
-        followers
-    }
-
-    /// The first FileCheck that is fed llc's own output, through the pipe or through a file.
-    fn check(&self, result: &Sink, notices: &mut Vec<String>) -> Option<CheckCommand> {
-        // Where each of llc's streams is to be had, until something overwrites it.
-        let mut result = Some(result);
-        let mut messages = Some(&self.llc.stderr);
-        for Follower { command, piped_input } in self.followers() {
-            let call = Call::of(command);
-            if !lit::is_tool(call.program, "FileCheck") {
-                result = result.filter(|sink| !overwrites(command, sink));
-                messages = messages.filter(|sink| !overwrites(command, sink));
-                continue;
-            }
-            let words = CheckWords::parse(call.args);
-            let Some(input) = input_file(command, &words).or(piped_input) else { continue };
-            let stdout = result == Some(&input);
-            let stderr = messages == Some(&input);
-            let is_fed_by_llc = stdout || stderr || input == Sink::Pipe;
-            if is_fed_by_llc && call.expect == Expect::Success && words.check_file.as_deref() == Some("%s") {
-                notices.extend(words.notices);
-                return Some(CheckCommand { args: words.flags, stdout, stderr });
-            }
-        }
-        None
-    }
 }
 
 fn without_input_and_output(written: &Args, operand: Option<&str>) -> Args {
@@ -169,7 +115,7 @@ fn without_input_and_output(written: &Args, operand: Option<&str>) -> Args {
 }
 
 fn note_unwritten_file(sink: &Sink, notices: &mut Vec<String>) {
-    if let Sink::File(path) = sink
+    if let Some(path) = sink.file()
         && path != "/dev/null"
         && !path.starts_with("%t")
     {
@@ -188,20 +134,4 @@ fn unusable_flag(written: &Args, guarded: &Args) -> Option<String> {
 
 fn needs_first(command: &Command) -> String {
     format!("needs `{}` first", Call::of(command).program)
-}
-
-fn overwrites(command: &Command, sink: &Sink) -> bool {
-    match sink {
-        Sink::File(file) => may_write(command, file),
-        Sink::Pipe | Sink::Terminal => false,
-    }
-}
-
-/// The file that a FileCheck reads in place of its pipe.
-fn input_file(file_check: &Command, words: &CheckWords) -> Option<Sink> {
-    let file = match &words.input_file {
-        Some(file) if file != "-" => file,
-        _ => file_check.stdin.as_ref()?,
-    };
-    Some(Sink::File(file.clone()))
 }

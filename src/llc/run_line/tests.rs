@@ -30,17 +30,18 @@ fn reads_comments_as_lit_does() {
     let source = "; RUN: opt %s\n// RUN: llc \\\n// RUN: %s\n# NORUN: llc %s\n# DEFINE: %{cpu} = a\n\
         # DEFINE: %{run} = llc -mcpu=%{cpu} %s\n# REDEFINE: %{cpu} = b\n#RUN:%{run}\n# END.\n# RUN: llc %s";
     let runs = run_lines(source);
-    assert_eq!(runs.iter().map(|run| (run.line, &*run.text)).collect::<Vec<_>>(), [(2, "llc %s"), (8, "%{run}")]);
-    assert_eq!(runs[1].args.value("mcpu"), Some("b"));
+    assert_eq!(
+        runs.iter().map(|run| (run.line, &*run.text)).collect::<Vec<_>>(),
+        [(2, "llc %s"), (4, "llc %s"), (8, "%{run}")]
+    );
+    assert_eq!(runs[2].args.value("mcpu"), Some("b"));
 }
 
 #[test]
-fn knows_what_is_expected_and_how_the_test_is_read() {
+fn knows_what_is_expected() {
     assert_eq!(first("llc %s -o -").expect, Expect::Success);
     assert_eq!(first("not llc %s -o /dev/null").expect, Expect::Failure);
     assert_eq!(first("not --crash llc < %s >/dev/null").expect, Expect::Crash);
-    assert!(!first("llc %s -o -").piped_in);
-    assert!(first("not --crash llc < %s >/dev/null").piped_in);
 }
 
 #[test]
@@ -61,22 +62,16 @@ fn says_why_a_line_cannot_run() {
 }
 
 #[test]
-fn follows_the_streams_to_file_check() {
-    for (commands, streams) in [
-        ("llc < %s | FileCheck %s", Some((true, false))),
-        ("llc %s -o - 2>&1| FileCheck %s", Some((true, true))),
-        ("llc < %s |& FileCheck %s", Some((true, true))),
-        ("llc < %s 2>&1 >/dev/null | FileCheck %s", Some((false, true))),
-        ("llc %s -o /dev/null 2>&1 | FileCheck %s", Some((false, true))),
-        ("llc %s -o %t\nFileCheck --input-file=%t %s", Some((true, false))),
-        ("llc %s -o - 2>%t.err\nFileCheck %s < %t.err", Some((false, true))),
-        ("llc < %s &> %t && cat %t | FileCheck %s", Some((true, true))),
-        ("llc %s -o %t\nllc %s -o %t\nFileCheck %s < %t", None),
-        ("llc < %s | sort | FileCheck %s", None),
-        ("llc < %s | not FileCheck %s", None),
-        ("llc < %s | FileCheck %S/other", None),
+fn follows_the_output_to_file_check() {
+    for (commands, has_file_check) in [
+        ("llc < %s | FileCheck %s", true),
+        ("llc < %s | sort | FileCheck %s", true),
+        ("llc %s -o %t\nFileCheck --input-file=%t %s", true),
+        ("llc %s -o - 2>%t.err\nsort %t.err > %t\nFileCheck %s < %t", true),
+        ("llc %s -o %t\nllc %s -o %t\nFileCheck %s < %t", false),
+        ("llc %s -o %t\nopt %s | FileCheck %s", false),
     ] {
-        assert_eq!(first(commands).check.map(|check| (check.stdout, check.stderr)), streams, "{commands}");
+        assert_eq!(first(commands).has_file_check, has_file_check, "{commands}");
     }
 }
 

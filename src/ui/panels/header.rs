@@ -7,6 +7,7 @@ use ratatui::widgets::Widget;
 
 use crate::app::{Action, App, Effect, Session};
 use crate::check::Severity;
+use crate::lit::Outcome;
 use crate::load::Loaded;
 use crate::plan::InputKind;
 use crate::ui::lines::{Part, bar_gap, fit, padded};
@@ -100,7 +101,7 @@ fn origin(loaded: &Loaded) -> String {
 fn verdicts(session: &Session, painter: &Painter) -> Vec<Part> {
     let info = session.info();
     let mut parts = Vec::new();
-    let has_file_check = info.run_line.is_some_and(|position| info.run_lines[position].check.is_some());
+    let has_file_check = info.run_line.is_some_and(|position| info.run_lines[position].has_file_check);
     if has_file_check && info.llc.is_some() {
         let (role, sign) = file_check_sign(session);
         parts.push(painter.part(1, role, format!("FileCheck {sign}")));
@@ -123,7 +124,9 @@ fn file_check_sign(session: &Session) -> (Role, &'static str) {
         Some(outcome) if !session.awaits_outcome() => match outcome.passes() {
             Some(true) => (Role::Good, "✓"),
             Some(false) => (Role::Error, "✗"),
-            None => (Role::BarDim, "not run"),
+            None if matches!(outcome, Outcome::ExpectedFailure(_)) => (Role::Note, "XFAIL"),
+            None if matches!(outcome, Outcome::NotRun(_)) => (Role::BarDim, "not run"),
+            None => (Role::BarDim, "not judged"),
         },
         _ => (Role::BarDim, "…"),
     }

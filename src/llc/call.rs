@@ -2,13 +2,22 @@
 
 use std::path::Path;
 
-use super::Expect;
-use crate::llc::args::Args;
-use crate::llc::shell::{Command, Sink};
+use super::args::Args;
+use super::shell::Command;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Expect {
+    #[default]
+    Success,
+    /// `not llc`
+    Failure,
+    /// `not --crash llc`
+    Crash,
+}
 
 /// A command without the `not` and `env` in front of it.
 #[derive(Default)]
-pub struct Call<'a> {
+pub(super) struct Call<'a> {
     pub expect: Expect,
     pub environment: Vec<&'a str>,
     pub program: &'a str,
@@ -38,7 +47,7 @@ impl<'a> Call<'a> {
 }
 
 /// The file that `command` only copies to the next, as `cat %s` does.
-pub fn copied_file(command: &Command) -> Option<&str> {
+pub(super) fn copied_file(command: &Command) -> Option<&str> {
     match command.words.as_slice() {
         [cat] if cat == "cat" => command.stdin.as_deref(),
         [cat, file] if cat == "cat" => Some(file),
@@ -47,12 +56,10 @@ pub fn copied_file(command: &Command) -> Option<&str> {
 }
 
 /// Whether `command` may write `file`, or the folder that it is in.
-pub fn may_write(command: &Command, file: &str) -> bool {
+pub(super) fn may_write(command: &Command, file: &str) -> bool {
     let covers_file = |path: &str| !path.is_empty() && Path::new(file).starts_with(path);
     for sink in [&command.stdout, &command.stderr] {
-        if let Sink::File(path) = sink
-            && covers_file(path)
-        {
+        if sink.file().is_some_and(covers_file) {
             return true;
         }
     }
