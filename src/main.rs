@@ -22,7 +22,7 @@ mod view;
 mod watch;
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, process};
@@ -47,10 +47,6 @@ fn run() -> Result<Status> {
 }
 
 fn report_error(error: Report) -> Status {
-    // The reader has seen enough, as in `mirdbg show FILE | head`.
-    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-        return Status::Fine;
-    }
     let _ = writeln!(io::stderr(), "error: {}", text::printable(&format!("{error:#}")));
     Status::CouldNotRun
 }

@@ -1,6 +1,6 @@
 //! The subcommands that print a report on one file, or on none.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use clap::CommandFactory;
@@ -9,11 +9,12 @@ use rayon::prelude::*;
 
 use super::args::Cli;
 use super::loading::{load_and_select, tell_about_run};
+use super::stdout::Stdout;
 use super::{Settings, Status, tell};
 use crate::lit::{self, Replay};
-use crate::llc::Cancel;
+use crate::llc::{self, Cancel};
 use crate::load::{self, Loaded};
-use crate::model::Query;
+use crate::model::{Model, Query};
 use crate::plan::Request;
 use crate::report::{self, JudgedRunLine, Layout, Output, Selection};
 use crate::review::{Reviewer, Work};
@@ -30,10 +31,13 @@ pub struct Batch<'a> {
 
 impl Batch<'_> {
     pub fn run(settings: &Settings, command: impl FnOnce(&mut Batch) -> Result<Status>) -> Result<Status> {
-        end_llc_on_signals()?;
+        llc::on_ending_signal(|signal| {
+            load::shut_down();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        })?;
         let json = settings.options.json;
         let out = Output {
-            writer: BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, io::stdout()),
+            writer: BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, Stdout::default()),
             json,
             color: settings.color() && !json,
             unicode: glyphs::locale_has_unicode(),
@@ -49,6 +53,20 @@ impl Batch<'_> {
         load_and_select(self.settings, &self.reviewer, request, work)
     }
 
+    /// For a report that has no bearing on the status, and so can end once its reader has seen enough.
+    fn print_while_read(
+        &mut self,
+        report: impl FnOnce(&mut Output<BufWriter<Stdout>>, &Model) -> io::Result<()>,
+    ) -> Result<()> {
+        self.out.writer.get_mut().fails_once_closed = true;
+        let result = report(&mut self.out, &self.reviewer.model);
+        self.out.writer.get_mut().fails_once_closed = false;
+        match result {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
     /// Ends a report. What llc complained of comes last, where it is seen.
     fn finish(&mut self, request: &Request, loaded: Loaded, own_status: Status) -> Result<Status> {
         self.out.writer.flush()?;
@@ -59,19 +77,19 @@ impl Batch<'_> {
 
     pub fn passes(&mut self, request: &Request, with_unchanged: bool) -> Result<Status> {
         let (loaded, selection) = self.load(request, Work { digests: true, faults: false })?;
-        report::passes(&mut self.out, &self.reviewer.model, &selection, with_unchanged)?;
+        self.print_while_read(|out, model| report::passes(out, model, &selection, with_unchanged))?;
         self.finish(request, loaded, Status::Fine)
     }
 
     pub fn show(&mut self, request: &Request) -> Result<Status> {
         let (loaded, selection) = self.load(request, Work::default())?;
-        report::show(&mut self.out, &self.reviewer.model, &selection)?;
+        self.print_while_read(|out, model| report::show(out, model, &selection))?;
         self.finish(request, loaded, Status::Fine)
     }
 
     pub fn diff(&mut self, request: &Request, layout: Layout) -> Result<Status> {
         let (loaded, selection) = self.load(request, Work::default())?;
-        report::diff(&mut self.out, &self.reviewer.model, &selection, layout)?;
+        self.print_while_read(|out, model| report::diff(out, model, &selection, layout))?;
         self.finish(request, loaded, Status::Fine)
     }
 
@@ -188,17 +206,4 @@ fn stage_to_export(selection: &Selection) -> Option<(&Timeline, StageIdx)> {
 /// Freeing millions of lines one by one would only delay the exit.
 fn skip_freeing<T>(value: T) {
     std::mem::forget(value);
-}
-
-/// llc has a process group of its own, so it does not get the terminal's signals.
-fn end_llc_on_signals() -> Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-    std::thread::spawn(move || {
-        for signal in signals.forever() {
-            load::shut_down();
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-        }
-    });
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -47,7 +48,13 @@ pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status>
                 unchecked_files += 1;
             }
         }
-        Ok(())
+        // With nobody reading, only the status is left to find out.
+        let has_failed = tally.errors > 0 || unchecked_files > 0 || (strict && tally.warnings > 0);
+        Ok(if has_failed && batch.out.writer.get_ref().is_closed() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
     })?;
 
     if !batch.out.json {
@@ -63,13 +70,13 @@ pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status>
     Ok(Status::found_if(tally.errors > 0 || (strict && tally.warnings > 0)))
 }
 
-/// Gives `receive` each result as soon as those of all earlier files are in. An error from it ends the work.
+/// Gives `receive` each result as soon as those of all earlier files are in. An error or a break from it ends the work.
 ///
 /// These are threads of our own and not rayon's: they mostly wait for llc, and the analyses need the pool meanwhile.
 fn check_in_parallel(
     files: &[PathBuf],
     check: impl Fn(&Path) -> Result<CheckedFile> + Sync,
-    mut receive: impl FnMut(Result<CheckedFile>) -> Result<()>,
+    mut receive: impl FnMut(Result<CheckedFile>) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let next_to_check = AtomicUsize::new(0);
     let work = |sender: mpsc::Sender<_>| {
@@ -98,7 +105,9 @@ fn check_in_parallel(
             progress.clear();
             while let Some(result) = waiting.remove(&next_to_receive) {
                 next_to_receive += 1;
-                receive(result)?;
+                if receive(result)?.is_break() {
+                    return Ok(());
+                }
             }
             progress.show(next_to_receive + waiting.len());
         }

@@ -8,6 +8,7 @@ mod interactive;
 mod loading;
 mod settings;
 mod simulate;
+mod stdout;
 
 use std::ffi::OsString;
 use std::fmt::Display;

@@ -5,12 +5,14 @@ use std::process::Command;
 
 use color_eyre::eyre::{Result, bail};
 
+use super::signals::run_in_foreground;
+
 /// Runs `$VISUAL`, `$EDITOR` or vi in the foreground, at `line` (from 1) of `path`.
 pub fn edit(path: &Path, line: usize) -> Result<()> {
     let editor = chosen_editor();
     // An absolute path cannot be taken for a flag or a `+command`.
     let path = std::path::absolute(path)?;
-    match command(&editor, &path, line.max(1))?.status() {
+    match run_in_foreground(&mut command(&editor, &path, line.max(1))?) {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => bail!("`{editor}` ended with {status}"),
         Err(error) => bail!("cannot start `{editor}`: {error}; set $EDITOR to your editor"),

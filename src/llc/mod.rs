@@ -16,6 +16,7 @@ mod process;
 mod run_line;
 mod script;
 mod shell;
+mod signals;
 #[cfg(test)]
 pub mod testing;
 
@@ -31,3 +32,4 @@ pub use process::{Cancel, End, Finished, Job, kill_all};
 pub use run_line::{RunLine, run_lines};
 pub use script::{LlcCall, LlcOutput, Script, ScriptLine, Step, Tool};
 pub use shell::{Joint, Sink};
+pub use signals::{on_ending_signal, suspend_job};

@@ -10,7 +10,7 @@ use std::{io, thread};
 use color_eyre::eyre::{Result, eyre};
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::Event;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use signal_hook::consts::SIGHUP;
 
 use super::input::{self, Input, TypeAhead};
 use super::painter::Painter;
@@ -88,21 +88,12 @@ fn load_theme(setup: &Setup) -> Result<Theme> {
     Theme::load(&setup.theme, depth)
 }
 
-fn forward_signals(waker: Waker) -> Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
-    thread::spawn(move || {
-        for signal in signals.forever() {
-            waker.wake(Wakeup::Signal(signal));
-        }
-    });
-    Ok(())
-}
-
 /// Going round.
 impl EventLoop {
     fn new(start: Start, reviewer: Reviewer, setup: Setup, waker: Waker) -> Result<Self> {
         let theme = load_theme(&setup)?;
-        forward_signals(waker.clone())?;
+        let for_signals = waker.clone();
+        llc::on_ending_signal(move |signal| for_signals.wake(Wakeup::Signal(signal)))?;
         let reviewer = Arc::new(reviewer);
         let for_reviews = waker.clone();
         let review_thread = ReviewThread::new(reviewer.clone(), move |done| for_reviews.tell(Message::Reviewed(done)));
@@ -282,7 +273,7 @@ impl EventLoop {
                 Effect::Offer(list) => self.screen.offer(list),
                 Effect::Copy(text) => crossterm::execute!(io::stdout(), CopyToClipboard::to_clipboard_from(text))?,
                 Effect::Edit { path, line } => self.lend_terminal(|| llc::edit(&path, line))?,
-                Effect::Suspend => self.lend_terminal(|| Ok(signal_hook::low_level::raise(SIGTSTP)?))?,
+                Effect::Suspend => self.lend_terminal(|| Ok(llc::suspend_job()?))?,
                 Effect::Quit => self.ending = Some(Ok(())),
                 Effect::Fail(error) => self.ending = Some(Err(eyre!("{error}"))),
             }

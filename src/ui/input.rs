@@ -33,15 +33,26 @@ impl Input {
 /// Returns only when the terminal is gone.
 pub fn read(keymap: &Keymap, report: impl Fn(Input)) {
     while let Ok(event) = event::read() {
-        let input = Input::new(event);
-        if input.action(keymap) == Some(Action::Edit) {
-            let (hold, released) = mpsc::channel();
-            report(Input { _holds_reader: Some(hold), ..input });
-            _ = released.recv();
-        } else {
-            report(input);
+        for input in as_typed(Input::new(event), keymap) {
+            if input.action(keymap) == Some(Action::Edit) {
+                let (hold, released) = mpsc::channel();
+                report(Input { _holds_reader: Some(hold), ..input });
+                _ = released.recv();
+            } else {
+                report(input);
+            }
         }
     }
+}
+
+/// Esc and a key that arrive in one read look like that key with Alt. Unless that is bound, they are two keys.
+pub fn as_typed(input: Input, keymap: &Keymap) -> Vec<Input> {
+    if input.action(keymap).is_none()
+        && let Some(keys) = input.key().and_then(Key::as_escaped)
+    {
+        return keys.map(|key| Input::new(key.into())).into();
+    }
+    vec![input]
 }
 
 #[derive(Default)]
@@ -62,23 +73,11 @@ impl TypeAhead {
         }
         let input = self.waiting.pop_front()?;
         match input.event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.deliver_key(key.into(), screen, app, keymap),
+            Event::Key(key) if key.kind != KeyEventKind::Release => screen.press(keymap.press(key.into()), app),
             Event::Mouse(mouse) => screen.mouse(mouse, app),
             _ => {}
         }
         Some(input)
-    }
-
-    fn deliver_key(&mut self, key: Key, screen: &mut Screen, app: &mut App, keymap: &Keymap) {
-        let press = keymap.press(key);
-        if press.action.is_none()
-            && let Some([escape, plain]) = key.as_escaped()
-        {
-            self.waiting.push_front(Input::new(plain.into()));
-            self.waiting.push_front(Input::new(escape.into()));
-        } else {
-            screen.press(press, app);
-        }
     }
 }
 

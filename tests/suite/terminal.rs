@@ -23,7 +23,7 @@ fn cursor_on<'a>(pty: &'a mut Pty, text: &str) -> &'a mut Pty {
 }
 
 #[track_caller]
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(30);
     while !holds() {
         assert!(Instant::now() < deadline, "it never came about that {what}");
@@ -33,7 +33,7 @@ fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Waits for the end, and gives the exit status once the terminal is as it was.
 #[track_caller]
-fn ended(pty: &mut Pty) -> portable_pty::ExitStatus {
+pub fn ended(pty: &mut Pty) -> portable_pty::ExitStatus {
     while pty.read(Duration::from_secs(30)) {}
     eventually("the program ended", || !pty.is_running());
     let screen = pty.parser.screen();

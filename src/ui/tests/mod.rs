@@ -12,7 +12,7 @@ use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::input::{Input, TypeAhead};
+use super::input::{Input, TypeAhead, as_typed};
 use super::painter::Painter;
 use super::screen::Screen;
 use super::theme::{ColorDepth, Theme};
@@ -105,7 +105,9 @@ impl Ui {
     /// Takes keys by their names, between spaces. They all come at once, as if typed ahead.
     fn press(&mut self, names: &str) -> &mut Self {
         for name in names.split(' ') {
-            self.type_ahead.push(Input::new(name.parse::<Key>().unwrap().into()));
+            for input in as_typed(Input::new(name.parse::<Key>().unwrap().into()), &self.painter.keymap) {
+                self.type_ahead.push(input);
+            }
         }
         loop {
             while self.type_ahead.deliver_next(&mut self.screen, &mut self.driver.app, &self.painter.keymap).is_some() {
