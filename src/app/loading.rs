@@ -15,12 +15,21 @@ impl App {
             self.say(Tone::Warning, "a log from a pipe cannot be read again");
             return;
         }
-        // Someone who saves has seen the view, and would not want it to move.
-        if self.session.shown().done {
+        // Someone who saves has seen the view, and would not want it to move, unless to the place that they named.
+        let awaits_other_run = self.session.is_comparison() && self.session.baseline().loaded().is_none();
+        if self.session.shown().done && !awaits_other_run && opening::missing_name(self).is_none() {
             self.position.end_opening();
         }
-        let load = self.session.rebuild(self.position.function());
+        let load = self.session.rebuild(self.position.chosen_function());
         self.emit(load);
+    }
+
+    /// The function or pass that the user chose, if the run has ended without it.
+    pub fn missing_place(&self) -> Option<String> {
+        if !self.session.shown().done {
+            return None;
+        }
+        opening::missing_name(self).or_else(|| self.position.missing_from(self.session.run()))
     }
 
     /// Runs llc with other settings.
@@ -29,7 +38,7 @@ impl App {
             self.say(Tone::Warning, "this needs llc and the file that it compiles");
             return;
         }
-        let load = self.session.rerun(self.position.function(), change);
+        let load = self.session.rerun(self.position.chosen_function(), change);
         self.emit(load);
         if self.position.left() == Left::Baseline && !self.session.is_comparison() {
             self.position.set_left(Left::Previous);
@@ -74,7 +83,7 @@ impl App {
             Arrival::Fatal(error) => self.emit(Effect::Fail(error)),
             Arrival::HeldBack => {}
             Arrival::Shown => {
-                self.position.restore(bookmark.as_ref(), self.session.run(), self.session.cause());
+                self.position.restore(bookmark, self.session.run());
                 self.review_run();
                 if self.session.shown().done {
                     self.judge_run_lines(Vec::from_iter(self.session.info().run_line));
@@ -88,9 +97,10 @@ impl App {
     fn receive_other_snapshot(&mut self, loaded: Loaded) {
         if let Some(error) = &loaded.error {
             let text = format!("the other run: {error}");
-            match self.session.baseline().loaded() {
-                Some(_) => self.say(Tone::Error, text),
-                None => self.emit(Effect::Fail(text)),
+            if self.session.has_rebuilt() || self.session.baseline().loaded().is_some() {
+                self.say(Tone::Error, text);
+            } else {
+                self.emit(Effect::Fail(text));
             }
             return;
         }

@@ -18,7 +18,7 @@ pub fn steer(app: &mut App) {
     if let Some(wanted) = &app.session.request().focus {
         match app.session.run().find(wanted) {
             Ok(timeline) => app.go_to_function(&timeline.name.clone()),
-            Err(error) if has_all_stages(app) => {
+            Err(error) if is_final(app) => {
                 app.emit(Effect::Fail(error.to_string()));
                 return;
             }
@@ -47,7 +47,27 @@ fn leave_function_without_mir(app: &mut App) {
     }
 }
 
+/// What `-f` or `-p` names and the run lacks, while the view is still to go there.
+pub fn missing_name(app: &App) -> Option<String> {
+    if !app.position.is_opening() {
+        return None;
+    }
+    let run = app.session.run();
+    let mut candidates = run.functions.as_slice();
+    if let Some(wanted) = &app.session.request().focus {
+        let Ok(timeline) = run.find(wanted) else { return Some(format!("@{}", wanted.trim_start_matches('@'))) };
+        candidates = std::slice::from_ref(timeline);
+    }
+    let pass = app.position.opening_pass()?;
+    let is_there = candidates.iter().any(|timeline| timeline.find_stage(pass).is_some());
+    if is_there || Run::complete_pass(pass, candidates).is_ok() { None } else { Some(pass.into()) }
+}
+
 /// Only then is a name that the run lacks a mistake of the user's.
+fn is_final(app: &App) -> bool {
+    has_all_stages(app) && !app.session.info().is_growing && !app.session.has_rebuilt()
+}
+
 fn has_all_stages(app: &App) -> bool {
     app.session.shown().done && !app.session.info().failed
 }
@@ -67,7 +87,7 @@ fn open_at_pass(app: &mut App, pass: &str) {
     }
     match Run::complete_pass(pass, &candidates) {
         Ok(label) => _ = go_to_pass(app, &candidates, &label),
-        Err(error) if has_all_stages(app) => app.emit(Effect::Fail(error.to_string())),
+        Err(error) if is_final(app) => app.emit(Effect::Fail(error.to_string())),
         Err(_) => {}
     }
 }

@@ -107,7 +107,8 @@ impl Pins {
     pub(super) fn trace(&self, timeline: &Arc<Timeline>) -> Option<Job> {
         let mut untraced = Vec::new();
         for pin in &self.0 {
-            if !pin.is_traced_through(timeline) {
+            // A reload may show another function for a while, in which the value does not exist.
+            if pin.anchor.timeline.name == timeline.name && !pin.is_traced_through(timeline) {
                 let traced = TracedPin { colour: pin.colour, part: pin.part, trail: Trail::new() };
                 untraced.push((pin.anchor.clone(), traced));
             }

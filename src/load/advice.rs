@@ -24,10 +24,14 @@ pub fn other_llc(compiler: &Compiler, args: &Args) -> Option<String> {
     let trial_flags = if is_mir_in_pipeline { plan::only_reading(args) } else { args.clone() };
     let own_path = compiler.llc().path.canonicalize().ok();
     for path in llc::installed() {
+        // A run that a newer save has ended says nothing about the file.
+        if compiler.cancel().is_cancelled() {
+            break;
+        }
         if path.canonicalize().ok() == own_path {
             continue;
         }
-        let Ok(other) = known_llc::probe(&path) else { continue };
+        let Ok(other) = known_llc::at(&path) else { continue };
         let Ok(trial) = compiler.with_llc(other, MOST_TIME_FOR_A_TRIAL) else { continue };
         if trial.capture(&trial_flags).is_ok_and(|captured| captured.succeeded()) {
             let other = trial.llc();

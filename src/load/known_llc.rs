@@ -35,21 +35,24 @@ impl FileStamp {
 /// The llc that the request names, or else the usual one. `None` if none is installed.
 pub fn find(request: &Request) -> Result<Option<Llc>> {
     let Some(path) = llc::find(request.llc.as_deref(), request.default_llc.as_deref())? else { return Ok(None) };
-    let mut files = vec![FileStamp::of(path.clone())];
-    files.extend(llc::shared_libraries(&path).into_iter().map(FileStamp::of));
+    at(&path).map(Some)
+}
+
+pub fn at(path: &Path) -> Result<Llc> {
+    let mut files = vec![FileStamp::of(path.into())];
+    files.extend(llc::shared_libraries(path).into_iter().map(FileStamp::of));
 
     // Held over the probe, so that loads which start together ask only once.
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(entry) = known.iter().find(|entry| entry.files == files) {
-        return Ok(Some(entry.llc.clone()));
+        return Ok(entry.llc.clone());
     }
-    let llc = probe(&path)?;
+    let llc = probe(path)?;
     known.push(KnownLlc { files, llc: llc.clone() });
-    Ok(Some(llc))
+    Ok(llc)
 }
 
-/// Asks afresh.
-pub fn probe(path: &Path) -> Result<Llc> {
+fn probe(path: &Path) -> Result<Llc> {
     let started = Instant::now();
     let probed = Llc::probe(path);
     match &probed {

@@ -36,6 +36,8 @@ pub struct RunInfo {
     pub failed_as_expected: bool,
     /// The run ends before the assembly, and `--full` would go on.
     pub stops_early: bool,
+    /// It is a log that is followed, and that was written to a moment ago.
+    pub is_growing: bool,
 }
 
 impl RunInfo {

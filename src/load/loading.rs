@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use color_eyre::eyre::{Result, bail};
 
 use super::snapshots::{self, Publisher};
-use super::tail::{Growth, Tail};
+use super::tail::{self, Growth, Tail};
 use super::{Loaded, RunInfo, known_llc, log, source};
 use crate::llc::{self, Cancel};
 use crate::plan::{Opened, Request};
@@ -121,7 +121,10 @@ fn load_input(context: &Context, growth: Option<&Growth>, loaded: &mut Loaded) -
         Opened::Source(source) => source::load(context, Arc::new(source), loaded),
         Opened::LogStream(stream) => log::load(context, stream, loaded),
         Opened::LogFile(file) => match growth {
-            Some(growth) => log::follow(context, Tail::new(file, growth), growth, loaded),
+            Some(growth) => {
+                loaded.info.is_growing = tail::may_be_growing(&file);
+                log::follow(context, Tail::new(file, growth), growth, loaded)
+            }
             None => log::load(context, file, loaded),
         },
     }

@@ -5,9 +5,18 @@ use std::io::{self, Read};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 /// How much at each end of what was read must still be in place for a change to count as growth.
 const SAMPLE_BYTES: usize = 4096;
+
+/// A log that has been left alone for this long is taken to be complete.
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
+pub fn may_be_growing(file: &File) -> bool {
+    let Ok(modified) = file.metadata().and_then(|metadata| metadata.modified()) else { return false };
+    modified.elapsed().unwrap_or_default() < LONGEST_PAUSE
+}
 
 /// Reads a file, and says `WouldBlock` at its end.
 pub struct Tail<'a> {

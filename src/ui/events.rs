@@ -237,6 +237,7 @@ impl EventLoop {
 
     fn files_changed(&mut self, paths: &[PathBuf]) {
         tracing::debug!(?paths, "files changed");
+        self.watches.reenter_folder();
         let mut needs_reload = false;
         for path in paths {
             if Some(path.as_path()) == self.painter.theme.path() {
@@ -283,6 +284,7 @@ impl EventLoop {
 
     fn start_loads(&mut self, ticket: Ticket, requests: Vec<(WhichRun, Request)>) {
         self.loads.clear();
+        self.watches.reenter_folder();
         for (run, request) in requests {
             let waker = self.waker.clone();
             let on_snapshot = move |loaded| waker.tell(Message::Snapshot { ticket, run, loaded: Box::new(loaded) });

@@ -1,5 +1,6 @@
 //! Which files are watched: the inputs, the theme, what `--watch` names, and each llc with its libraries.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::Result;
@@ -13,6 +14,7 @@ pub struct Watches {
     initial: Vec<PathBuf>,
     watched: Vec<PathBuf>,
     watcher: Option<Watcher>,
+    first_folder: Option<PathBuf>,
 }
 
 impl Watches {
@@ -24,7 +26,15 @@ impl Watches {
         }
         initial.extend(theme.map(PathBuf::from));
         initial.extend_from_slice(also_watch);
-        Self { initial, watched: Vec::new(), watcher: None }
+        Self { initial, watched: Vec::new(), watcher: None, first_folder: env::current_dir().ok() }
+    }
+
+    /// If the current folder was made anew, relative paths still lead into the old one until it is entered again.
+    pub fn reenter_folder(&self) {
+        if let Some(folder) = &self.first_folder {
+            // While there is no new one, the old one is the best there is.
+            let _ = env::set_current_dir(folder);
+        }
     }
 
     pub fn has_watcher(&self) -> bool {
@@ -47,9 +57,11 @@ impl Watches {
         }
         tracing::debug!(paths = ?new, "watching");
         self.watched.extend(new);
+        // Each reload writes to mirdbg's own trace, which may lie in a watched folder.
+        let trace = env::var_os("MIRDBG_LOG").map(PathBuf::from);
         let watcher = match &mut self.watcher {
             Some(watcher) => watcher,
-            None => self.watcher.insert(Watcher::new(on_change)?),
+            None => self.watcher.insert(Watcher::new(trace.as_deref(), on_change)?),
         };
         watcher.set_paths(&self.watched)
     }

@@ -24,7 +24,8 @@ impl WatchedFolders {
             }
         };
         // By default reads are reported too, so each run of llc would start the next.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+        let config = Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
         let backend =
             RecommendedWatcher::new(forward, config).map_err(|error| eyre!("cannot watch files: {error}; {ADVICE}"))?;
         Ok(Self { backend, watched: BTreeMap::new() })
@@ -32,7 +33,8 @@ impl WatchedFolders {
 
     /// Watches the folders that these routes need, and no others. A failure does not keep it from the rest.
     pub fn cover(&mut self, routes: &[&Route]) -> Result<()> {
-        let wanted = folders_for(routes);
+        let needed = folders_for(routes);
+        let wanted = with_folders_above(&needed);
         self.unwatch_where(|folder, mode| wanted.get(folder) != Some(&mode));
         let mut result = Ok(());
         for (folder, mode) in wanted {
@@ -46,6 +48,8 @@ impl WatchedFolders {
                 }
                 // It went since the route was traced.
                 Err(_) if !folder.exists() => {}
+                // It may not be ours to read, and only its renaming is missed.
+                Err(_) if !needed.contains_key(&folder) => {}
                 Err(error) => result = Err(eyre!("cannot watch {}: {error}; {ADVICE}", folder.display())),
             }
         }
@@ -68,6 +72,23 @@ fn folders_for(routes: &[&Route]) -> BTreeMap<PathBuf, RecursiveMode> {
         }
         if route.is_folder {
             folders.insert(route.end.clone(), RecursiveMode::Recursive);
+        }
+    }
+    folders
+}
+
+/// When a higher folder is renamed, inotify tells only those who watch that folder or the one that holds it.
+fn with_folders_above(needed: &BTreeMap<PathBuf, RecursiveMode>) -> BTreeMap<PathBuf, RecursiveMode> {
+    let mut folders = needed.clone();
+    // Elsewhere, a watch on a folder costs as much as one on all that is below it.
+    if !cfg!(target_os = "linux") {
+        return folders;
+    }
+    let is_covered =
+        |folder: &Path| folder.ancestors().any(|above| needed.get(above) == Some(&RecursiveMode::Recursive));
+    for above in needed.keys().flat_map(|folder| folder.ancestors()) {
+        if !is_covered(above) {
+            folders.insert(above.to_owned(), RecursiveMode::NonRecursive);
         }
     }
     folders

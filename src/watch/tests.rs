@@ -16,7 +16,7 @@ impl Fixture {
     /// Starts with the files `a/f` and `b/f`, and the links `link` to `hop` to `a/f`.
     fn watching(path: &str) -> Fixture {
         let (sender, changes) = mpsc::channel();
-        let watcher = Watcher::new(move |paths| sender.send(paths).unwrap()).unwrap();
+        let watcher = Watcher::new(None, move |paths| sender.send(paths).unwrap()).unwrap();
         let mut it = Fixture { watcher, changes, root: tempfile::tempdir().unwrap() };
         it.write("a/f");
         it.write("b/f");
@@ -117,4 +117,29 @@ fn reports_during_constant_writes() {
         it.write("a/f");
         assert!(started.elapsed() < Duration::from_secs(5));
     }
+}
+
+#[test]
+fn survives_the_renaming_of_a_higher_folder() {
+    let mut it = Fixture::watching("a/f");
+    it.write("build/deep/bin/llc");
+    it.watcher.set_paths(&[it.at("build/deep/bin/llc")]).unwrap();
+    fs::rename(it.at("build"), it.at("build.old")).unwrap();
+    it.expect("build/deep/bin/llc");
+    for _ in 0..2 {
+        it.write("build/deep/bin/llc");
+        it.expect("build/deep/bin/llc");
+    }
+}
+
+#[test]
+fn closing_a_file_counts_only_for_a_program() {
+    let it = Fixture::watching("a/f");
+    let open_and_close = || drop(fs::File::options().append(true).open(it.at("a/f")).unwrap());
+    open_and_close();
+    assert_eq!(it.settle(), 0);
+    fs::set_permissions(it.at("a/f"), fs::Permissions::from_mode(0o755)).unwrap();
+    it.expect("a/f");
+    open_and_close();
+    it.expect("a/f");
 }

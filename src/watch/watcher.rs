@@ -1,6 +1,6 @@
 //! The handle to the thread that watches.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 
@@ -16,14 +16,15 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// `on_change` is called on another thread, once for each burst, with the paths as they were given.
-    pub fn new(on_change: impl Fn(Vec<PathBuf>) + Send + 'static) -> Result<Watcher> {
+    /// `on_change` is called on another thread, once for each burst, with the paths as they were given. A change to
+    /// the file `ignored` never counts.
+    pub fn new(ignored: Option<&Path>, on_change: impl Fn(Vec<PathBuf>) + Send + 'static) -> Result<Watcher> {
         let (sender, messages) = mpsc::channel();
         let events = sender.clone();
         let folders = WatchedFolders::new(move |event| {
             let _ = events.send(Message::Event(event));
         })?;
-        let worker = Worker::new(folders);
+        let worker = Worker::new(folders, ignored);
         let thread = thread::Builder::new().name("watch".into()).spawn(move || worker.run(&messages, on_change))?;
         Ok(Watcher { sender, thread: Some(thread) })
     }

@@ -1,6 +1,7 @@
 //! The thread that gathers the system's events into bursts, and keeps the watches in place.
 
-use std::path::PathBuf;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,8 @@ pub enum Message {
 
 struct WatchedPath {
     given: PathBuf,
+    /// The same, or for a relative path also where it led at the start.
+    traced: PathBuf,
     route: Route,
     /// It has a change that is yet to be reported.
     touched: bool,
@@ -48,11 +51,16 @@ pub struct Worker {
     folders: WatchedFolders,
     paths: Vec<WatchedPath>,
     burst: Option<Burst>,
+    /// The current folder at the start. It may be renamed, or removed and made anew.
+    first_folder: PathBuf,
+    ignored: Option<PathBuf>,
 }
 
 impl Worker {
-    pub fn new(folders: WatchedFolders) -> Self {
-        Self { folders, paths: Vec::new(), burst: None }
+    pub fn new(folders: WatchedFolders, ignored: Option<&Path>) -> Self {
+        let first_folder = std::env::current_dir().unwrap_or_default();
+        let ignored = ignored.map(|path| Route::trace(path).end);
+        Self { folders, paths: Vec::new(), burst: None, first_folder, ignored }
     }
 
     pub fn run(mut self, messages: &Receiver<Message>, on_change: impl Fn(Vec<PathBuf>)) {
@@ -84,7 +92,17 @@ impl Worker {
         messages.recv_timeout(time_left)
     }
 
+    fn is_idle(&self, event: &Event) -> bool {
+        let [path] = event.paths.as_slice() else { return false };
+        // A program cannot start until its writer has closed it. For any other file, the writes have told all.
+        let is_program = || path.metadata().is_ok_and(|metadata| metadata.permissions().mode() & 0o111 != 0);
+        self.ignored.as_ref() == Some(path) || (event.kind.is_access() && !is_program())
+    }
+
     fn note_event(&mut self, event: &Event) {
+        if self.is_idle(event) {
+            return;
+        }
         let moved = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
         let events_were_lost = event.need_rescan();
         if events_were_lost {
@@ -102,7 +120,6 @@ impl Worker {
             }
         }
         if touched_any {
-            // Other events are not traced: the trace may lie in a watched folder, and would then feed itself.
             tracing::trace!(kind = ?event.kind, paths = ?event.paths, "event");
             let now = Instant::now();
             let first_change = self.burst.map_or(now, |burst| burst.first_change);
@@ -115,8 +132,11 @@ impl Worker {
         // A path that stays keeps the change that is yet to be reported.
         self.paths.retain(|watched| paths.contains(&watched.given));
         for given in paths {
-            if self.paths.iter().all(|watched| watched.given != given) {
-                self.paths.push(WatchedPath { route: Route::trace(&given), given, touched: false });
+            for traced in [self.first_folder.join(&given), given.clone()] {
+                if self.paths.iter().all(|watched| watched.given != given || watched.traced != traced) {
+                    let route = Route::trace(&traced);
+                    self.paths.push(WatchedPath { given: given.clone(), traced, route, touched: false });
+                }
             }
         }
         self.renew_watches()
@@ -137,6 +157,7 @@ impl Worker {
             }
             watched.touched = false;
         }
+        changed.dedup();
         changed
     }
 
@@ -158,7 +179,7 @@ impl Worker {
     fn retrace_routes(&mut self) -> bool {
         let mut any_changed = false;
         for watched in &mut self.paths {
-            let route = Route::trace(&watched.given);
+            let route = Route::trace(&watched.traced);
             if route != watched.route {
                 watched.route = route;
                 watched.touched = true;

@@ -11,6 +11,7 @@ mod inputs;
 mod limits;
 mod lit;
 mod oracles;
+mod place;
 mod processes;
 mod programs;
 mod project;

@@ -12,7 +12,7 @@ pub use outcomes::Judgement;
 pub use reviews::{Reviews, RunFinding, Sighting};
 
 use super::latest::{Latest, Ticket};
-use super::position::{Bookmark, LoadCause};
+use super::position::Bookmark;
 use super::{Effect, Job, Remark, WhichRun};
 use crate::check::Severity;
 use crate::lit::Outcome;
@@ -33,6 +33,16 @@ pub enum Arrival {
     HeldBack,
     /// The first load gave nothing but this error.
     Fatal(String),
+}
+
+/// Why one run takes the place of another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum LoadCause {
+    /// The flags are new, or this is the first load.
+    #[default]
+    Settings,
+    /// A file changed.
+    Rebuild,
 }
 
 pub struct Session {
@@ -133,8 +143,11 @@ impl Session {
         if self.notices_are_hidden { &[] } else { &self.info().notices }
     }
 
-    /// What lit would say of a RUN line, once that is known.
+    /// What lit would say of a RUN line, once that is known. A broken save has no verdict.
     pub fn outcome_of(&self, position: usize) -> Option<&Outcome> {
+        if self.broken.is_some() {
+            return None;
+        }
         self.outcomes.get(position)
     }
 
@@ -145,7 +158,11 @@ impl Session {
 
     pub fn awaits_outcome(&self) -> bool {
         let info = self.info();
-        info.run_line.is_some() && info.llc.is_some() && !self.outcomes.is_judged_in(self.loads.current())
+        let has_ended_broken = self.broken.is_some() && self.incoming.is_none();
+        info.run_line.is_some()
+            && info.llc.is_some()
+            && !has_ended_broken
+            && !self.outcomes.is_judged_in(self.loads.current())
     }
 
     /// A pipe that held a log has nothing more to give.
@@ -180,8 +197,9 @@ impl Session {
         }
     }
 
-    pub(super) fn cause(&self) -> LoadCause {
-        self.cause
+    /// From then on, what is wrong with a load may be mended by the next save, and is no reason to quit.
+    pub(super) fn has_rebuilt(&self) -> bool {
+        self.cause == LoadCause::Rebuild
     }
 
     pub(super) fn stop_watching(&mut self) {
@@ -245,7 +263,8 @@ impl Session {
         {
             return Arrival::Fatal(error.clone());
         }
-        if self.incoming.is_some() {
+        // A log that was written anew is broken until it has grown enough.
+        if self.incoming.is_some() || self.broken.is_some() {
             if self.is_broken_save(&loaded) {
                 self.incoming = None;
                 self.broken = Some(loaded);
@@ -309,6 +328,9 @@ impl Session {
 
     /// Starts on these RUN lines. Each result leads to the job for the next.
     pub(super) fn judge(&mut self, positions: Vec<usize>) -> Option<Job> {
+        if self.broken.is_some() {
+            return None;
+        }
         Outcomes::judge(positions, &self.request, &self.shown.info, self.loads.current())
     }
 

@@ -1,6 +1,6 @@
 use super::{recorded, recorded_with, stage_named};
 use crate::app::Left;
-use crate::app::position::{LoadCause, Position};
+use crate::app::position::Position;
 use crate::load::Loaded;
 use crate::mir::LineIdx;
 use crate::model::{Anchor, Place, first_stage_of_interest};
@@ -8,14 +8,14 @@ use crate::trace::StageIdx;
 
 fn position_at(loaded: &Loaded, pass: &str) -> Position {
     let mut position = Position::new(None);
-    position.restore(None, &loaded.run, LoadCause::Settings);
+    position.restore(None, &loaded.run);
     position.set_stage(stage_named(loaded, pass));
     position
 }
 
-fn reload(position: &mut Position, old: &Loaded, new: &Loaded, cause: LoadCause) {
+fn reload(position: &mut Position, old: &Loaded, new: &Loaded) {
     let bookmark = position.bookmark(&old.run);
-    position.restore(bookmark.as_ref(), &new.run, cause);
+    position.restore(bookmark, &new.run);
 }
 
 fn anchor(loaded: &Loaded, line: LineIdx) -> Anchor {
@@ -28,34 +28,56 @@ fn both_panes_keep_their_passes_when_a_reload_drops_an_earlier_one() {
     let new = recorded_with(|timeline| drop(timeline.stages.remove(StageIdx::new(1))));
     let mut position = position_at(&old, "prologepilog");
     position.set_left(Left::Fixed(stage_named(&old, "greedy#3")));
-    reload(&mut position, &old, &new, LoadCause::Rebuild);
+    reload(&mut position, &old, &new);
     assert_eq!(position.stage(), stage_named(&old, "prologepilog") - 1);
     assert_eq!(position.left(), Left::Fixed(stage_named(&old, "greedy#3") - 1));
 }
 
 #[test]
-fn without_its_pass_a_rebuild_stays_near_and_new_flags_start_over() {
+fn without_its_pass_it_stays_at_the_one_before_until_that_is_back() {
     let old = recorded();
     let lost = stage_named(&old, "prologepilog");
-    let new = recorded_with(|timeline| timeline.stages.truncate(lost.index()));
-    let first = first_stage_of_interest(&new.run.functions[0]);
-    assert!(first < lost - 1);
-    for (cause, expected) in [(LoadCause::Rebuild, lost - 1), (LoadCause::Settings, first)] {
-        let mut position = position_at(&old, "prologepilog");
-        reload(&mut position, &old, &new, cause);
-        assert_eq!(position.stage(), expected, "{cause:?}");
-    }
+    let new = recorded_with(|timeline| {
+        timeline.stages.remove(lost);
+        timeline.stages.remove(StageIdx::new(1));
+    });
+    let mut position = position_at(&old, "prologepilog");
+    position.end_opening();
+    reload(&mut position, &old, &new);
+    assert_eq!(position.stage(), lost - 2);
+    assert_eq!(position.missing_from(&new.run).as_deref(), Some("prologepilog"));
+    reload(&mut position, &new, &old);
+    assert_eq!(position.stage(), lost);
+    assert_eq!(position.missing_from(&old.run), None);
 }
 
 #[test]
-fn without_its_function_it_goes_to_the_start_of_the_run() {
+fn a_run_of_other_passes_opens_at_its_first_change_and_a_step_there_is_a_new_choice() {
+    let old = recorded();
+    let kept = stage_named(&old, "prologepilog");
+    let new = recorded_with(|timeline| drop(timeline.stages.drain(StageIdx::new(1)..kept)));
+    let mut position = position_at(&old, "greedy#3");
+    position.end_opening();
+    reload(&mut position, &old, &new);
+    assert_eq!(position.stage(), first_stage_of_interest(&new.run.functions[0]));
+    position.set_stage(stage_named(&new, "prologepilog"));
+    reload(&mut position, &new, &old);
+    assert_eq!(position.stage(), kept);
+}
+
+#[test]
+fn a_renamed_function_keeps_the_pass_and_its_old_name_brings_the_cursor_back() {
     let old = recorded();
     let new = recorded_with(|timeline| timeline.name = "renamed".into());
     let mut position = position_at(&old, "prologepilog");
     position.set_anchor(Some(anchor(&old, LineIdx::new(5))));
-    reload(&mut position, &old, &new, LoadCause::Rebuild);
-    assert!(position.is_at("renamed", StageIdx::FIRST));
+    position.end_opening();
+    reload(&mut position, &old, &new);
+    assert!(position.is_at("renamed", stage_named(&old, "prologepilog")));
     assert!(position.anchor().is_none());
+    reload(&mut position, &new, &old);
+    assert!(position.is_at(&old.run.functions[0].name, stage_named(&old, "prologepilog")));
+    assert_eq!(position.anchor().unwrap().place.line, 5);
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use super::{recorded, recorded_with, stage_named};
-use crate::app::position::{Bookmark, LoadCause, Position};
+use crate::app::position::{Bookmark, Position};
 use crate::app::session::Arrival;
 use crate::app::testing::start;
 use crate::app::{Effect, Session, Ticket};
@@ -28,7 +28,7 @@ fn unfinished(end: StageIdx) -> Loaded {
 
 fn bookmark(loaded: &Loaded, stage: StageIdx) -> Option<Bookmark> {
     let mut position = Position::new(None);
-    position.restore(None, &loaded.run, LoadCause::Settings);
+    position.restore(None, &loaded.run);
     position.set_stage(stage);
     position.bookmark(&loaded.run)
 }

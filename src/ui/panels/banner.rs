@@ -69,6 +69,10 @@ fn texts(app: &App, painter: &Painter, screen: Rect) -> Vec<Text> {
         }
         return texts;
     }
+    if let Some(name) = app.missing_place() {
+        let text = format!("{name} is not in this run. The view goes there once it is, unless you step away.");
+        texts.push(Text::new(Tone::Warning, text));
+    }
     if shown.error.is_some() || !shown.run.diagnostics.is_empty() {
         texts.extend(failure(shown, ""));
     }

@@ -128,6 +128,7 @@ fn file_check_sign(session: &Session) -> (Role, &'static str) {
             None if matches!(outcome, Outcome::NotRun(_)) => (Role::BarDim, "not run"),
             None => (Role::BarDim, "not judged"),
         },
+        None if !session.awaits_outcome() => (Role::BarDim, "not run"),
         _ => (Role::BarDim, "…"),
     }
 }
