@@ -84,7 +84,7 @@ fn a_growing_log_is_read_on() {
     let mut growing = std::fs::File::options().append(true).open(&file).unwrap();
     growing.write_all(format!("{rest}LLVM ERROR: boom\n").as_bytes()).unwrap();
     drop(growing);
-    assert!(!pty.sees("prologepilog").sees("2 errors").text().contains("stops short"));
+    assert!(!pty.sees("prologepilog").sees("2 errors").settle().text().contains("stops short"));
 }
 
 #[test]
