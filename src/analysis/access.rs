@@ -4,7 +4,8 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::Moves;
-use crate::mir::{BlockIdx, Extent, Function, Instr, InstrIdx, InstrRange, RegFlags, RegOperand, Traits};
+use super::unnamed::Unnamed;
+use crate::mir::{BlockIdx, Function, Instr, InstrIdx, InstrRange, RegFlags, RegOperand, Traits};
 use crate::target::{LaneMask, Op, Reg, RegPart};
 
 index_vec::define_index_type! {
@@ -47,6 +48,7 @@ pub struct Accesses {
     pub all: IndexVec<AccessIdx, Access>,
     pub regs: IndexVec<Var, Reg>,
     pub phi_reads: IndexVec<BlockIdx, Vec<PhiRead>>,
+    pub(super) unnamed: Unnamed,
     vars: FxHashMap<Reg, Var>,
     /// The first access of each instruction, and then the end of them all.
     instr_starts: IndexVec<InstrIdx, AccessIdx>,
@@ -59,15 +61,23 @@ impl Accesses {
     pub fn new(function: &Function, moves: &Moves) -> Self {
         let mut this = Self { phi_reads: index_vec![Vec::new(); function.block_count()], ..Self::default() };
         let units = units_if_calls(function);
+        let unnamed = Unnamed::new(function);
         for head in function.instr_indices() {
             this.instr_starts.push(this.all.next_idx());
             for member in function.bundle(head).filter(|&member| function.op(member) != Op::Debug) {
+                for part in unnamed.writes(member) {
+                    this.add_write(function, head, part);
+                }
                 this.add_instr(function, moves, head, function.instr(member), &units);
+                for part in unnamed.reads(function, member) {
+                    this.add_read(function, head, part);
+                }
             }
         }
         this.instr_starts.push(this.all.next_idx());
         this.all.shrink_to_fit();
         this.group_by_var();
+        this.unnamed = unnamed;
         this
     }
 
@@ -78,7 +88,7 @@ impl Accesses {
             self.add_phi_reads(function, head, instr);
         } else {
             for part in function.parts(instr.reads().filter(counts)) {
-                self.add_read(head, part);
+                self.add_read(function, head, part);
             }
         }
         if let Some(clobbers) = instr.clobbers() {
@@ -89,11 +99,11 @@ impl Accesses {
         for def in instr.defs().filter(counts) {
             self.add_def(function, head, def);
         }
-        if let Some(spill) = moves.spill(function, instr) {
-            if instr.op.may_store_to_slot() {
-                self.add_write(head, spill.slot);
+        for access in moves.slots().accesses(function, instr) {
+            if access.is_store {
+                self.add_write(function, head, access.part);
             } else {
-                self.add_read(head, spill.slot);
+                self.add_read(function, head, access.part);
             }
         }
         for access in &mut self.all[self.instr_starts[head]..] {
@@ -114,27 +124,30 @@ impl Accesses {
     fn add_def(&mut self, function: &Function, head: InstrIdx, def: &RegOperand) {
         let Some(part) = function.part(def) else { return };
         let is_undef = def.has(RegFlags::UNDEF);
-        // %0.sub_8bit = …, where the index is not modelled: it is some of the one lane, and the rest is kept.
-        if def.extent == Extent::UnknownIndex && !is_undef {
-            self.add_read(head, part);
+        // %0.sub_eq = …, where the index is not modelled: it is some of the one lane, and the rest is kept.
+        if function.has_unknown_index(def) && !is_undef {
+            self.add_read(function, head, part);
         }
-        self.add_write(head, part);
+        self.add_write(function, head, part);
+        for cleared in function.cleared_by(part) {
+            self.add_write(function, head, cleared);
+        }
         // undef %0.sub1 = …
         if is_undef && def.reg.is_virtual() {
             self.entry(head, def.reg).discard = function.whole(def.reg).lanes();
         }
     }
 
-    fn add_read(&mut self, head: InstrIdx, part: RegPart) {
-        for (reg, lanes) in part.pieces() {
+    fn add_read(&mut self, function: &Function, head: InstrIdx, part: RegPart) {
+        for (reg, lanes) in part.pieces().filter(|&(reg, _)| !function.is_constant(reg)) {
             let access = self.entry(head, reg);
             // Physical registers in a bundle are read in order, whether or not they are marked `internal`.
             access.read |= if reg.is_virtual() { lanes } else { lanes & !access.write };
         }
     }
 
-    fn add_write(&mut self, head: InstrIdx, part: RegPart) {
-        for (reg, lanes) in part.pieces() {
+    fn add_write(&mut self, function: &Function, head: InstrIdx, part: RegPart) {
+        for (reg, lanes) in part.pieces().filter(|&(reg, _)| !function.is_constant(reg)) {
             self.entry(head, reg).write |= lanes;
         }
     }
@@ -215,6 +228,8 @@ fn units_if_calls(function: &Function) -> Vec<Reg> {
     }
     let parts = function.instrs().flat_map(Instr::regs).filter_map(RegOperand::physical);
     let mut units: Vec<Reg> = parts.flat_map(RegPart::pieces).map(|(unit, _)| unit).collect();
+    // A frame pointer outlives even a call that preserves nothing.
+    units.retain(|&unit| function.is_reserved(unit) == function.target.convention().is_reserved(unit));
     units.sort_unstable();
     units.dedup();
     units

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Analysed;
+use super::liveness::is_always_needed;
 use crate::mir::{BlockIdx, InstrIdx, RegFlags};
 use crate::target::{LaneMask, Op, Reg, RegPart};
 
@@ -28,10 +29,10 @@ impl Analysed {
             let (reg, lanes) = part.piece(n);
             let is_live = self.liveness().live_after(&self.function, at, reg).overlaps(lanes);
             if written.iter().any(|part| part.touches(reg, lanes)) {
-                let may_be_read = is_live || self.function.is_in_bundle(at) || reg.is_exec();
+                let may_be_read = is_live || self.function.is_in_bundle(at) || is_always_needed(&self.function, reg);
                 if may_be_read { Cell::Written } else { Cell::WrittenDead }
-            } else if read.iter().any(|part| part.touches(reg, lanes)) {
-                self.cell_of_read(at, reg, lanes, is_live)
+            } else if let Some(&operand) = read.iter().find(|part| part.touches(reg, lanes)) {
+                self.cell_of_read(at, operand, (reg, lanes), is_live)
             } else if is_live {
                 Cell::Live
             } else if !self.discards(at, reg, lanes) && self.holds_value(at, reg, lanes) {
@@ -43,30 +44,44 @@ impl Analysed {
         (0..part.lane_count()).map(cell).collect()
     }
 
-    fn cell_of_read(&self, at: InstrIdx, reg: Reg, lanes: LaneMask, stays_live: bool) -> Cell {
+    fn cell_of_read(&self, at: InstrIdx, operand: RegPart, (reg, lanes): (Reg, LaneMask), stays_live: bool) -> Cell {
+        let function = &*self.function;
         if self.holds_value(at, reg, lanes) {
-            return if stays_live { Cell::Read } else { Cell::LastRead };
+            let lasts = stays_live || function.has_uneven_lanes() && function.is_reserved(reg);
+            return if lasts { Cell::Read } else { Cell::LastRead };
         }
+        // A narrow value is widened by reading its whole register.
+        let members = function.members(operand).into_iter().map(|member| operand.select(member));
+        let mut own_register = members.filter(|member| member.touches(reg, lanes)).flat_map(RegPart::pieces);
+        let is_widened =
+            function.has_uneven_lanes() && own_register.any(|(reg, lanes)| self.holds_value(at, reg, lanes));
         // To copy or spill a partly defined tuple is legal.
-        if self.moves().transfers(&self.function, at).is_empty() { Cell::ReadUndefined } else { Cell::Undefined }
+        if is_widened || !self.moves().transfers(function, at).is_empty() {
+            Cell::Undefined
+        } else {
+            Cell::ReadUndefined
+        }
     }
 
-    /// What the instruction itself writes, and what it reads, with its spill slot.
+    /// What the instruction itself writes, and what it reads, with its spill slots.
     fn named_parts(&self, at: InstrIdx) -> (Vec<RegPart>, Vec<RegPart>) {
         let function = &*self.function;
         let instr = function.instr(at);
         if instr.op == Op::Debug {
             return (Vec::new(), Vec::new());
         }
-        let mut written: Vec<RegPart> = function.parts(instr.defs()).collect();
+        let unnamed = &self.liveness().accesses.unnamed;
+        let mut written: Vec<RegPart> = unnamed.writes(at).collect();
+        for part in function.parts(instr.defs()) {
+            written.push(part);
+            written.extend(function.cleared_by(part));
+        }
         let reads = instr.regs().filter(|operand| !operand.has(RegFlags::DEF | RegFlags::UNDEF | RegFlags::DEBUG));
         let mut read: Vec<RegPart> = function.parts(reads).collect();
-        if let Some(spill) = self.moves().spill(function, instr) {
-            if instr.op.may_store_to_slot() {
-                written.push(spill.slot);
-            } else {
-                read.push(spill.slot);
-            }
+        let is_held = |unit: &RegPart| self.holds_value(at, unit.reg, unit.lanes());
+        read.extend(unnamed.reads(function, at).filter(is_held));
+        for access in self.moves().slots().accesses(function, instr) {
+            if access.is_store { written.push(access.part) } else { read.push(access.part) }
         }
         (written, read)
     }

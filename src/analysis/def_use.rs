@@ -54,6 +54,13 @@ impl Analysed {
         sorted(part.pieces().flat_map(|(reg, lanes)| self.origins(at, reg, lanes).writes))
     }
 
+    /// The same, with the calls that clobber it.
+    pub fn writers_and_calls(&self, at: InstrIdx, part: RegPart) -> Vec<InstrIdx> {
+        let found = part.pieces().map(|(reg, lanes)| self.origins(at, reg, lanes));
+        let calls = |origins: &Origins| if part.reg.is_unit() { origins.discards.clone() } else { Vec::new() };
+        sorted(found.flat_map(|origins| [calls(&origins), origins.writes].concat()))
+    }
+
     pub fn origins(&self, at: InstrIdx, reg: Reg, lanes: LaneMask) -> Origins {
         let function = &*self.function;
         let accesses = &self.liveness().accesses;
@@ -190,7 +197,8 @@ fn sorted(instrs: impl IntoIterator<Item = InstrIdx>) -> Vec<InstrIdx> {
 
 /// A bundle's header only repeats what its members do, so it neither writes nor reads.
 fn writes(function: &Function, at: InstrIdx, reg: Reg, lanes: LaneMask) -> bool {
-    function.op(at) != Op::Bundle && function.parts(function.instr(at).defs()).any(|part| part.touches(reg, lanes))
+    let overwrites = |def: RegPart| function.cleared_by(def).iter().chain([&def]).any(|part| part.touches(reg, lanes));
+    function.op(at) != Op::Bundle && function.parts(function.instr(at).defs()).any(overwrites)
 }
 
 fn reads(function: &Function, at: InstrIdx, reg: Reg, lanes: LaneMask) -> bool {

@@ -14,7 +14,7 @@ pub fn defined_units(function: &Function, accesses: &Accesses) -> Vec<(Reg, Lane
         // The prologue's spills read the return address, which is listed only once those exist.
         let holds_return_address = convention.return_address().is_some_and(|part| part.touches(unit, LaneMask::ALL));
         if is_given_everything
-            || convention.is_reserved(unit)
+            || function.is_reserved(unit)
             || holds_return_address && is_never_written(function, accesses, unit)
         {
             units.push((unit, LaneMask::lane(0)));

@@ -47,6 +47,11 @@ impl Vacancy {
         Self { surely: self.surely & other.surely, ..self.union(other) }
     }
 
+    /// For lanes that have no counterparts where they go: all are vacant there if all of `part` is, and otherwise none.
+    fn as_a_whole(self, part: RegPart) -> Self {
+        self.map(|mask| if mask.contains(part.own_index()) { LaneMask::ALL } else { LaneMask::NONE })
+    }
+
     fn is_none(self) -> bool {
         (self.maybe | self.blank).is_empty()
     }
@@ -131,7 +136,10 @@ impl Walk<'_> {
         let tracks_units = self.stage.function.body.properties.tracks_liveness;
         let mut state = State::default();
         for &(var, lanes) in liveness.needed_in[BlockIdx::ENTRY].iter() {
-            if tracks_units || !liveness.accesses.reg(var).is_unit() {
+            let reg = liveness.accesses.reg(var);
+            // A CPU's passes may drop the memory operand that is all that shows a store to a slot.
+            let may_hide_stores = reg.is_slot() && self.stage.function.has_uneven_lanes();
+            if (tracks_units || !reg.is_unit()) && !may_hide_stores {
                 state.insert(var, Vacancy::EMPTY.only(lanes & !lanes_in(&liveness.defined_on_entry, var)));
             }
         }
@@ -188,6 +196,16 @@ impl Walk<'_> {
         let function = &*self.stage.function;
         let instr = function.instr(at);
         let transfers = self.stage.moves().transfers(function, at);
+        for part in self.stage.liveness().accesses.unnamed.writes(at) {
+            self.write(state, part, Vacancy::default());
+        }
+        let slots = self.stage.moves().slots().accesses(function, instr);
+        for stored in slots.iter().filter(|access| access.is_store) {
+            self.write(state, stored.part, Vacancy::default());
+        }
+        // VSTMDIA %stack.0, 14, $noreg, %0.dsub_0, %0.dsub_1
+        let only_spills =
+            !slots.is_empty() && slots.iter().all(|access| access.is_store) && instr.defs().next().is_none();
         let vacancy = match instr.op {
             Op::Debug | Op::Bundle => return,
             // %0 = IMPLICIT_DEF
@@ -198,6 +216,7 @@ impl Walk<'_> {
                 self.carry(instr, &transfers, state);
                 return;
             }
+            _ if only_spills => return,
             _ => {
                 let passed = passed_on(function, instr);
                 if let Some(holes) = report
@@ -242,6 +261,9 @@ impl Walk<'_> {
         }
         for transfer in transfers {
             let vacancy = match transfer.from {
+                Source::Lanes(part) if function.has_uneven_lanes() && part.lane_count() != transfer.to.lane_count() => {
+                    self.read(state, part).as_a_whole(part)
+                }
                 Source::Lanes(part) => self.read(state, part),
                 Source::Undef => self.blank,
                 Source::Immediate(_) | Source::Opaque => Vacancy::default(),
@@ -294,19 +316,31 @@ impl Walk<'_> {
             if vacancy.is_none() || instr.opcode.has(Effects::INDEXES_TUPLE) && vacancy.surely != part.own_index() {
                 continue;
             }
-            for (number, lane) in (0..part.lane_count()).map(|number| (number, LaneMask::lane(number))) {
+            for member in function.members(part) {
                 let is_passed =
-                    passed.iter().filter_map(|own| own.from.lanes()).any(|from| from.overlaps(part.select(lane)));
-                // A 16-bit value is widened by reading its whole register, with whatever is in the other half.
-                let is_widened =
-                    !vacancy.maybe.halves_of(number).is_empty() && !vacancy.maybe.contains(part.own_index() & lane);
-                if is_passed || is_widened {
-                    vacancy = vacancy.only(!lane);
+                    passed.iter().filter_map(|own| own.from.lanes()).any(|from| from.overlaps(part.select(member)));
+                // A narrow value is widened by reading its whole register, with whatever is in the rest.
+                let is_widened = vacancy.maybe.overlaps(member) && !vacancy.maybe.contains(member);
+                if is_passed || is_widened && !self.was_cut_by_call(at, part.select(vacancy.maybe & member)) {
+                    vacancy = vacancy.only(!member);
                 }
             }
             if !vacancy.is_none() {
                 holes.reads.push(VacantRead { at, part, is_implicit: operand.is_implicit(), vacancy });
             }
+        }
+    }
+
+    /// A call may preserve only the low part of a register, as `$d8` is of `$q8`.
+    fn was_cut_by_call(&self, at: InstrIdx, lost: RegPart) -> bool {
+        let (unit, lanes) = lost.piece(0);
+        unit.is_unit() && self.stage.function.has_uneven_lanes() && {
+            let register = self.stage.function.target.registers().register_of(unit);
+            let is_lost_alone = |call: &InstrIdx| {
+                let instr = self.stage.function.instr(*call);
+                instr.clobbers().is_some_and(|clobbers| !clobbers.contains(register.reg))
+            };
+            self.stage.origins(at, unit, lanes).discards.iter().any(is_lost_alone)
         }
     }
 
@@ -331,6 +365,13 @@ impl Walk<'_> {
         if state.is_empty() && vacancy.is_none() {
             return;
         }
+        for cleared in self.stage.function.cleared_by(part) {
+            self.write_exactly(state, cleared, vacancy.as_a_whole(part));
+        }
+        self.write_exactly(state, part, vacancy);
+    }
+
+    fn write_exactly(&self, state: &mut State, part: RegPart, vacancy: Vacancy) {
         let scattered = part.scatter(vacancy.maybe).zip(part.scatter(vacancy.surely)).zip(part.scatter(vacancy.blank));
         for ((reg, lanes), (((_, maybe), (_, surely)), (_, blank))) in part.pieces().zip(scattered) {
             let Some(var) = self.stage.liveness().accesses.var(reg) else { continue };

@@ -175,7 +175,10 @@ impl Liveness {
         if function.is_in_bundle(at) {
             return false;
         }
-        part.pieces().all(|(reg, lanes)| !reg.is_exec() && !self.live_after(function, at, reg).overlaps(lanes))
+        let written = function.cleared_by(part).into_iter().chain([part]);
+        written
+            .flat_map(RegPart::pieces)
+            .all(|(reg, lanes)| !is_always_needed(function, reg) && !self.live_after(function, at, reg).overlaps(lanes))
     }
 
     /// The instructions that name a register, in order, but for PHIs that only read it.
@@ -191,6 +194,11 @@ impl Liveness {
     pub fn is_defined_on_entry(&self, reg: Reg) -> bool {
         self.accesses.var(reg).is_some_and(|var| lanes_in(&self.defined_on_entry, var).any())
     }
+}
+
+/// Whether a write of the unit matters though nothing names it afterwards, as one of exec or of a CPU's stack pointer.
+pub(super) fn is_always_needed(function: &Function, reg: Reg) -> bool {
+    reg.is_exec() || function.has_uneven_lanes() && function.is_reserved(reg) && !function.is_constant(reg)
 }
 
 /// A unit that no instruction names has no variable, and is left out.

@@ -11,6 +11,8 @@ mod liveness;
 mod moves;
 mod passing;
 mod pressure;
+mod slots;
+mod unnamed;
 
 use std::sync::{Arc, OnceLock};
 
@@ -19,7 +21,8 @@ pub use holes::{Holes, VacantRead};
 pub use liveness::Liveness;
 pub use moves::{Moves, Source, Transfer};
 pub use passing::passed_on;
-pub use pressure::{Pressure, Pressures};
+pub use pressure::{Pressure, Pressures, Share};
+pub use slots::SpillCounts;
 
 use crate::mir::{Cfg, Function};
 use exec::Exec;

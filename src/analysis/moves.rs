@@ -1,10 +1,10 @@
 //! Instructions that only carry values about: copies, tuple builders, spills and reloads.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::mir::{Function, Instr, InstrIdx, Operand, OperandKind, RegFlags, Traits};
-use crate::target::{Effects, LaneMask, Op, Reg, RegPart};
+use super::slots::{Slots, Spill};
+use crate::mir::{Function, Instr, InstrIdx, Operand, OperandKind, RegFlags};
+use crate::target::{Effects, LaneMask, Op, RegPart};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -51,45 +51,22 @@ impl Transfer {
 
 pub type Transfers = SmallVec<[Transfer; 2]>;
 
-/// A spill or a reload.
-#[derive(Clone, Copy, Debug)]
-pub struct Spill<'a> {
-    pub slot: RegPart,
-    pub register: &'a Operand,
-}
-
-/// Knows which stack slots are spill slots: those that nothing but spills and reloads touch.
 pub struct Moves {
-    spill_slots: FxHashSet<Reg>,
-    /// For a slot whose memory operands leave out the offset within it: the instructions' offset of its start.
-    slot_starts: FxHashMap<Reg, i64>,
+    slots: Slots,
 }
 
 impl Moves {
     pub fn new(function: &Function) -> Self {
-        let mut spill_slots = FxHashSet::default();
-        let mut escaped = FxHashSet::default();
-        for at in function.instrs_with(Traits::NAMES_SLOT) {
-            let instr = function.instr(at);
-            match (instr.op, as_spill(function, instr, &FxHashMap::default())) {
-                (Op::Bundle | Op::Debug, _) => {}
-                // A frame access that is never stored to here reads an argument.
-                (Op::Scratch { store: false }, Some(_)) => {}
-                (_, Some(spill)) => {
-                    spill_slots.insert(spill.slot.reg);
-                }
-                (_, None) => {
-                    escaped.extend(instr.slot_operands());
-                    escaped.extend(instr.memory_operands.iter().filter_map(|memory| memory.pointer.slot()));
-                }
-            }
-        }
-        spill_slots.retain(|slot| !escaped.contains(slot));
-        Self { spill_slots, slot_starts: slot_starts(function) }
+        Self { slots: Slots::new(function) }
     }
 
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    /// The instruction as a spill or reload. Of a pair, this is the first.
     pub fn spill<'a>(&self, function: &Function, instr: &'a Instr) -> Option<Spill<'a>> {
-        as_spill(function, instr, &self.slot_starts).filter(|spill| self.spill_slots.contains(&spill.slot.reg))
+        self.slots.spills(function, instr).first().copied()
     }
 
     /// What the instruction carries, in order. Empty if it computes something. PHIs are left to the caller.
@@ -107,7 +84,7 @@ impl Moves {
             // %1 = COPY %0
             // $sgpr0 = S_MOVK_I32 65535
             Op::Move | Op::WholeWaveMove => {
-                let mut from = source(instr.source(0)?);
+                let mut from = source(instr.moved()?);
                 if let Source::Immediate(value) = from
                     && instr.opcode.has(Effects::SHORT_IMMEDIATE)
                 {
@@ -125,13 +102,17 @@ impl Moves {
             }
             // SI_SPILL_V32_SAVE %0, %stack.0, …
             op if op.may_store_to_slot() => {
-                let spill = self.spill(function, instr)?;
-                Some(smallvec![Transfer { to: spill.slot, from: source(spill.register) }])
+                let spills = self.slots.spills(function, instr).into_iter();
+                Some(spills.map(|spill| Transfer { to: spill.slot, from: source(spill.register) }).collect())
             }
             // $vgpr0 = SCRATCH_LOAD_DWORD_SADDR $sgpr32, 4, 0 :: (load (s32) from %stack.0)
             op if op.may_load_from_slot() => {
-                let spill = self.spill(function, instr)?;
-                Some(smallvec![Transfer { to: function.result_part(instr)?, from: Source::Lanes(spill.slot) }])
+                let mut transfers = Transfers::new();
+                for reload in self.slots.spills(function, instr) {
+                    let result = reload.register.reg().filter(|register| register.is_def())?;
+                    transfers.push(Transfer { to: function.part(result)?, from: Source::Lanes(reload.slot) });
+                }
+                Some(transfers)
             }
             // %2 = REG_SEQUENCE %0, %subreg.sub0, %1, %subreg.sub1
             Op::RegSequence => {
@@ -147,6 +128,22 @@ impl Moves {
                 let base = Transfer { to: function.result_part(instr)?, from: source(instr.operand("supersrc")?) };
                 Some(smallvec![base, insertion(function, instr, instr.operand("subsrc")?, instr.operand("subidx")?)?])
             }
+            // %1 = SUBREG_TO_REG 0, %0, %subreg.sub_32
+            Op::SubregToReg => {
+                let [.., value, index] = instr.sources().collect::<SmallVec<[_; 3]>>()[..] else { return None };
+                let rest = Transfer { to: function.result_part(instr)?, from: Source::Opaque };
+                Some(smallvec![rest, insertion(function, instr, value, index)?])
+            }
+            // %1 = EXTRACT_SUBREG %0, %subreg.sub_32
+            Op::ExtractSubreg => {
+                let from = match source(instr.operand("supersrc")?) {
+                    Source::Lanes(whole) => {
+                        selected(function, whole, instr.operand("subidx")?).map_or(Source::Opaque, Source::Lanes)
+                    }
+                    other => other,
+                };
+                Some(smallvec![Transfer { to: function.result_part(instr)?, from }])
+            }
             _ => None,
         }
     }
@@ -155,65 +152,16 @@ impl Moves {
 /// With an index that is not modelled, or is written as a number, it is not known where the value goes.
 fn insertion(function: &Function, instr: &Instr, value: &Operand, index: &Operand) -> Option<Transfer> {
     let result = function.result_part(instr)?;
+    match selected(function, result, index) {
+        Some(to) => Some(Transfer { to, from: Source::of(function, value) }),
+        None if function.target.registers().are_modelled() => Some(Transfer { to: result, from: Source::Opaque }),
+        None => None,
+    }
+}
+
+fn selected(function: &Function, whole: RegPart, index: &Operand) -> Option<RegPart> {
     match index.kind {
-        OperandKind::SubregIndex(index) => {
-            Some(Transfer { to: result.select(index), from: Source::of(function, value) })
-        }
-        _ if function.target.registers().are_modelled() => Some(Transfer { to: result, from: Source::Opaque }),
+        OperandKind::SubregIndex(index) => function.select(whole, index),
         _ => None,
     }
-}
-
-/// Some spill code names only the slot for each of its words: `… $sgpr32, 4 :: (store (s32) into %stack.0)`.
-fn slot_starts(function: &Function) -> FxHashMap<Reg, i64> {
-    let mut accesses: FxHashMap<Reg, Vec<&Instr>> = FxHashMap::default();
-    for at in function.instrs_with(Traits::NAMES_SLOT).filter(|&at| matches!(function.op(at), Op::Scratch { .. })) {
-        if let Some((slot, _)) = function.instr(at).memory_slot() {
-            accesses.entry(slot).or_default().push(function.instr(at));
-        }
-    }
-    let base = |instr: &Instr| Some(instr.operand("soffset").or(instr.operand("saddr"))?.reg()?.reg);
-    let mut starts = FxHashMap::default();
-    let mut frame = None;
-    for (slot, instrs) in accesses {
-        // A register that is not reserved may hold another address at each access.
-        let has_one_base =
-            |instr: &&Instr| base(instr) == base(instrs[0]) && base(instr).is_none_or(|reg| function.is_reserved(reg));
-        if !instrs.iter().all(|instr| has_one_base(instr) && instr.memory_operands[0].offset == 0) {
-            continue;
-        }
-        let offsets = instrs.iter().filter_map(|instr| instr.operand("offset")?.imm());
-        let (Some(first), Some(last)) = (offsets.clone().min(), offsets.max()) else { continue };
-        if first == last {
-            continue;
-        }
-        let object =
-            frame.get_or_insert_with(|| function.body.tables().frame).iter().find(|object| object.slot == slot);
-        if object.and_then(|object| object.size).is_some_and(|size| last.abs_diff(first) < size) {
-            starts.insert(slot, first);
-        }
-    }
-    starts
-}
-
-/// The instruction as a spill or reload, whatever else touches its slot.
-fn as_spill<'a>(function: &Function, instr: &'a Instr, slot_starts: &FxHashMap<Reg, i64>) -> Option<Spill<'a>> {
-    let (slot, first_lane) = match instr.op {
-        Op::Spill { .. } => (instr.slot_operands().next()?, 0),
-        // Before frame lowering these opcodes, with a slot for an address, access local variables.
-        Op::Scratch { .. } if instr.slot_operands().next().is_none() => {
-            let (slot, lane) = instr.memory_slot()?;
-            match slot_starts.get(&slot) {
-                Some(start) => (slot, u8::try_from((instr.operand("offset")?.imm()? - start) / 4).ok()?),
-                None => (slot, lane),
-            }
-        }
-        _ => return None,
-    };
-    let register = instr.operands.first()?;
-    let part = function.part(register.reg()?)?;
-    if first_lane.checked_add(part.lane_count())? > LaneMask::MAX_LANES {
-        return None;
-    }
-    Some(Spill { slot: RegPart::new(slot, part.own_index().moved_up(first_lane)), register })
 }

@@ -1,14 +1,15 @@
-//! How many lanes of each register file are live after each instruction.
+//! How many registers of each file are live after each instruction.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use super::Liveness;
 use super::access::Var;
 use crate::mir::{Function, InstrIdx};
-use crate::target::{Bank, FileIdx, LaneMask, RegisterFile};
+use crate::target::{Bank, FileIdx, LaneMask, Reg, RegisterFile};
 
-const MOST_FILES: usize = 4;
+const MOST_FILES: usize = 5;
 
 /// One for each of the target's files, in their order.
 type Counts = [u32; MOST_FILES];
@@ -49,19 +50,59 @@ pub struct Pressures {
     pub peak: Pressure,
 }
 
+/// How the live lanes of a variable add to the count of its file.
+#[derive(Clone, Copy)]
+pub enum Share {
+    /// Each run of this many is a register, which counts if any of them is live.
+    Lanes(u8),
+    /// It is one of the units of the register that starts with this one.
+    UnitOf(Reg),
+}
+
+impl Share {
+    pub fn of(function: &Function, reg: Reg) -> Option<(FileIdx, Self)> {
+        let registers = function.target.registers();
+        let bank = function.bank(reg)?;
+        let share = if registers.counts_lanes(bank) {
+            Self::Lanes(1)
+        } else if reg.is_unit() {
+            Self::UnitOf(registers.register_of(reg).reg)
+        } else {
+            Self::Lanes(registers.lanes_per_register(function.class(reg)))
+        };
+        Some((Bank::file(bank)?, share))
+    }
+
+    /// The registers that these lanes of the variable keep in use.
+    pub fn count(self, lanes: LaneMask) -> u32 {
+        match self {
+            Self::Lanes(1) | Self::UnitOf(_) => lanes.lane_count().into(),
+            Self::Lanes(width) => lanes.lanes().fold(0u32, |used, lane| used | 1 << (lane / width)).count_ones(),
+        }
+    }
+}
+
 /// The counts at one point of a walk through a block.
 struct Tally {
-    files: IndexVec<Var, Option<FileIdx>>,
+    shares: IndexVec<Var, Option<(FileIdx, Share)>>,
     live: IndexVec<Var, LaneMask>,
+    /// How many units of each physical register are live.
+    live_units: FxHashMap<Reg, u32>,
     counts: Counts,
 }
 
 impl Tally {
     fn set(&mut self, var: Var, lanes: LaneMask) {
-        let Some(file) = self.files[var] else { return };
-        self.counts[file.index()] += u32::from(lanes.lane_count());
-        self.counts[file.index()] -= u32::from(self.live[var].lane_count());
+        let Some((file, share)) = self.shares[var] else { return };
+        let (mut before, mut after) = (share.count(self.live[var]), share.count(lanes));
         self.live[var] = lanes;
+        if let Share::UnitOf(register) = share {
+            let units = self.live_units.entry(register).or_default();
+            let units_before = *units;
+            *units = units_before + after - before;
+            (before, after) = (units_before.min(1), (*units).min(1));
+        }
+        self.counts[file.index()] = self.counts[file.index()] + after - before;
     }
 }
 
@@ -69,8 +110,9 @@ impl Pressures {
     pub fn new(function: &Function, liveness: &Liveness) -> Self {
         let accesses = &liveness.accesses;
         let mut tally = Tally {
-            files: accesses.regs.iter().map(|&reg| function.bank(reg).and_then(Bank::file)).collect(),
+            shares: accesses.regs.iter().map(|&reg| Share::of(function, reg)).collect(),
             live: index_vec![LaneMask::NONE; accesses.regs.len()],
+            live_units: FxHashMap::default(),
             counts: Counts::default(),
         };
         let mut after = IndexVec::with_capacity(function.instr_count());

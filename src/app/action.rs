@@ -77,6 +77,7 @@ actions! {
     "Values and masks" {
         Defs = "defs", "d", "go to the register's reaching defs";
         NextUse = "next-use", "u", "go to its next use";
+        FlagSource = "flag-source", "~", "go to what wrote the flags that it reads";
         Refs = "refs", "r", "list a register's defs and uses";
         Pin = "pin", "*", "pin the register, or unpin it";
         PinByName = "pin-by-name", "&", "pin a register or lane by name";

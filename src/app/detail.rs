@@ -30,7 +30,7 @@ impl CursorDetail {
 
     /// `None` if there can be nothing to tell.
     pub fn ask(&mut self, instr: Anchor, operand: Option<RegisterOperand>) -> Option<Job> {
-        let is_on_physical_register = operand.is_some_and(|operand| !operand.register.reg.is_virtual());
+        let is_on_physical_register = operand.as_ref().is_some_and(|operand| !operand.reg.is_virtual());
         if instr.timeline.source.is_none() && !is_on_physical_register {
             return None;
         }

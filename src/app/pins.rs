@@ -25,7 +25,7 @@ impl Pin {
         if let Some((timeline, trail)) = &self.trail
             && side.is_stage_of(timeline)
         {
-            value.holders = trail[side.at].clone();
+            (value.holders, value.tenancy) = (trail[side.at].holders.clone(), trail[side.at].tenancy.clone());
         } else if self.anchor.stage().key != side.stage().key {
             // Until the trail comes, the value is known only where it was pinned.
             value.holders.clear();

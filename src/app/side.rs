@@ -138,7 +138,7 @@ impl Side {
     /// The operands of a line that the cursor can stand on.
     pub fn registers(&self, line: LineIdx) -> Vec<RegisterOperand<'_>> {
         match self.instr(line) {
-            Some((stage, at)) => selectable_registers(&stage.function, at),
+            Some((stage, at)) => selectable_registers(stage, at),
             None => Vec::new(),
         }
     }

@@ -9,7 +9,7 @@ use crate::analysis::{Analysed, Holes};
 use crate::diff::Diff;
 use crate::mir::{Function, InstrIdx};
 use crate::model::Model;
-use crate::target::{LaneMask, Op, Reg, RegPart};
+use crate::target::Op;
 use crate::trace::{Form, StageIdx, Timeline};
 
 /// The stage before, and how it became this one.
@@ -98,18 +98,8 @@ impl<'a> Subject<'a> {
         self.function.instr(at).opcode.name
     }
 
-    /// `%1`, `%1.sub2`, `%stack.0` or `$vgpr3`.
-    pub fn name(&self, reg: Reg, lanes: LaneMask) -> String {
-        if !reg.is_virtual() || lanes.contains(self.function.whole(reg).lanes()) {
-            return reg.to_string();
-        }
-        let names = self.function.target.registers().lane_names(lanes);
-        if names.contains(',') { format!("{reg} ({names})") } else { format!("{reg}.{names}") }
-    }
-
-    /// Names what `index` selects within an operand.
-    pub fn name_within(&self, part: RegPart, index: LaneMask) -> String {
-        let pieces = part.scatter(index).filter(|(_, lanes)| lanes.any());
-        pieces.map(|(reg, lanes)| self.name(reg, lanes)).collect::<Vec<_>>().join(", ")
+    /// The name of the pass that made this stage.
+    pub fn pass(&self) -> &str {
+        &self.timeline.stages[self.position].pass.name
     }
 }

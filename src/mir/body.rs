@@ -32,6 +32,9 @@ pub struct Properties {
     pub classes: Vec<(Reg, Name)>,
     /// Physical registers that hold a value on entry, though the first block does not list them.
     pub defined_on_entry: Vec<Name>,
+    /// The stack objects below this number were there before register allocation, and all others are spill slots.
+    /// `None` if that is not known.
+    pub variables: Option<u32>,
     /// Those of a `.mir` file. A dump has them among its lines, and [`Body::tables`] reads both.
     pub tables: Tables,
 }

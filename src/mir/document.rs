@@ -82,7 +82,8 @@ fn function(part: &[NumberedLine], interner: &mut Interner) -> Option<SourceFunc
             }
         }
     }
-    let properties = Properties { file_syntax: true, ..tables.properties };
+    let variables = Some(tables.variables.iter().max().map_or(0, |last| last.saturating_add(1)));
+    let properties = Properties { file_syntax: true, variables, ..tables.properties };
     let (first_line, _) = part[0];
     Some(SourceFunction { name: name?, body: Arc::new(Body::new(lines, properties)), line_numbers, first_line })
 }
@@ -93,6 +94,8 @@ struct TableReader {
     properties: Properties,
     /// The register of the latest `id:` under `registers:`.
     register: Option<Reg>,
+    /// The numbers of the stack objects that are no spill slots.
+    variables: Vec<u32>,
 }
 
 impl TableReader {
@@ -116,7 +119,16 @@ impl TableReader {
                 let names = line.split('$').skip(1).filter_map(|rest| rest.split(['\'', '"', ',', ' ', '}']).next());
                 self.properties.defined_on_entry.extend(names.map(Name::new));
             }
-            "stack" => read_frame_fields(&mut tables.frame, line, Reg::slot),
+            "stack" => {
+                read_frame_fields(&mut tables.frame, line, Reg::slot);
+                for (key, value) in fields(line) {
+                    match (key, scalar(value).parse::<u32>()) {
+                        ("id", Ok(id)) => self.variables.push(id),
+                        ("type", _) if scalar(value) == "spill-slot" => drop(self.variables.pop()),
+                        _ => {}
+                    }
+                }
+            }
             "fixedStack" => read_frame_fields(&mut tables.frame, line, Reg::fixed_slot),
             // value: '<2 x i32> <i32 1, i32 2>'
             "constants" => {

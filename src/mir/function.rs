@@ -1,14 +1,15 @@
 //! A body's lines, resolved against a target and arranged into blocks and instructions.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Body, Extent, Instr, LineIdx, RegOperand, Statement, Traits, claimed_architecture, indices};
-use crate::target::{Architecture, Bank, LaneMask, Op, Reg, RegClass, RegPart, RegisterFile, Target, TargetHint, Wave};
+use super::registers::PhysicalUse;
+use super::{Body, Instr, LineIdx, Statement, Traits, claimed_architecture, indices};
+use crate::target::{Architecture, LaneMask, Op, Reg, RegClass, Target, TargetHint, Wave};
 
 index_vec::define_index_type! {
     /// A block's position in one stage. The number that LLVM prints for it is [`Block::number`].
@@ -92,6 +93,7 @@ pub struct Function {
     instrs: IndexVec<InstrIdx, Placed>,
     blocks_by_number: FxHashMap<u32, BlockIdx>,
     classes: FxHashMap<Reg, RegClass>,
+    pub(super) physical_use: OnceLock<PhysicalUse>,
 }
 
 impl Function {
@@ -106,6 +108,7 @@ impl Function {
             blocks: IndexVec::new(),
             instrs: IndexVec::new(),
             blocks_by_number: FxHashMap::default(),
+            physical_use: OnceLock::new(),
         };
         function.place_lines();
         function.link_blocks();
@@ -221,6 +224,10 @@ impl Function {
         self.blocks[block].lines.start
     }
 
+    pub fn is_landing_pad(&self, block: BlockIdx) -> bool {
+        self.body.lines[self.header_line(block)].text().contains("landing-pad")
+    }
+
     /// The header first.
     pub fn lines_of(&self, block: BlockIdx) -> impl DoubleEndedIterator<Item = LineIdx> + use<> {
         indices(self.blocks[block].lines.clone())
@@ -327,64 +334,7 @@ impl Function {
         self.bundle(self.bundle_head(at)).nth(1).is_some()
     }
 
-    pub(super) fn class(&self, reg: Reg) -> RegClass {
+    pub fn class(&self, reg: Reg) -> RegClass {
         self.classes.get(&reg).copied().unwrap_or_default()
-    }
-
-    pub fn bank(&self, reg: Reg) -> Option<Bank> {
-        if reg.is_unit() {
-            Some(self.target.registers().bank_of(reg))
-        } else if reg.is_virtual() {
-            self.class(reg).bank
-        } else {
-            None
-        }
-    }
-
-    /// The register file whose pressure it adds to.
-    pub fn file_of(&self, reg: Reg) -> Option<&'static RegisterFile> {
-        self.target.registers().files().get(self.bank(reg)?.file()?.index())
-    }
-
-    /// Whether it holds a value for each thread.
-    pub fn is_vector(&self, reg: Reg) -> bool {
-        self.bank(reg).is_some_and(Bank::is_vector)
-    }
-
-    /// Whether it is a unit that always holds a value, without being listed anywhere.
-    pub fn is_reserved(&self, reg: Reg) -> bool {
-        reg.is_unit() && self.target.convention().is_reserved(reg)
-    }
-
-    /// All of a virtual register. Where its width is not known or not modelled, it has one lane.
-    pub fn whole(&self, reg: Reg) -> RegPart {
-        match self.class(reg).halves {
-            0 => RegPart::new(reg, LaneMask::lane(0)),
-            halves => RegPart::new(reg, LaneMask::first_halves(halves.into())),
-        }
-    }
-
-    /// What an operand names, if the analyses follow its register.
-    pub fn part(&self, operand: &RegOperand) -> Option<RegPart> {
-        match operand.extent {
-            Extent::Physical(part) => Some(*part),
-            Extent::Index(lanes) => Some(RegPart::new(operand.reg, lanes)),
-            Extent::Whole | Extent::UnknownIndex if operand.reg.is_virtual() => Some(self.whole(operand.reg)),
-            Extent::Whole | Extent::UnknownIndex => None,
-        }
-    }
-
-    /// What these operands name, without the registers that the analyses do not follow.
-    pub fn parts<'a>(&self, operands: impl Iterator<Item = &'a RegOperand>) -> impl Iterator<Item = RegPart> {
-        operands.filter_map(|operand| self.part(operand))
-    }
-
-    pub fn result_part(&self, instr: &Instr) -> Option<RegPart> {
-        self.part(instr.result()?)
-    }
-
-    /// What a lane strip shows for an operand: all of a virtual register, or the units of a physical one.
-    pub fn strip_part(&self, operand: &RegOperand) -> Option<RegPart> {
-        if operand.reg.is_virtual() { Some(self.whole(operand.reg)) } else { operand.physical() }
     }
 }

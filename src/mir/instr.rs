@@ -1,5 +1,7 @@
 //! One instruction. It knows its target and nothing of its function, so that equal lines can share it.
 
+use std::ops::Range;
+
 use super::location::DebugLocation;
 use super::memory_operand::MemoryOperand;
 use super::syntax::Span;
@@ -80,6 +82,11 @@ impl Instr {
         self.sources().nth(position)
     }
 
+    /// What a move copies.
+    pub fn moved(&self) -> Option<&Operand> {
+        self.source(self.opcode.data.into())
+    }
+
     pub fn source_regs(&self) -> impl Iterator<Item = &RegOperand> + Clone {
         self.sources().filter_map(Operand::reg)
     }
@@ -124,6 +131,17 @@ impl Instr {
 
     pub fn slot_operands(&self) -> impl Iterator<Item = Reg> {
         self.operands.iter().filter_map(Operand::slot)
+    }
+
+    /// Where the line names a slot: as an operand, or else in a memory operand.
+    pub fn span_of_slot(&self, slot: Reg, text: &str) -> Option<Range<usize>> {
+        if let Some(operand) = self.operands.iter().find(|operand| operand.slot() == Some(slot)) {
+            return Some(operand.span.range());
+        }
+        let (name, memory) = (slot.to_string(), self.memory_span.range());
+        let mut starts = text[memory.clone()].match_indices(&name).map(|(start, _)| memory.start + start);
+        let start = starts.find(|start| !text[start + name.len()..].starts_with(|next: char| next.is_ascii_digit()))?;
+        Some(start..start + name.len())
     }
 
     /// The slot in `:: (store (s32) into %stack.3 + 8)`, and the 32-bit lane within it. Several memory operands, as

@@ -17,6 +17,7 @@ mod literal;
 mod location;
 mod memory_operand;
 mod operand;
+mod registers;
 mod resolve;
 mod syntax;
 mod tables;

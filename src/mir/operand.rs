@@ -8,7 +8,7 @@ use super::RegFlags;
 use super::line::fingerprint_without_addresses;
 use super::literal::Literal;
 use super::syntax::Span;
-use crate::target::{Clobbers, GenericType, LaneMask, Reg, RegClass, RegPart};
+use crate::target::{Clobbers, GenericType, LaneMask, Reg, RegClass, RegPart, SubregIndex};
 
 /// How much of its register an operand names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,7 +16,7 @@ pub enum Extent {
     /// All of a virtual register, or of a physical one that the target does not model.
     Whole,
     /// What a virtual register's subregister index selects.
-    Index(LaneMask),
+    Index(SubregIndex),
     /// A subregister index that the target does not model.
     UnknownIndex,
     Physical(&'static RegPart),
@@ -60,9 +60,9 @@ impl RegOperand {
         matches!(self.extent, Extent::Index(_) | Extent::UnknownIndex)
     }
 
-    pub fn index(&self) -> Option<LaneMask> {
+    pub fn index(&self) -> Option<SubregIndex> {
         match self.extent {
-            Extent::Index(lanes) => Some(lanes),
+            Extent::Index(index) => Some(index),
             _ => None,
         }
     }
@@ -79,9 +79,14 @@ impl RegOperand {
         if self.is_implicit() { self.name.of(text).strip_prefix('$') } else { None }
     }
 
+    /// `$noreg`, which stands where an instruction has no register.
+    pub fn is_absent(&self, text: &str) -> bool {
+        matches!(self.name.of(text), "$noreg" | "_")
+    }
+
     /// With `reg`, it tells apart all that the target models.
     pub fn lanes(&self) -> Option<LaneMask> {
-        self.index().or(self.physical().map(RegPart::lanes))
+        self.index().map(|index| index.lanes).or(self.physical().map(RegPart::lanes))
     }
 }
 
@@ -91,7 +96,7 @@ pub enum OperandKind {
     Imm(i64),
     Block(u32),
     Slot(Reg),
-    SubregIndex(LaneMask),
+    SubregIndex(SubregIndex),
     RegMask(Box<Clobbers>),
     Literal(Literal),
 }

@@ -10,7 +10,7 @@ use super::literal::Literal;
 use super::location::DebugLocation;
 use super::syntax::{InstrSyntax, LineSyntax, LiveIn, RegisterName, RegisterSyntax, Span, ValueSyntax};
 use super::{Extent, Instr, InstrFlags, Operand, OperandKind, RegOperand, Statement, Traits, grammar, memory_operand};
-use crate::target::{Architecture, Effects, LaneMask, Op, Opcode, Reg, RegClass, RegMask, RegPart};
+use crate::target::{Architecture, Copying, Effects, LaneMask, Op, Opcode, Reg, RegClass, RegMask, RegPart};
 
 pub(super) fn statement(text: &str, architecture: &Architecture) -> Statement {
     match grammar::parse(text) {
@@ -28,7 +28,9 @@ fn live_units(list: &[LiveIn], architecture: &Architecture) -> Box<[(Reg, LaneMa
     let mut units = Vec::new();
     for live_in in list {
         if let Some(register) = architecture.registers.physical(live_in.register) {
-            let lanes = live_in.lane_mask.map_or(LaneMask::ALL, LaneMask);
+            // On a CPU, the bits of LLVM's masks differ from release to release.
+            let mask = live_in.lane_mask.filter(|_| !architecture.registers.has_uneven_lanes());
+            let lanes = mask.map_or(LaneMask::ALL, LaneMask);
             units.extend(register.scatter(register.lanes().decompose(lanes)).filter(|(_, lanes)| lanes.any()));
         }
     }
@@ -62,7 +64,36 @@ fn instr(text: &str, syntax: InstrSyntax, architecture: &Architecture) -> Instr 
         shape_key,
     };
     instr.traits = traits(&instr, architecture);
+    if architecture.registers.has_uneven_lanes() && (instr.op == Op::Move || opcode.copying.is_some()) {
+        instr.op = if is_only_a_move(&instr, architecture) { Op::Move } else { Op::Other };
+    }
     instr
+}
+
+fn is_only_a_move(instr: &Instr, architecture: &Architecture) -> bool {
+    let registers = architecture.registers;
+    // $r0 = MOVr $r1, 0 /* CC::eq */, $cpsr
+    let is_condition = |reg: &RegOperand| registers.flags().iter().any(|flag| flag.unit == reg.reg);
+    if instr.source_regs().skip(1).any(is_condition) {
+        return false;
+    }
+    let first = instr.source(0).and_then(Operand::reg);
+    let rest_is_zero = |from: usize| instr.sources().skip(from).all(|source| source.imm() == Some(0));
+    match (instr.opcode.copying, first) {
+        (None, _) => true,
+        (Some(_), None) => false,
+        (Some(Copying::SourcesAreEqual), Some(first)) => {
+            let second = instr.source(1).and_then(Operand::reg);
+            let third = instr.source(2).and_then(Operand::reg);
+            [second, third.or(second)]
+                .iter()
+                .all(|other| other.is_some_and(|own| (own.reg, own.extent) == (first.reg, first.extent)))
+        }
+        (Some(Copying::ImmediatesAreZero), Some(_)) => rest_is_zero(1),
+        (Some(Copying::FirstIsZero), Some(first)) => {
+            first.reg.is_unit() && registers.is_constant(first.reg) && rest_is_zero(2)
+        }
+    }
 }
 
 /// A line that is not understood is kept, as an instruction without an opcode.
@@ -211,7 +242,13 @@ mod tests {
         let extents = |instr: &Instr| instr.regs().map(|reg| reg.extent).collect::<Vec<_>>();
         let own = instr_on("amdgcn", text);
         assert_eq!(own.op, Op::Move);
-        assert_eq!(extents(&own), [Extent::Index(LaneMask::lane(2)), Extent::Physical(stored_once(physical("m0")))]);
+        assert_eq!(
+            extents(&own),
+            [
+                Extent::Index(crate::target::SubregIndex { family: 0, lanes: LaneMask::lane(2) }),
+                Extent::Physical(stored_once(physical("m0")))
+            ]
+        );
         assert_eq!(own.result().unwrap().class.halves, 8);
         let foreign = instr_on("hexagon", text);
         assert_eq!((foreign.op, extents(&foreign)), (Op::Other, vec![Extent::UnknownIndex, Extent::Whole]));

@@ -1,7 +1,9 @@
 //! The state of each lane of a register, or of a value that several registers hold, at any line.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use super::tenancy::Tenancy;
 use super::{Holder, instr_above};
 use crate::analysis::{Analysed, Cell};
 use crate::mir::{InstrIdx, LineIdx};
@@ -50,12 +52,13 @@ pub fn live_lanes_after(stage: &Analysed, at: InstrIdx, whole: RegPart) -> LaneM
 pub struct HeldValue {
     pub lane_count: usize,
     pub holders: Vec<Holder>,
+    pub tenancy: Option<Arc<Tenancy>>,
 }
 
 impl HeldValue {
     /// The value of a register, in the stage that names it.
     pub fn in_register(part: RegPart) -> Self {
-        Self { lane_count: part.lane_count().into(), holders: vec![Holder { part, pinned: 0 }] }
+        Self { lane_count: part.lane_count().into(), holders: vec![Holder { part, pinned: 0 }], tenancy: None }
     }
 
     pub fn is_held_by(&self, part: RegPart) -> bool {
@@ -71,7 +74,9 @@ impl HeldValue {
         let mut cells = vec![Cell::Undefined; self.lane_count];
         for holder in &self.holders {
             let held_cells = cells.iter_mut().skip(holder.pinned.into());
-            for (cell, own) in held_cells.zip(cells_on_line(stage, line, holder.part)) {
+            let own_cells = cells_on_line(stage, line, holder.part).into_iter().zip(holder.part.each_lane());
+            for (cell, (own, lane)) in held_cells.zip(own_cells) {
+                let own = self.tenancy.as_ref().map_or(own, |tenancy| tenancy.own_cell(stage, line, lane, own));
                 if eventfulness(own) > eventfulness(*cell) {
                     *cell = own;
                 }

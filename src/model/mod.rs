@@ -20,6 +20,7 @@ mod peak;
 mod queries;
 mod reading;
 mod refs;
+mod tenancy;
 mod value;
 
 pub use anchor::Anchor;
@@ -32,7 +33,7 @@ pub use lane_states::{HeldValue, cells_on_line, lanes_in_state, lines_accessing,
 pub use masks::mask_steps;
 pub use memo::Memo;
 pub use neighbours::{instr_above, next_in_block};
-pub use operands::{RegisterOperand, is_only_assigned, selectable_registers};
+pub use operands::{RegisterOperand, flags_read, is_only_assigned, selectable_registers};
 pub use outline::{Enclosure, OutlineEntry, OutlineItem, enclosures_on_line, outline};
 pub use paired_register::StagePair;
 pub use pairing::Pairing;
@@ -40,4 +41,4 @@ pub use peak::Peak;
 pub use queries::{Digest, Model};
 pub use reading::{DebugLines, ReadSummaries};
 pub use refs::Query;
-pub use value::{Holder, Trail};
+pub use value::{Holder, Trail, holder_names};

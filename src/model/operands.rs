@@ -1,27 +1,41 @@
 //! The registers of an instruction that are worth asking about.
 
-use crate::mir::{Function, Instr, InstrIdx, Operand, RegOperand};
-use crate::target::RegPart;
+use std::ops::Range;
 
-#[derive(Clone, Copy)]
+use crate::analysis::Analysed;
+use crate::mir::{Function, Instr, InstrIdx, RegOperand};
+use crate::target::{FlagKind, FlagRegister, Reg, RegPart};
+
+/// No pass makes an instruction with more operands, and each frame asks for them several times.
+const MOST_SELECTABLE: usize = 2_000;
+
+/// A register or a stack slot that an instruction names.
+#[derive(Clone)]
 pub struct RegisterOperand<'a> {
-    /// Among all the operands of its instruction.
+    /// Among all the operands of its instruction. See [`part_at`] for a slot's.
     pub position: usize,
-    pub operand: &'a Operand,
-    pub register: &'a RegOperand,
+    pub reg: Reg,
+    /// What it names, unless the analyses do not follow it.
+    pub part: Option<RegPart>,
+    /// What its lane strip shows.
+    pub strip: Option<RegPart>,
+    pub is_def: bool,
+    pub is_implicit: bool,
+    /// With its flags and class.
+    pub span: Range<usize>,
+    pub name_span: Range<usize>,
     line_text: &'a str,
 }
 
 impl<'a> RegisterOperand<'a> {
     /// As it is written: `%5.sub1` or `$sgpr4_sgpr5`.
     pub fn name(&self) -> &'a str {
-        self.register.name.of(self.line_text)
+        &self.line_text[self.name_span.clone()]
     }
 
     /// What follows the name, such as `vreg_64`.
     pub fn class(&self) -> &'a str {
-        let rest = self.register.name.range().end..self.operand.span.range().end;
-        self.line_text[rest].trim_start_matches(':')
+        self.line_text[self.name_span.end..self.span.end].trim_start_matches(':')
     }
 
     /// What the user would call `part`, which is this operand's: `%5.sub1` or `s[4:5]`.
@@ -30,18 +44,74 @@ impl<'a> RegisterOperand<'a> {
     }
 }
 
-/// Those that the cursor can stand on. Operands that nearly every instruction has would only be in its way.
-pub fn selectable_registers(function: &Function, at: InstrIdx) -> Vec<RegisterOperand<'_>> {
-    let line_text = function.text(at);
-    let mut registers = Vec::new();
-    for (position, operand) in function.instr(at).operands.iter().enumerate() {
-        if let Some(register) = operand.reg()
-            && !register.implicit_name(line_text).is_some_and(|name| function.target.registers().is_ubiquitous(name))
-        {
-            registers.push(RegisterOperand { position, operand, register, line_text });
+/// What an instruction has at a position, and whether it writes that. After its operands come its accesses to spill slots.
+pub fn part_at(stage: &Analysed, at: InstrIdx, position: usize) -> Option<(RegPart, bool)> {
+    let instr = stage.function.instr(at);
+    match position.checked_sub(instr.operands.len()) {
+        None => instr.operands[position].reg().and_then(|reg| Some((stage.function.part(reg)?, reg.is_def()))),
+        Some(nth) => {
+            stage.moves().slots().accesses(&stage.function, instr).get(nth).map(|own| (own.part, own.is_store))
         }
     }
+}
+
+/// Each position that [`part_at`] gives something for, with that.
+pub fn parts_of(stage: &Analysed, at: InstrIdx) -> impl Iterator<Item = (usize, RegPart, bool)> {
+    let instr = stage.function.instr(at);
+    let count = instr.operands.len() + stage.moves().slots().accesses(&stage.function, instr).len();
+    (0..count).filter_map(move |position| part_at(stage, at, position).map(|(part, is_def)| (position, part, is_def)))
+}
+
+/// Those that the cursor can stand on, from the left. Operands that nearly every instruction has would only be in its way.
+pub fn selectable_registers(stage: &Analysed, at: InstrIdx) -> Vec<RegisterOperand<'_>> {
+    let function = &*stage.function;
+    let line_text = function.text(at);
+    let is_in_the_way = |register: &RegOperand| {
+        register.is_absent(line_text)
+            || register.implicit_name(line_text).is_some_and(|name| function.target.registers().is_ubiquitous(name))
+    };
+    let mut registers = selectable_slots(stage, at);
+    for (position, operand) in function.instr(at).operands.iter().enumerate().take(MOST_SELECTABLE) {
+        let Some(register) = operand.reg().filter(|register| !is_in_the_way(register)) else { continue };
+        registers.push(RegisterOperand {
+            position,
+            reg: register.reg,
+            part: function.part(register),
+            strip: function.strip_part(register),
+            is_def: register.is_def(),
+            is_implicit: register.is_implicit(),
+            span: operand.span.range(),
+            name_span: register.name.range(),
+            line_text,
+        });
+    }
+    registers.sort_by_key(|register| register.span.start);
     registers
+}
+
+/// Once the frame is lowered, only a memory operand names a slot.
+fn selectable_slots(stage: &Analysed, at: InstrIdx) -> Vec<RegisterOperand<'_>> {
+    let (instr, line_text) = (stage.function.instr(at), stage.function.text(at));
+    let mut slots: Vec<RegisterOperand> = Vec::new();
+    let as_operands = instr.slot_operands();
+    for reg in as_operands.chain(instr.memory_operands.iter().filter_map(|memory| memory.pointer.slot())) {
+        let Some(span) = instr.span_of_slot(reg, line_text) else { continue };
+        let access = parts_of(stage, at).find(|(_, part, _)| part.reg == reg);
+        if slots.iter().all(|known| known.reg != reg) {
+            slots.push(RegisterOperand {
+                position: access.map_or(usize::MAX, |(position, _, _)| position),
+                reg,
+                part: access.map(|(_, part, _)| part),
+                strip: access.map(|(_, part, _)| part),
+                is_def: access.is_some_and(|(_, _, is_store)| is_store),
+                is_implicit: false,
+                span: span.clone(),
+                name_span: span,
+                line_text,
+            });
+        }
+    }
+    slots
 }
 
 /// Whether `new` is `old` with physical registers in the place of some virtual ones.
@@ -59,4 +129,17 @@ pub fn is_only_assigned(old: &Instr, new: &Instr) -> bool {
         }
     }
     has_assignment
+}
+
+/// The flags that an instruction reads. Without any, these are the modes that it reads.
+pub fn flags_read(function: &Function, at: InstrIdx) -> Vec<&'static FlagRegister> {
+    let is_read = |flag: &&FlagRegister| function.instr(at).regs().any(|own| own.reg == flag.unit && !own.is_def());
+    let (modes, flags): (Vec<_>, Vec<_>) = function
+        .target
+        .registers()
+        .flags()
+        .iter()
+        .filter(is_read)
+        .partition(|flag| matches!(flag.kind, FlagKind::Mode(_)));
+    if flags.is_empty() { modes } else { flags }
 }

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::next_in_block;
-use crate::analysis::Analysed;
+use crate::analysis::{Analysed, Share};
 use crate::mir::InstrIdx;
-use crate::target::{Reg, RegisterFile};
+use crate::target::{Reg, RegPart, RegisterFile};
 
 /// The first instruction after which a register file is at its fullest.
 #[derive(Clone, Copy, Debug)]
@@ -15,10 +15,12 @@ pub struct Peak {
     pub count: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct LiveRegister {
-    pub reg: Reg,
-    pub lane_count: u32,
+    pub name: String,
+    file: &'static RegisterFile,
+    /// How many registers of its file it keeps in use.
+    pub size: u32,
     /// `None` if it is live on entry to the function.
     pub def: Option<InstrIdx>,
 }
@@ -41,14 +43,23 @@ impl Peak {
         let function = &*stage.function;
         // Defs are sought above an instruction, and the one at the peak may be a def itself.
         let below = next_in_block(function, self.at).unwrap_or(self.at);
+        let (units, mut pieces): (Vec<_>, Vec<_>) =
+            stage.liveness().all_live_after(function, self.at).into_iter().partition(|(reg, _)| reg.is_unit());
+        let units: Vec<Reg> = units.into_iter().map(|(unit, _)| unit).collect();
+        let physical = RegPart::covering(&units);
+        pieces.extend(physical.iter().map(|part| (part.reg, part.lanes())));
         let mut live = Vec::new();
-        for (reg, lanes) in stage.liveness().all_live_after(function, self.at) {
-            if function.file_of(reg).is_some() {
-                let def = stage.origins(below, reg, lanes).writes.last().copied();
-                live.push(LiveRegister { reg, lane_count: lanes.lane_count().into(), def });
-            }
+        for (reg, lanes) in pieces {
+            let (Some(file), Some((_, share))) = (function.file_of(reg), Share::of(function, reg)) else { continue };
+            let def = stage.origins(below, reg, lanes).writes.last().copied();
+            let name = match physical.iter().find(|part| part.reg == reg) {
+                Some(part) if part.has_uneven_lanes() => part.short_name(),
+                _ => reg.to_string(),
+            };
+            let size = if let Share::UnitOf(_) = share { 1 } else { share.count(lanes) };
+            live.push(LiveRegister { name, file, size, def });
         }
-        live.sort_by_key(|register| (function.file_of(register.reg) != Some(self.file), Reverse(register.lane_count)));
+        live.sort_by_key(|register| (register.file != self.file, Reverse(register.size)));
         live
     }
 }

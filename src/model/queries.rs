@@ -4,9 +4,10 @@
 use std::sync::Arc;
 
 use super::{Memo, ReadSummaries};
-use crate::analysis::{Analysed, Pressure};
+use crate::analysis::{Analysed, Pressure, SpillCounts};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
+use crate::target::Op;
 use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, StageIdx, Timeline};
 
@@ -19,6 +20,32 @@ pub struct Digest {
     pub read_summaries: ReadSummaries,
     /// `None` where registers are not modelled.
     pub peak: Option<Pressure>,
+    /// `None` unless it is MIR.
+    pub resources: Option<Resources>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Resources {
+    /// Without debug instructions and the heads of bundles.
+    pub instructions: u32,
+    /// `None` where registers are not modelled.
+    pub spills: Option<SpillCounts>,
+}
+
+impl Resources {
+    fn of(stage: &Analysed) -> Self {
+        let function = &*stage.function;
+        let instrs = function.instr_indices().filter(|&at| !matches!(function.op(at), Op::Debug | Op::Bundle));
+        let are_modelled = function.target.registers().are_modelled();
+        let spills = if are_modelled { Some(stage.moves().slots().counts(function)) } else { None };
+        Self { instructions: instrs.count() as u32, spills }
+    }
+}
+
+impl Digest {
+    pub fn spills(&self) -> SpillCounts {
+        self.resources.and_then(|resources| resources.spills).unwrap_or_default()
+    }
 }
 
 /// Answers every question about stages, and remembers the answers within a bound.
@@ -87,14 +114,15 @@ impl Model {
     pub fn digest(&self, timeline: &Timeline, stage: StageIdx) -> Digest {
         let new = &timeline.stages[stage];
         if !new.changed {
-            let peak = self.digest(timeline, timeline.last_change(stage)).peak;
-            return Digest { summary: Some(Summary::default()), read_summaries: ReadSummaries::default(), peak };
+            let last = self.digest(timeline, timeline.last_change(stage));
+            return Digest { summary: Some(Summary::default()), read_summaries: ReadSummaries::default(), ..last };
         }
         let old = timeline.stages[..stage].last().filter(|old| old.form == new.form);
         self.digests.get((old.map(|old| old.key), new.key), 1, || Digest {
             summary: old.map(|old| self.diff(old, new, Numbering::Shared).summary),
             read_summaries: old.map(|old| self.read_summaries(old, new)).unwrap_or_default(),
             peak: self.peak_pressure(new),
+            resources: self.analysed(new).map(|stage| Resources::of(&stage)),
         })
     }
 

@@ -6,8 +6,8 @@ use color_eyre::eyre::{Result, bail};
 use smallvec::SmallVec;
 
 use crate::diff::words;
-use crate::mir::{Function, Instr, LineIdx, OperandKind, RegOperand};
-use crate::target::{Architecture, LaneMask, Reg, RegPart};
+use crate::mir::{Function, Instr, LineIdx, MemoryFlags, OperandKind, RegOperand};
+use crate::target::{Architecture, LaneMask, Reg, RegPart, SubregIndex};
 use crate::trace::{Form, Stage, assembly};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -21,9 +21,11 @@ pub struct Query {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Meaning {
     /// A virtual register or a slot.
-    Lanes(Reg, LaneMask),
+    Whole(Reg),
     Physical(RegPart),
-    Index(LaneMask),
+    Index(SubregIndex),
+    /// `%3.sub1`
+    Subregister(Reg, SubregIndex),
     /// The target does not model it, so only the word itself is found.
     Word,
 }
@@ -67,25 +69,43 @@ impl Meaning {
     fn of(name: &str, architecture: &Architecture) -> Self {
         let registers = architecture.registers;
         // sub1, .sub1 or %subreg.sub1
-        if let Some(lanes) = registers.subreg_index(name.trim_start_matches("%subreg").trim_start_matches('.')) {
-            return Self::Index(lanes);
+        if let Some(index) = registers.subreg_index(name.trim_start_matches("%subreg").trim_start_matches('.')) {
+            return Self::Index(index);
+        }
+        // %eax
+        if name.starts_with('%')
+            && let Some(part) = registers.named_in_assembly(name)
+        {
+            return Self::Physical(part);
         }
         let Some(name) = name.strip_prefix('%') else {
-            // s13, s[12:15] or vgpr0
+            // s13, s[12:15], vgpr0 or { v0.16b, v1.16b }
+            let members: Vec<&str> = name.split(['{', ',', '}']).map(str::trim).filter(|own| !own.is_empty()).collect();
+            if name.starts_with('{')
+                && let Some(tuple) = tuple_of(&members, architecture)
+            {
+                return Self::Physical(tuple);
+            }
             let name = name.to_ascii_lowercase();
             return registers.named_in_assembly(&name).or(registers.physical(&name)).map_or(Self::Word, Self::Physical);
         };
         match name.split_once('.') {
             None if name.is_empty() => Self::Word,
-            None => Self::Lanes(Reg::virtual_named(name), LaneMask::ALL),
+            None => Self::Whole(Reg::virtual_named(name)),
             Some((name, rest)) => match (name, rest.parse(), registers.subreg_index(rest)) {
-                ("stack", Ok(number), _) => Self::Lanes(Reg::slot(number), LaneMask::ALL),
-                ("fixed-stack", Ok(number), _) => Self::Lanes(Reg::fixed_slot(number), LaneMask::ALL),
-                (_, _, Some(lanes)) => Self::Lanes(Reg::virtual_named(name), lanes),
+                ("stack", Ok(number), _) => Self::Whole(Reg::slot(number)),
+                ("fixed-stack", Ok(number), _) => Self::Whole(Reg::fixed_slot(number)),
+                (_, _, Some(index)) => Self::Subregister(Reg::virtual_named(name), index),
                 _ => Self::Word,
             },
         }
     }
+}
+
+fn tuple_of(members: &[&str], architecture: &Architecture) -> Option<RegPart> {
+    let named = members.iter().map(|member| architecture.registers.named_in_assembly(member));
+    let names = named.map(|part| Some(part?.short_name().replace('$', ""))).collect::<Option<Vec<String>>>()?;
+    architecture.registers.physical(&names.join("_"))
 }
 
 impl Query {
@@ -95,8 +115,10 @@ impl Query {
         let meanings = architectures.map(|architecture| (architecture, Meaning::of(name, architecture))).collect();
         let query = Self { name: name.into(), meanings };
         let is_one_word = words(name).map(|(_, word)| word).eq([name]);
-        if !query.has_aliases() && !is_one_word {
-            bail!("`{text}` is no register; write it as %3, %3.sub1, s13, s[12:15], $vgpr0, exec, sub1 or %stack.0");
+        if query.meanings.iter().all(|&(_, meaning)| meaning == Meaning::Word) && !is_one_word {
+            bail!(
+                "`{text}` is no register; write it as %3, %3.sub1, s13, s[12:15], $vgpr0, $eax, exec, sub1 or %stack.0"
+            );
         }
         Ok(query)
     }
@@ -105,17 +127,18 @@ impl Query {
         self.meanings.iter().find(|(own, _)| *own == architecture).map_or(Meaning::Word, |&(_, meaning)| meaning)
     }
 
-    /// Whether it names a register whose aliases are known on some target.
-    pub fn has_aliases(&self) -> bool {
-        self.meanings.iter().any(|&(_, meaning)| meaning != Meaning::Word)
+    /// Whether it names a register whose aliases are known on this target.
+    pub fn has_aliases(&self, architecture: &Architecture) -> bool {
+        self.meaning_on(architecture) != Meaning::Word
     }
 
     /// What it names, if that is one register.
     pub fn part(&self, function: &Function) -> Option<RegPart> {
         match self.meaning_on(function.target.architecture) {
-            Meaning::Lanes(reg, LaneMask::ALL) => Some(function.whole(reg)),
-            Meaning::Lanes(reg, lanes) => {
-                Some(RegPart::new(reg, LaneMask::run(lanes.first_lane()?, lanes.lane_count())))
+            Meaning::Whole(reg) => Some(function.whole(reg)),
+            Meaning::Subregister(reg, index) => {
+                let lanes = function.lanes_of(reg, index)?;
+                Some(RegPart::new(reg, lanes.lanes().fold(LaneMask::NONE, |whole, lane| whole | LaneMask::lane(lane))))
             }
             Meaning::Physical(part) => Some(part),
             Meaning::Index(_) | Meaning::Word => None,
@@ -164,31 +187,34 @@ impl Query {
                     hits.add_def_or_use(reg.name.range(), reg.is_def());
                 }
                 // %2 = REG_SEQUENCE %0, %subreg.sub0, …
-                (OperandKind::SubregIndex(index), Meaning::Index(lanes)) if index.overlaps(lanes) => {
+                (OperandKind::SubregIndex(index), Meaning::Index(wanted)) if index.overlaps(wanted) => {
                     hits.add_def_or_use(operand.span.range(), true);
-                }
-                // SI_SPILL_V32_SAVE %0, %stack.0, …
-                (OperandKind::Slot(slot), Meaning::Lanes(wanted, _)) if *slot == wanted => {
-                    hits.add_def_or_use(operand.span.range(), instr.op.may_store_to_slot());
                 }
                 _ => {}
             }
         }
-        // After frame lowering only this names the slot: :: (store (s32) into %stack.0)
-        if let Some((slot, _)) = instr.memory_slot()
-            && meaning == Meaning::Lanes(slot, LaneMask::ALL)
-            && hits.ranges.is_empty()
+        if let Meaning::Whole(slot) = meaning
+            && slot.is_slot()
+            && let Some(range) = instr.span_of_slot(slot, text)
         {
-            hits.add_def_or_use(instr.memory_span.range(), instr.op.may_store_to_slot());
+            // A folded spill may do both: ADD32mr %stack.0, … :: (store (s32) into %stack.0), (load (s32) from %stack.0)
+            let own = || instr.memory_operands.iter().filter(|memory| memory.pointer.slot() == Some(slot));
+            let is_stored =
+                instr.op.may_store_to_slot() || own().any(|memory| memory.flags.contains(MemoryFlags::STORE));
+            hits.add(range, is_stored, !is_stored || own().any(|memory| memory.flags.contains(MemoryFlags::LOAD)));
         }
         hits
     }
 
     fn names(&self, function: &Function, operand: &RegOperand, text: &str, meaning: Meaning) -> bool {
         match meaning {
-            Meaning::Lanes(reg, lanes) => function.part(operand).is_some_and(|part| part.touches(reg, lanes)),
+            Meaning::Whole(reg) => operand.reg == reg,
+            Meaning::Subregister(reg, index) => {
+                let lanes = function.lanes_of(reg, index).unwrap_or(LaneMask::ALL);
+                function.part(operand).is_some_and(|part| part.touches(reg, lanes))
+            }
             Meaning::Physical(wanted) => operand.physical().is_some_and(|part| part.overlaps(wanted)),
-            Meaning::Index(lanes) => operand.index().is_some_and(|index| index.overlaps(lanes)),
+            Meaning::Index(wanted) => operand.index().is_some_and(|index| index.overlaps(wanted)),
             Meaning::Word => {
                 let name = operand.name.of(text).trim_start_matches('$');
                 name == self.name || name.split_once('.').is_some_and(|(_, index)| index == self.name)
@@ -210,12 +236,15 @@ impl Query {
             }
         }
         // s_and_saveexec_b64 s[4:5], vcc
-        if wanted.is_some_and(|wanted| wanted.reg.is_exec())
-            && let Some((range, mnemonic)) = words(text).next()
-            && text.trim_start().starts_with(mnemonic)
-            && architecture.assembly.writes_exec(mnemonic)
-        {
-            hits.add(range, true, true);
+        for (range, unnamed) in assembly::unnamed_registers(text, architecture) {
+            let has_wanted = |names: &str| {
+                let mut parts = names.split_whitespace().filter_map(|name| architecture.registers.physical(name));
+                parts.any(|part| wanted.is_some_and(|wanted| part.overlaps(wanted)))
+            };
+            let (is_written, is_read) = (has_wanted(unnamed.written), has_wanted(unnamed.read));
+            if is_written || is_read {
+                hits.add(range, is_written, is_read);
+            }
         }
         hits
     }

@@ -6,16 +6,17 @@ use serde::Serialize;
 
 use super::output::{BOLD, DIM, RED};
 use super::{Output, Selection};
-use crate::analysis::Pressure;
+use crate::analysis::{Pressure, SpillCounts};
 use crate::diff::Summary;
-use crate::model::Model;
+use crate::model::{Digest, Model};
+use crate::target::RegisterFile;
 use crate::trace::{Diagnostic, Form, StageIdx, Timeline};
 
 /// A list this short is the few passes that a test names, and each is of interest.
 const MOST_STAGES_LISTED_WHOLE: usize = 4;
+const MOST_FILES_LISTED_WHOLE: usize = 3;
 const LEAST_PASS_WIDTH: usize = 16;
 const CHANGE_WIDTH: usize = 24;
-/// Above [`pressure_columns`].
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -24,6 +25,21 @@ struct Fields<'a> {
     title: &'a str,
     changes: Option<Summary>,
     peak: Option<Pressure>,
+    resources: Option<Resources>,
+}
+
+#[derive(Serialize)]
+struct Resources {
+    instructions: u32,
+    spills: Option<u32>,
+    reloads: Option<u32>,
+}
+
+/// The figures that one function's table has.
+struct Columns {
+    pass_width: usize,
+    files: Vec<&'static RegisterFile>,
+    has_spills: bool,
 }
 
 pub fn passes(
@@ -63,6 +79,11 @@ fn write_record(
         title: &stage.pass.title,
         changes: digest.summary,
         peak: digest.peak,
+        resources: digest.resources.map(|own| Resources {
+            instructions: own.instructions,
+            spills: own.spills.map(|counts| counts.spills),
+            reloads: own.spills.map(|counts| counts.reloads),
+        }),
     };
     out.record(timeline, position, fields)
 }
@@ -84,15 +105,26 @@ fn write_table(
             pass_width = pass_width.max(timeline.stages[stage].label().len());
         }
     }
-    let any_peak = stages.iter().find_map(|&stage| model.digest(timeline, stage).peak);
-    let pressure_headings = any_peak.map(pressure_headings).unwrap_or_default();
+    let digests: Vec<Digest> = stages.iter().map(|&stage| model.digest(timeline, stage)).collect();
+    let peaks = || digests.iter().filter_map(|digest| digest.peak);
+    let mut files: Vec<_> = peaks().take(1).flat_map(Pressure::by_file).map(|(file, _)| file).collect();
+    // X86 has five, and few functions use more than two.
+    if files.len() > MOST_FILES_LISTED_WHOLE {
+        files.retain(|file| !file.is_rare || peaks().any(|peak| peak.of(file) > 0));
+    }
+    let has_spills = digests.iter().any(|digest| digest.spills() != SpillCounts::default());
+    let mut headings: String = files.iter().map(|file| format!("{:>6}", file.key)).collect();
+    if has_spills {
+        headings += "  spills reloads";
+    }
+    let columns = Columns { pass_width, files, has_spills };
 
     out.painted_line(BOLD, format!("@{}", timeline.display_name()))?;
-    out.painted_line(DIM, format!("stage  {:pass_width$}  {:CHANGE_WIDTH$}{pressure_headings}", "pass", "change"))?;
+    out.painted_line(DIM, format!("stage  {:pass_width$}  {:CHANGE_WIDTH$}{headings}", "pass", "change"))?;
     // Each group is one listed stage, or a run of those that are not.
     for group in stages.chunk_by(|&stage, &next| !is_listed(stage) && !is_listed(next)) {
         if is_listed(group[0]) {
-            write_row(out, model, timeline, group[0], pass_width)?;
+            write_row(out, model, timeline, group[0], &columns)?;
         } else {
             out.painted_line(DIM, format!("       · {} unchanged", group.len()))?;
         }
@@ -105,25 +137,24 @@ fn write_row(
     model: &Model,
     timeline: &Timeline,
     position: StageIdx,
-    pass_width: usize,
+    columns: &Columns,
 ) -> io::Result<()> {
     let stage = &timeline.stages[position];
     let digest = model.digest(timeline, position);
     let change = if stage.changed { digest.summary.unwrap_or_default().to_string() } else { "unchanged".into() };
-    let pressure = digest.peak.map(pressure_columns).unwrap_or_default();
-    out.line(format!("{:5}  {:pass_width$}  {change:CHANGE_WIDTH$}{pressure}", position.index(), stage.label()))?;
+    let mut figures = String::new();
+    if let Some(peak) = digest.peak {
+        figures.extend(columns.files.iter().map(|file| format!("{:6}", peak.of(file))));
+        if columns.has_spills {
+            figures += &format!("{:8}{:8}", digest.spills().spills, digest.spills().reloads);
+        }
+    }
+    let pass_width = columns.pass_width;
+    out.line(format!("{:5}  {:pass_width$}  {change:CHANGE_WIDTH$}{figures}", position.index(), stage.label()))?;
     for diagnostic in diagnostics_at(timeline, position) {
         out.painted_line(RED, format!("       ✗ llc: {}", diagnostic.message))?;
     }
     Ok(())
-}
-
-fn pressure_columns(peak: Pressure) -> String {
-    peak.by_file().map(|(_, count)| format!("{count:6}")).collect()
-}
-
-fn pressure_headings(peak: Pressure) -> String {
-    peak.by_file().map(|(file, _)| format!("{:>6}", file.key)).collect()
 }
 
 fn diagnostics_at(timeline: &Timeline, stage: StageIdx) -> impl Iterator<Item = &Diagnostic> {

@@ -61,8 +61,8 @@ impl<'a> Sites<'a> {
             Extent::UnknownIndex => return None,
             Extent::Whole if !operand.reg.is_virtual() => code.stretch(operand.reg, 0, UNMODELLED_BITS, false),
             Extent::Whole => self.whole(operand.reg, code),
-            Extent::Index(lanes) => {
-                let (offset, bits) = extent(lanes)?;
+            Extent::Index(index) => {
+                let (offset, bits) = extent(index.lanes)?;
                 code.stretch(operand.reg, offset, bits, self.is_vector(operand.reg))
             }
         };
@@ -113,7 +113,7 @@ impl<'a> Sites<'a> {
             OperandKind::Literal(Literal::Float { encoding, .. }) => Arg::Imm(*encoding as i64),
             OperandKind::Block(number) => Arg::Block(*number),
             OperandKind::Slot(slot) => Arg::Slot(*slot),
-            OperandKind::SubregIndex(lanes) => Arg::Subreg(*lanes),
+            OperandKind::SubregIndex(index) => Arg::Subreg(index.lanes),
             OperandKind::Literal(Literal::Predicate { name, .. }) => Arg::Predicate(*name),
             OperandKind::Literal(Literal::Symbol(symbol)) => match symbol.referent {
                 Referent::Global(name) => Arg::Symbol { name, offset: symbol.offset, flags: symbol.target_flags },

@@ -122,8 +122,8 @@ mod tests {
 
     #[test]
     fn triples_name_their_architecture() {
-        let names = ["amdgcn-amd-amdhsa", "x86-64", "i686--", "arm64-apple-ios", "riscv32", "r600--"]
+        let names = ["amdgcn-amd-amdhsa", "x86-64", "i686--", "arm64-apple-ios", "riscv32", "thumbv7m", "r600--"]
             .map(|triple| Architecture::of_triple(triple).name);
-        assert_eq!(names, ["AMDGPU", "X86", "X86", "AArch64", "RISC-V", "other"]);
+        assert_eq!(names, ["AMDGPU", "X86", "X86", "AArch64", "RISC-V", "ARM", "other"]);
     }
 }

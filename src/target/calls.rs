@@ -1,6 +1,6 @@
 //! What every target says about calls, and about the registers that a function is given.
 
-use super::{Opcode, Reg, RegPart};
+use super::{Opcode, Reg, RegPart, Subtarget};
 
 /// A call's register mask, as MIR writes it. It names the registers that are preserved.
 #[derive(Debug, PartialEq, Eq)]
@@ -56,6 +56,25 @@ pub trait CallingConvention: Sync {
     /// Whether the unit always holds a value, without being listed anywhere, as the stack pointer does.
     fn is_reserved(&self, _unit: Reg) -> bool {
         false
+    }
+
+    /// Those that are reserved in some functions, as the frame pointer is. No dump says in which.
+    fn sometimes_reserved(&self) -> Vec<RegPart> {
+        Vec::new()
+    }
+
+    fn reserved_by(&self, _subtarget: Subtarget) -> Vec<RegPart> {
+        Vec::new()
+    }
+
+    /// The units that a caller expects back, though no return names them.
+    fn callee_saved(&self) -> Vec<Reg> {
+        Vec::new()
+    }
+
+    /// The units in which a landing pad may be given its exception.
+    fn exception_units(&self) -> Vec<Reg> {
+        Vec::new()
     }
 
     fn stack_address_space(&self) -> u32 {

@@ -11,6 +11,8 @@ pub(super) fn decode(name: &'static str) -> Option<Opcode> {
         "PHI" | "G_PHI" => (Op::Phi, &[]),
         "REG_SEQUENCE" => (Op::RegSequence, &[]),
         "INSERT_SUBREG" => (Op::InsertSubreg, &["supersrc", "subsrc", "subidx"]),
+        "SUBREG_TO_REG" => (Op::SubregToReg, &[]),
+        "EXTRACT_SUBREG" => (Op::ExtractSubreg, &["supersrc", "subidx"]),
         "COPY" | "PRED_COPY" => (Op::Move, &["src"]),
         "G_CONSTANT" => (Op::Move, &["imm"]),
         "G_BR" | "G_BRJT" | "G_BRINDIRECT" => (Op::Barrier, &[]),

@@ -6,9 +6,11 @@
 mod aarch64;
 mod amdgpu;
 mod architecture;
+mod arm;
 mod assembly;
 mod bit_op;
 mod calls;
+mod cpu;
 mod generic;
 mod lanes;
 pub mod meaning;
@@ -24,18 +26,20 @@ mod wave;
 mod x86;
 
 pub use architecture::{Architecture, Recognition, Sign};
-pub use assembly::{Assembly, OperandRoles};
+pub use assembly::{Assembly, OperandRoles, Unnamed};
 pub use bit_op::BitOp;
 pub use calls::{CallingConvention, Clobbers, Implied, RegMask};
 pub use lanes::LaneMask;
 pub use name::Name;
-pub use opcode::{Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes, Passing};
+pub use opcode::{Copying, Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes, Passing};
 pub use part::{Lane, RegPart};
 pub use reg::Reg;
-pub use registers::{Bank, FileIdx, FlagRegister, GenericType, RegClass, RegisterFile, Registers};
+pub use registers::{
+    Bank, FileIdx, FlagKind, FlagRegister, GenericType, RegClass, RegisterFile, Registers, SubregIndex,
+};
 pub use subtarget::{Subtarget, Target, TargetHint};
 pub use wave::Wave;
 
 /// Every target that has a folder here. Where several recognise a file, the first is taken.
-static ARCHITECTURES: [&Architecture; 4] =
-    [&amdgpu::ARCHITECTURE, &x86::ARCHITECTURE, &aarch64::ARCHITECTURE, &riscv::ARCHITECTURE];
+static ARCHITECTURES: [&Architecture; 5] =
+    [&amdgpu::ARCHITECTURE, &x86::ARCHITECTURE, &aarch64::ARCHITECTURE, &riscv::ARCHITECTURE, &arm::ARCHITECTURE];

@@ -19,6 +19,9 @@ pub enum Op {
     Phi,
     RegSequence,
     InsertSubreg,
+    /// Puts its source into a wider register, whose other bits are known.
+    SubregToReg,
+    ExtractSubreg,
     /// A copy or move of its one source, which may be an immediate.
     Move,
     /// Two moves in one instruction.
@@ -30,7 +33,7 @@ pub enum Op {
         store: bool,
         masked: bool,
     },
-    /// What a vector spill or reload becomes. It is one only if its memory operand names a stack slot.
+    /// A plain load or store, such as a spill or reload is or becomes. It is one only if it names a stack slot.
     Scratch {
         store: bool,
     },
@@ -68,7 +71,7 @@ pub enum Op {
     BranchIfAnyThread,
     /// Control never falls through it.
     Barrier,
-    /// Leaves a function whose caller expects its exec back.
+    /// Leaves a function whose caller expects its exec back, or on a CPU its callee-saved registers.
     Return,
     Other,
 }
@@ -134,6 +137,8 @@ bitflags::bitflags! {
         const ONLY_KEEPS = 1 << 19;
         /// It reads one element of a tuple, or keeps all but one.
         const INDEXES_TUPLE = 1 << 20;
+        /// A plain load or store of two registers.
+        const MOVES_PAIR = 1 << 21;
     }
 }
 
@@ -185,6 +190,17 @@ pub enum Passing {
     UpperHalf,
 }
 
+/// When an instruction that can compute something is only a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Copying {
+    /// `ORRv16i8 $q1, $q1`
+    SourcesAreEqual,
+    /// `ADDI $x10, 0`
+    ImmediatesAreZero,
+    /// `ORRXrs $xzr, $x1, 0`
+    FirstIsZero,
+}
+
 /// LLVM's names for the explicit operands that follow the results, in order.
 pub type Layout = Vec<&'static str>;
 
@@ -199,6 +215,9 @@ pub struct Opcode {
     pub bits: Option<u16>,
     pub memory: Option<Memory>,
     pub passing: Option<Passing>,
+    pub copying: Option<Copying>,
+    /// Of a move or a plain store, the position among its sources of the first that it moves or stores.
+    pub data: u8,
     /// The operands that it may have. LLVM versions differ, so there may be several layouts, each of another length.
     pub layouts: Vec<Layout>,
 }
@@ -216,6 +235,8 @@ impl Opcode {
             bits: None,
             memory: None,
             passing: None,
+            copying: None,
+            data: 0,
             layouts: Vec::new(),
         }
     }

@@ -150,10 +150,21 @@ impl RegPart {
         self.pieces().any(|(reg, lanes)| other.touches(reg, lanes))
     }
 
-    /// A physical register as the assembler writes it, `s[4:5]`. Anything else goes by its plain name.
+    /// Whether it is a physical register of a target with [uneven lanes](super::Registers::has_uneven_lanes).
+    pub fn has_uneven_lanes(self) -> bool {
+        self.reg.architecture().is_some_and(|architecture| architecture.registers.has_uneven_lanes())
+    }
+
+    /// See [`super::Registers::covering`]. The units are those of one target.
+    pub fn covering(units: &[Reg]) -> Vec<Self> {
+        let architecture = units.first().and_then(|unit| unit.architecture());
+        architecture.map(|architecture| architecture.registers.covering(units)).unwrap_or_default()
+    }
+
+    /// A physical register as a user would write it, `s[4:5]` or `$eax`. Anything else goes by its plain name.
     pub fn short_name(self) -> String {
         match self.reg.architecture() {
-            Some(architecture) => architecture.registers.assembly_name(self),
+            Some(architecture) => architecture.registers.short_name(self),
             None => self.reg.to_string(),
         }
     }

@@ -1,5 +1,7 @@
 //! What every target says about its registers.
 
+use smallvec::SmallVec;
+
 use super::{LaneMask, Reg, RegPart};
 
 index_vec::define_index_type! {
@@ -67,12 +69,29 @@ pub struct RegClass {
     pub bank: Option<Bank>,
     /// Its width in half lanes, or 0 if that is not known.
     pub halves: u8,
+    /// The target's own number for how its lanes make up registers, or 0.
+    pub shape: u8,
+}
+
+/// What a subregister index selects. [`Registers::lanes_of`] gives those lanes in a register of some class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SubregIndex {
+    /// The target's own number for the registers that have it, or 0 if all count their lanes alike.
+    pub family: u8,
+    pub lanes: LaneMask,
+}
+
+impl SubregIndex {
+    pub fn overlaps(self, other: Self) -> bool {
+        self.family == other.family && self.lanes.overlaps(other.lanes)
+    }
 }
 
 impl RegClass {
     /// All that either of two mentions of one register says.
     pub fn merged(self, other: Self) -> Self {
-        Self { bank: self.bank.or(other.bank), halves: self.halves.max(other.halves) }
+        let wider = if other.halves > self.halves { other } else { self };
+        Self { bank: self.bank.or(other.bank), ..wider }
     }
 }
 
@@ -81,8 +100,19 @@ impl RegClass {
 pub struct FlagRegister {
     pub unit: Reg,
     pub name: &'static str,
-    /// It holds one bit for the whole wave, and not a result for each thread.
-    pub is_one_bit: bool,
+    pub kind: FlagKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlagKind {
+    /// One bit for the whole wave.
+    OneBit,
+    /// A result for each thread.
+    Mask,
+    /// Several bits about one result, of which a reader picks some.
+    Conditions,
+    /// A setting that holds until it is written again. Passes with this in their name may drop a write that is not needed.
+    Mode(Option<&'static str>),
 }
 
 /// Each default says that the thing is not modelled. Virtual registers are then followed whole, and physical ones not
@@ -108,18 +138,28 @@ pub trait Registers: Sync {
         None
     }
 
-    /// The reverse of [`Self::named_in_assembly`].
-    fn assembly_name(&self, part: RegPart) -> String {
+    /// What a user would call a physical register: `s[4:5]` or `$eax`.
+    fn short_name(&self, part: RegPart) -> String {
         part.reg.to_string()
     }
 
-    fn subreg_index(&self, _name: &str) -> Option<LaneMask> {
+    fn subreg_index(&self, _name: &str) -> Option<SubregIndex> {
         None
     }
 
+    /// The lanes that an index selects in a virtual register. `None` if its class has no such index, or is not known.
+    fn lanes_of(&self, _class: RegClass, index: SubregIndex) -> Option<LaneMask> {
+        Some(index.lanes)
+    }
+
     /// The name of the index that selects these lanes, or a list of names if there is no single one.
-    fn lane_names(&self, lanes: LaneMask) -> String {
+    fn lane_names(&self, _class: RegClass, lanes: LaneMask) -> String {
         lanes.to_string()
+    }
+
+    /// The same for physical units.
+    fn unit_names(&self, units: &[Reg]) -> String {
+        units.iter().map(Reg::to_string).collect::<Vec<_>>().join(", ")
     }
 
     /// `name` is that of a class or a bank, and may be empty.
@@ -147,6 +187,47 @@ pub trait Registers: Sync {
     /// Whether `$name`, as an implicit operand, follows from the opcode and tells the reader nothing.
     fn is_routine(&self, _name: &str, _is_dead: bool) -> bool {
         false
+    }
+
+    /// Whether a write leaves the unit as it is.
+    fn is_constant(&self, _unit: Reg) -> bool {
+        false
+    }
+
+    /// Whether a register is cut into lanes where its subregisters end, as on a CPU. Otherwise each lane is a register of
+    /// 32 bits, and a mask of lanes is also LLVM's.
+    fn has_uneven_lanes(&self) -> bool {
+        false
+    }
+
+    /// All of the one register that has this unit: `$rax` for that of `$ah`.
+    fn register_of(&self, unit: Reg) -> RegPart {
+        RegPart::unit(unit)
+    }
+
+    /// For each register that has some of these units, the smallest part with a name that has them all.
+    fn covering(&self, units: &[Reg]) -> Vec<RegPart> {
+        units.iter().map(|&unit| RegPart::unit(unit)).collect()
+    }
+
+    /// How many lanes each register of a tuple of this class has.
+    fn lanes_per_register(&self, _class: RegClass) -> u8 {
+        1
+    }
+
+    /// Whether pressure counts each live lane, and not each register that has one.
+    fn counts_lanes(&self, _bank: Bank) -> bool {
+        true
+    }
+
+    /// What a write of a physical register overwrites besides: the upper half of `$rax`, for `$eax`.
+    fn cleared_units(&self, _written: RegPart) -> SmallVec<[RegPart; 1]> {
+        SmallVec::new()
+    }
+
+    /// The same for some lanes of a virtual register.
+    fn cleared_lanes(&self, _class: RegClass, _written: LaneMask) -> LaneMask {
+        LaneMask::NONE
     }
 
     fn are_modelled(&self) -> bool {

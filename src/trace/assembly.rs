@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::target::Architecture;
+use crate::target::{Architecture, Unnamed};
 
 /// What object formats put before a function's name.
 const LABEL_PREFIXES: [&str; 6] = ["", "_", ".L", ".", "l_", "#"];
@@ -71,39 +71,90 @@ pub struct OperandName {
 /// Those of an instruction, or of both halves of `v_dual_… :: v_dual_…`. A label or directive has none.
 pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName> {
     let mut found = Vec::new();
-    if !line.starts_with([' ', '\t']) {
-        return found;
-    }
-    let code = line.split(';').next().unwrap_or_default();
-    for instruction in code.split("::").map(str::trim).filter(|instruction| !instruction.starts_with('.')) {
-        let Some((mnemonic, operands)) = instruction.split_once([' ', '\t']) else { continue };
-        let operands = split_operands(operands);
+    let range_of = |name: &str| {
+        let start = name.as_ptr() as usize - line.as_ptr() as usize;
+        start..start + name.len()
+    };
+    for (mnemonic, operands) in instructions(line, architecture) {
         let roles = architecture.assembly.roles(mnemonic, &operands);
         for (position, operand) in operands.iter().enumerate() {
-            let is_written = roles.is_none_or(|roles| position < roles.results);
-            let is_read = !is_written || roles.is_none_or(|roles| roles.accumulates);
+            let is_result = roles.as_ref().is_none_or(|roles| roles.results.contains(&position));
+            let accumulates = roles.as_ref().is_none_or(|roles| roles.accumulates);
+            let address = address_start(operand, architecture);
+            let mut updates_base = roles.as_ref().is_some_and(|roles| roles.updates_base);
             for name in names_in(operand) {
-                let start = name.as_ptr() as usize - line.as_ptr() as usize;
-                found.push(OperandName { range: start..start + name.len(), is_written, is_read });
+                let range = range_of(name);
+                let (is_written, is_read) =
+                    if address.is_some_and(|start| range.start > range_of(operand).start + start) {
+                        (std::mem::take(&mut updates_base), true)
+                    } else if operand.trim_end().ends_with('!') {
+                        // stm r0!, {r1, r2}
+                        (true, true)
+                    } else {
+                        (is_result, !is_result || accumulates)
+                    };
+                found.push(OperandName { range, is_written, is_read });
             }
         }
     }
     found
 }
 
-/// At the commas outside of brackets: `[v1, v2]` and `quad_perm:[0,1,2,3]` are each one.
+/// Each mnemonic on a line, with the registers that it uses without naming them.
+pub fn unnamed_registers(line: &str, architecture: &Architecture) -> Vec<(Range<usize>, Unnamed)> {
+    let mut found = Vec::new();
+    for (mnemonic, operands) in instructions(line, architecture) {
+        let start = mnemonic.as_ptr() as usize - line.as_ptr() as usize;
+        found.push((start..start + mnemonic.len(), architecture.assembly.unnamed(mnemonic, &operands)));
+    }
+    found
+}
+
+/// The mnemonic and the operands of each.
+fn instructions<'a>(line: &'a str, architecture: &Architecture) -> Vec<(&'a str, Vec<&'a str>)> {
+    let mut found = Vec::new();
+    if !line.starts_with([' ', '\t']) {
+        return found;
+    }
+    let comment = architecture.assembly.comment_starts().iter().filter_map(|start| line.find(start)).min();
+    for instruction in line[..comment.unwrap_or(line.len())].split("::").map(str::trim) {
+        // lock addl $1, (%rdi)
+        let instruction = instruction.strip_prefix("lock\t").unwrap_or(instruction).trim_start();
+        match instruction.split_once([' ', '\t']) {
+            _ if instruction.is_empty() || instruction.starts_with('.') => {}
+            Some((mnemonic, operands)) => found.push((mnemonic, split_operands(operands))),
+            None => found.push((instruction, Vec::new())),
+        }
+    }
+    found
+}
+
+/// Where the address in `8(%rsp)` or `[x0, #8]` starts. The brackets of `v0.s[1]` hold none.
+fn address_start(operand: &str, architecture: &Architecture) -> Option<usize> {
+    let start = operand.find(architecture.assembly.address_brackets())?;
+    let is_element = operand[start..].starts_with('[') && !operand[..start].trim().is_empty() && !operand.contains(' ');
+    if is_element { None } else { Some(start) }
+}
+
+/// At the commas outside of brackets: `[v1, v2]`, `{r4, lr}` and `(%rdi,%rsi,4)` are each one.
 fn split_operands(text: &str) -> Vec<&str> {
     let mut depth = 0;
     let is_separator = |symbol: char| {
-        depth += i32::from(symbol == '[') - i32::from(symbol == ']');
+        depth += i32::from("[({".contains(symbol)) - i32::from("])}".contains(symbol));
         symbol == ',' && depth <= 0
     };
     text.split(is_separator).collect()
 }
 
 /// `-|v1|` holds `v1`, and `[v2` holds `v2`, but the brackets of `s[4:5]` are part of its name.
-fn names_in(operand: &str) -> impl Iterator<Item = &str> {
+fn names_in(operand: &str) -> Vec<&str> {
+    // { z0.d - z3.d }, and %st(1)
+    let inner = operand.trim().trim_matches(['{', '}']).trim();
+    if operand.contains('{') && inner.contains(" - ") || inner.starts_with("%st(") {
+        return vec![inner];
+    }
     let words = operand.split(|c: char| !c.is_ascii_alphanumeric() && !"_[]:.".contains(c));
     let words = words.map(|word| word.trim_start_matches('[')).filter(|word| !word.is_empty());
-    words.map(|word| if word.contains('[') { word } else { word.trim_end_matches(']') })
+    // The segment of %fs:40 is a register too.
+    words.map(|word| if word.contains('[') { word } else { word.split([']', ':']).next().unwrap_or(word) }).collect()
 }

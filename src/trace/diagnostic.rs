@@ -2,7 +2,7 @@
 
 use super::StageIdx;
 use super::splitter::without_slot_index;
-use crate::target::{Architecture, LaneMask};
+use crate::target::{Architecture, LaneMask, RegClass};
 
 const MOST_DETAIL_LINES: usize = 40;
 
@@ -93,21 +93,21 @@ impl Diagnostic {
         })
     }
 
-    /// Takes a line that follows the first.
-    pub(super) fn add(&mut self, line: &str) {
+    /// Takes a line that follows the first. `architecture` is that of the function which the verifier printed.
+    pub(super) fn add(&mut self, line: &str, architecture: &Architecture) {
         if let Some(item) = line.strip_prefix("- ")
             && let Some((field, value)) = item.split_once(':')
         {
-            self.add_verifier_field(field, value.trim());
+            self.add_verifier_field(field, value.trim(), architecture);
         } else if let Some((_, running)) = line.split_once("Running pass ") {
             self.add_running_pass(running);
         }
         if !is_noise(line) && self.detail.len() < MOST_DETAIL_LINES {
-            self.detail.push(with_lane_names(line));
+            self.detail.push(with_lane_names(line, architecture));
         }
     }
 
-    fn add_verifier_field(&mut self, field: &str, value: &str) {
+    fn add_verifier_field(&mut self, field: &str, value: &str, architecture: &Architecture) {
         match field {
             // - function:    f
             "function" => self.function = Some(value.into()),
@@ -117,7 +117,7 @@ impl Diagnostic {
             "instruction" => self.instruction = Some(without_slot_index(value).into()),
             // - lanemask:    00000000000000F0
             "lanemask" => {
-                if let Some(names) = lane_names(value) {
+                if let Some(names) = lane_names(value, architecture) {
                     self.message += &format!(" (lanes {names})");
                 }
             }
@@ -196,13 +196,13 @@ fn line_of_location(location: &str) -> Option<usize> {
 }
 
 /// Writes `L00000000000000F0 (sub2_sub3)`.
-fn with_lane_names(line: &str) -> String {
+fn with_lane_names(line: &str, architecture: &Architecture) -> String {
     let mut words = Vec::new();
     for word in line.split(' ') {
         words.push(word.to_owned());
         if let Some(digits) = word.strip_prefix('L')
             && digits.len() == 16
-            && let Some(names) = lane_names(digits)
+            && let Some(names) = lane_names(digits, architecture)
         {
             words.push(format!("({names})"));
         }
@@ -210,9 +210,14 @@ fn with_lane_names(line: &str) -> String {
     words.join(" ")
 }
 
-fn lane_names(hex_mask: &str) -> Option<String> {
+/// `None` where LLVM numbers the lanes in another way.
+fn lane_names(hex_mask: &str, architecture: &Architecture) -> Option<String> {
+    let registers = architecture.registers;
+    if !registers.are_modelled() || registers.has_uneven_lanes() {
+        return None;
+    }
     let mask = u64::from_str_radix(hex_mask, 16).ok()?;
-    Some(Architecture::likeliest().registers.lane_names(LaneMask(mask)))
+    Some(registers.lane_names(RegClass::default(), LaneMask(mask)))
 }
 
 #[cfg(test)]
@@ -235,8 +240,8 @@ mod tests {
     #[test]
     fn lane_masks_are_spelled_out() {
         let mut diagnostic = Diagnostic::starting("*** Bad machine code: No live subrange ***", true).unwrap();
-        diagnostic.add("- lanemask:    00000000000000F0");
-        diagnostic.add("- interval:    %2 L000000000000000C [1r,2r:0)");
+        diagnostic.add("- lanemask:    00000000000000F0", Architecture::of_triple("amdgcn"));
+        diagnostic.add("- interval:    %2 L000000000000000C [1r,2r:0)", Architecture::of_triple("amdgcn"));
         assert_eq!(diagnostic.message, "No live subrange (lanes sub2_sub3)");
         assert!(diagnostic.detail[1].contains("L000000000000000C (sub1)"));
     }

@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
-use crate::mir::{Body, SourceFunction, indices};
+use crate::mir::{Body, SourceFunction, claimed_architecture, indices};
 use crate::target::TargetHint;
 use crate::text::{Fingerprint, printable};
 
@@ -118,6 +118,10 @@ impl Timeline {
     pub fn push(&mut self, pass: Arc<Pass>, form: Form, body: Arc<Body>) -> StageIdx {
         let earlier = self.stages.iter().rfind(|stage| stage.pass.name == pass.name);
         let occurrence = earlier.map_or(1, |stage| stage.occurrence + 1);
+        // The assembly, and the last few stages of a small function, do not show whose they are.
+        if form == Form::Mir && self.hint.architecture.is_none() {
+            self.hint.architecture = claimed_architecture(&body);
+        }
         let stage = match self.stages.last() {
             Some(last) if last.form == form && last.body.key == body.key => {
                 Stage { pass, occurrence, changed: false, ..last.clone() }

@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::banner::{self, Banner, When};
 use super::{Diagnostic, DiagnosticKind, Form, Pass, ir};
-use crate::mir::{Body, Interner, Line, Properties};
-use crate::target::Name;
+use crate::mir::{Body, Interner, Line, Properties, claimed_architecture};
+use crate::target::{Architecture, Name};
 
 const MIR_START: &str = "# Machine code for function ";
 const MIR_END: &str = "# End machine code for function";
@@ -75,6 +75,8 @@ pub struct Splitter {
     /// The last banner has had no dump yet.
     is_awaiting_dump: bool,
     has_seen_dumps: bool,
+    /// That of the function which the verifier printed last.
+    verified_architecture: Option<&'static Architecture>,
     open_dump: Option<OpenDump>,
     open_excerpt: Option<Vec<Line>>,
     open_diagnostic: Option<Diagnostic>,
@@ -245,7 +247,7 @@ impl Splitter {
         {
             self.start_diagnostic(diagnostic, emit);
         } else if let Some(diagnostic) = &mut self.open_diagnostic {
-            diagnostic.add(line);
+            diagnostic.add(line, self.verified_architecture.unwrap_or(Architecture::other()));
         } else if self.announced.is_some() {
             // A loop pass prints blocks without a `define`. Their instructions are indented:
             // ; Loop:
@@ -289,7 +291,10 @@ impl Splitter {
         let announced = if form == Form::Mir { self.announced.take() } else { self.announced.clone() };
         match announced {
             Some(Announcement { when, pass }) => emit(Event::Dump { when, pass, dump }),
-            None => emit(Event::DumpWithoutBanner(dump)),
+            None => {
+                self.verified_architecture = claimed_architecture(&dump.body);
+                emit(Event::DumpWithoutBanner(dump));
+            }
         }
     }
 }
@@ -298,7 +303,10 @@ impl OpenDump {
     /// From the `f: IsSSA, TracksLiveness` that follows [`MIR_START`]. A name may hold colons too.
     fn machine_function(header: &str) -> Self {
         let (function, listed) = header.rsplit_once(':').unwrap_or((header, ""));
-        let properties = Properties { tracks_liveness: listed.contains("TracksLiveness"), ..Properties::default() };
+        // Code in SSA form has no spill slots yet.
+        let variables = if listed.contains("IsSSA") { Some(0) } else { None };
+        let properties =
+            Properties { tracks_liveness: listed.contains("TracksLiveness"), variables, ..Properties::default() };
         Self { function: function.into(), form: Form::Mir, lines: Vec::new(), properties }
     }
 

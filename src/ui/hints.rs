@@ -8,6 +8,8 @@ use super::lines::{Part, bar_gap, fit, padded};
 use super::painter::Painter;
 use super::theme::Role;
 use crate::app::{Action, App};
+use crate::model::flags_read;
+use crate::target::FlagKind;
 use crate::view::Tone;
 
 pub struct Hint {
@@ -109,8 +111,13 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
         if stage.exec().is_some_and(|exec| exec.role(at).is_some()) {
             add(4, &[Action::Partner], "save/restore");
         }
+        if flags_read(&stage.function, at).iter().any(|flag| flag.kind != FlagKind::Mask) {
+            add(4, &[Action::FlagSource], "flags");
+        }
         if viewport.cursor_register().is_some() {
             add(6, &[Action::NextRegister, Action::PreviousRegister], "register");
+        }
+        if viewport.cursor_register().is_some_and(|operand| operand.part.is_some()) {
             add(5, &[Action::Pin], "pin");
             add(7, &[Action::Chart], "lanes");
         }

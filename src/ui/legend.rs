@@ -109,20 +109,21 @@ fn runs() -> [Legend; 11] {
     ]
 }
 
-fn others() -> [Legend; 13] {
+fn others() -> [Legend; 14] {
     use Topic::*;
     [
         Legend::new(Lanes, "[│¹⁷] [_³]", "¹ ² ³ ⁴ ⁵ ⁶ ⁷ ⁸ ⁹ _", Role::LaneLive, "17 live ones in a row; 3 undefined"),
         Legend::new(Findings, "✗ ▲ i", "✗ ▲ i", Role::Error, "an error, a warning, a note"),
         Legend::new(Findings, "→", "→", Role::Error, "an instruction that plays a part in a finding"),
         Legend::new(Branches, "╭ │ ╰", "", Role::Border, "a branch; ┆ goes back, closing a loop"),
-        Legend::new(Pressure, "s v a", "", Role::Pressure, "live SGPRs, VGPRs and AGPRs after the line"),
+        Legend::new(Pressure, "4 12", "", Role::Pressure, "live registers of each file after the line"),
         Legend::new(Blame, "greedy", "", Role::Dim, "the pass that made or last changed the line"),
         Legend::new(Shortening, "…", "…", Role::Dim, "unchanged operands that had no room"),
         Legend::new(Shortening, "↳", "↳", Role::Dim, "the rest of the line above"),
         Legend::new(Shortening, "⋯", "⋯", Role::Dim, "a run of lines that is folded"),
         Legend::new(Passes, "·3", "", Role::Dim, "in a summary: other lines, such as live-ins"),
         Legend::new(Pressure, "▂ ▄ ▇", "▂", Role::Pressure, "a stage's peak pressure"),
+        Legend::new(Passes, "↓2↑3", "↓ ↑", Role::Pressure, "spills and reloads, after a pass that changed them"),
         Legend::new(Passes, "≠", "", Role::Warning, "differs from the previous or other run"),
         Legend::new(Passes, "=", "", Role::Note, "the stage that is fixed on the left"),
     ]

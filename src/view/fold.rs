@@ -146,9 +146,12 @@ fn folding_edits<'a>(
     edits
 }
 
-/// The registers that the target models are written as in assembly.
+/// AMDGPU's registers are written as in assembly. MIR's names for a CPU's are short already.
 fn short_names<'a>(text: &'a str, architecture: &Architecture) -> Vec<Piece<'a>> {
     let mut edits = Vec::new();
+    if architecture.registers.has_uneven_lanes() {
+        return edits;
+    }
     for (range, word) in words(text) {
         if let Some(register) = word.strip_prefix('$').and_then(|name| architecture.registers.physical(name)) {
             edits.push(Piece::replacing(range, register.short_name()));

@@ -20,7 +20,7 @@ impl Search {
     pub fn new(text: &str) -> Self {
         // `%5 = COPY` and `%5:vreg_64` start as a register does, and are text.
         let is_one_name = !text.contains([' ', ',', '(']) && (!text.contains(':') || text.ends_with(']'));
-        let register = if is_one_name { Query::parse(text).ok().filter(Query::has_aliases) } else { None };
+        let register = if is_one_name || text.starts_with('{') { Query::parse(text).ok() } else { None };
         let wanted = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
         Self { text: text.into(), register, wanted, minds_case: text.chars().any(char::is_uppercase) }
     }
@@ -41,6 +41,7 @@ impl Search {
         // In IR, `%3` is a value and `v1` may be any name.
         if let Some(query) = &self.register
             && stage.form != Form::Ir
+            && query.has_aliases(function.map_or(stage.hint.likely_architecture(), |own| own.target.architecture))
         {
             let hits = query.hits(stage, function, line).ranges.into_vec();
             // `liveins:` shows registers too, though it is no instruction.

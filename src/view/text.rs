@@ -1,7 +1,6 @@
 //! Text whose parts say what they are, for a theme to colour, and the ways in which words are cut short.
 
 use crate::check::Severity;
-use crate::target::{LaneMask, Registers};
 use crate::trace::Form;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,13 +70,13 @@ pub fn shorten(name: &str, most: usize) -> String {
     format!("{head}…{tail}")
 }
 
-/// Lanes by name, with long runs as `sub4…sub31`.
-pub fn brief_lanes(registers: &dyn Registers, lanes: LaneMask) -> String {
+/// Writes the long runs in a list of lanes as `sub4…sub31`.
+pub fn brief_lanes(lane_names: &str) -> String {
     const MOST_SPELT_OUT: usize = 4;
     let mut runs = Vec::new();
-    for run in registers.lane_names(lanes).split(", ") {
+    for run in lane_names.split(", ") {
         let names: Vec<&str> = run.split('_').collect();
-        if names.len() > MOST_SPELT_OUT {
+        if names.len() > MOST_SPELT_OUT && !run.contains(['…', ' ']) {
             runs.push(format!("{}…{}", names[0], names[names.len() - 1]));
         } else {
             runs.push(run.to_owned());

@@ -140,8 +140,7 @@ fn a_fifth_pin_takes_the_place_and_colour_of_the_first_and_pins_go_last() {
         shown.into_iter().map(|pin| format!("{}{}", pin.name, pin.colour)).collect::<Vec<_>>()
     };
     let viewport = driver.app.viewport();
-    let function = viewport.cursor_side().unwrap().function().unwrap();
-    let part = function.part(viewport.cursor_register().unwrap().register).unwrap();
+    let part = viewport.cursor_register().unwrap().part.unwrap();
     for name in ["a", "b", "c", "d", "e"] {
         driver.app.pin(name.into(), driver.app.cursor_anchor().unwrap(), part);
     }

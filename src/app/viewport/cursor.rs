@@ -77,7 +77,7 @@ impl Viewport {
     /// Puts the cursor on the register at this byte of its line's exact text, if there is one.
     pub fn select_register_at(&mut self, offset: usize) {
         let registers = self.registers_on_cursor_line();
-        if let Some(register) = registers.iter().position(|own| own.operand.span.range().contains(&offset)) {
+        if let Some(register) = registers.iter().position(|own| own.span.contains(&offset)) {
             self.register = register;
         }
     }
@@ -100,7 +100,7 @@ impl Viewport {
         let mut first_ordinary = None;
         let mut found = None;
         for (position, operand) in self.registers_on_cursor_line().iter().enumerate() {
-            let reg = operand.register.reg;
+            let reg = operand.strip.map_or(operand.reg, |strip| strip.reg);
             if reg.is_exec() {
                 continue;
             }

@@ -104,15 +104,16 @@ impl Viewport {
 
     pub fn cursor_register(&self) -> Option<RegisterOperand<'_>> {
         let registers = self.registers_on_cursor_line();
-        registers.get(self.register).or(registers.last()).copied()
+        registers.get(self.register).or(registers.last()).cloned()
     }
 
     /// The register under the cursor, or in the other pane the one that stands for it.
     pub fn strip_register(&self, pane: Pane) -> Option<RegPart> {
-        let (stage, at) = self.cursor_instr()?;
+        let (_, at) = self.cursor_instr()?;
         let operand = self.cursor_register()?;
-        if pane == self.cursor.pane {
-            stage.function.strip_part(operand.register)
+        // A slot has the same number in every stage.
+        if pane == self.cursor.pane || operand.reg.is_slot() {
+            operand.strip
         } else {
             self.scene()?.paired_register(self.cursor.pane, at, operand.position)
         }

@@ -102,7 +102,7 @@ fn fault(subject: &Subject, read: UncoveredRead) -> Option<Fault> {
     };
     let message = format!(
         "{} is {} {place} {}, for {threads}, and then {} for {} in {}",
-        subject.name(read.reg, read.lanes),
+        subject.function.name_of(read.reg, read.lanes),
         verb(write.at, if write.is_move { "copied" } else { "written" }),
         subject.block(write.at),
         verb(read.at, "read"),

@@ -1,6 +1,7 @@
 //! A read after a `killed` or `dead` flag said that there would be none.
 
 use crate::analysis::exec::Kind;
+use crate::analysis::passed_on;
 use crate::check::subject::Subject;
 use crate::check::{Fault, Severity};
 use crate::mir::{InstrIdx, RegFlags, RegOperand};
@@ -73,7 +74,20 @@ fn is_rewritten(subject: &Subject, at: InstrIdx, reg: Reg, lanes: LaneMask) -> b
     let function = subject.function;
     let defs = function.bundle(function.bundle_head(at)).flat_map(|member| function.instr(member).defs());
     let mut live_defs = defs.filter(|def| !def.has(RegFlags::DEAD));
-    live_defs.any(|def| def.reg == reg || function.part(def).is_some_and(|part| part.touches(reg, lanes)))
+    // dead $eax = MOV32r0 implicit-def $al
+    let has_parts = reg.is_unit() && function.has_uneven_lanes();
+    let register = if has_parts { function.target.registers().register_of(reg) } else { RegPart::new(reg, lanes) };
+    live_defs.any(|def| def.reg == reg || function.part(def).is_some_and(|part| part.overlaps(register)))
+}
+
+fn name(subject: &Subject, flag: &StaleFlag) -> String {
+    let function = subject.function;
+    if !function.has_uneven_lanes() {
+        return function.name_of(flag.reg, flag.lanes);
+    }
+    let mut members = function.members(flag.ended).into_iter();
+    let member = members.find(|&member| flag.ended.select(member).touches(flag.reg, flag.lanes));
+    function.name_within(flag.ended, member.filter(|_| flag.reg.is_unit()).unwrap_or(LaneMask::ALL))
 }
 
 fn fault(subject: &Subject, flag: &StaleFlag) -> Option<Fault> {
@@ -85,7 +99,7 @@ fn fault(subject: &Subject, flag: &StaleFlag) -> Option<Fault> {
             "{} in {} reads {} after {} marked it `{}`",
             subject.opcode(reader),
             subject.block(reader),
-            subject.name(flag.reg, flag.lanes),
+            name(subject, flag),
             subject.opcode(flag.at),
             if flag.operand.is_def() { "dead" } else { "killed" },
         );
@@ -127,7 +141,16 @@ fn severity_of_read(subject: &Subject, flag: &StaleFlag, reader: InstrIdx, opera
     if !is_half(read) && (is_half(flag.ended) || subject.stage.reaching_defs(reader, read).iter().any(writes_half)) {
         return None;
     }
-    let is_all_ended = read.pieces().all(|(reg, lanes)| flag.ended.touches(reg, lanes));
+    // The upper half of an addend may be any register, if that of the result is not used.
+    let passed = passed_on(subject.function, subject.function.instr(reader)).filter(|passed| passed.computes_too);
+    let mut only_passed = passed.iter().flat_map(|passed| &passed.transfers).filter_map(|own| own.from.lanes());
+    if only_passed.any(|from| from != read && from.touches(flag.reg, flag.lanes)) {
+        return None;
+    }
+    // `killed $w0` ends all of `$x0`.
+    let rest = subject.function.cleared_by(flag.ended);
+    let is_ended = |(reg, lanes)| rest.iter().chain([&flag.ended]).any(|part| part.touches(reg, lanes));
+    let is_all_ended = read.pieces().all(is_ended);
     let refills = |def: &InstrIdx| (flag.at..reader).contains(def) && (*def != flag.at || !flag.operand.is_def());
     if is_all_ended && !subject.stage.reaching_defs(reader, read).iter().any(refills) {
         return Some(Severity::Error);

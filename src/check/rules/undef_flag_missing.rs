@@ -26,7 +26,10 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
 
 /// `%0.sub1 = …`, as against `undef %0.sub1 = …`.
 fn keeps_other_lanes(function: &Function, instr: &Instr, def: &RegOperand) -> bool {
-    if !def.has_index() || def.has(RegFlags::INTERNAL) || function.part(def) == Some(function.whole(def.reg)) {
+    if !def.has_index() || def.has(RegFlags::INTERNAL) || function.has_unknown_index(def) {
+        return false;
+    }
+    if function.part(def) == Some(function.whole(def.reg)) {
         return false;
     }
     // undef %0.sub0, %0.sub1 = …, or %0.sub1 = …, implicit-def %0

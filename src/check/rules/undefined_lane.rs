@@ -6,11 +6,14 @@ use crate::check::fault::Nature;
 use crate::check::subject::{Previous, Subject};
 use crate::check::{Fault, Severity};
 use crate::diff::Change;
-use crate::mir::{Instr, InstrIdx, LineIdx, RegFlags};
+use crate::mir::{Instr, InstrFlags, InstrIdx, LineIdx, RegFlags};
 use crate::target::{LaneMask, Op, RegPart};
 
 pub fn check(subject: &Subject) -> Vec<Fault> {
-    let reads = subject.holes().reads.iter().filter(|read| read.vacancy.maybe.any());
+    let function = subject.function;
+    // A CPU's prologue saves what the caller left in a register, though no list of live-ins may have it.
+    let only_saves = |at| function.has_uneven_lanes() && function.instr(at).flags.contains(InstrFlags::FRAME_SETUP);
+    let reads = subject.holes().reads.iter().filter(|read| read.vacancy.maybe.any() && !only_saves(read.at));
     let reads: Vec<&VacantRead> = reads.take(MOST_CANDIDATES_OF_A_RULE).collect();
     if reads.is_empty() {
         return Vec::new();
@@ -77,7 +80,7 @@ fn fault(subject: &Subject, read: &VacantRead, was_blank: bool) -> Fault {
         (read.vacancy.maybe, "holds nothing on some paths")
     };
     let mut message =
-        format!("{} reads {}, which {state}", subject.opcode(read.at), subject.name_within(read.part, lanes));
+        format!("{} reads {}, which {state}", subject.opcode(read.at), function.name_within(read.part, lanes));
     let cause = cause(subject, read, lanes);
     if let Some(cause) = &cause {
         message += &format!(": {}", cause.explanation);
@@ -130,16 +133,26 @@ fn cause(subject: &Subject, read: &VacantRead, lanes: LaneMask) -> Option<Cause>
             Cause::new("it is never written", at, "copies what holds nothing")
         };
         if moves > 0 {
-            cause.explanation = format!("it is a copy of {}, and {}", subject.name(reg, mask), cause.explanation);
+            cause.explanation = format!("it is a copy of {}, and {}", name_of_lane(subject, lane), cause.explanation);
         }
         return Some(cause);
     }
     None
 }
 
+/// On a CPU, a register's first lane stands for the register.
+fn name_of_lane(subject: &Subject, lane: RegPart) -> String {
+    let (reg, mask) = lane.piece(0);
+    match subject.function.has_uneven_lanes() {
+        true if reg.is_unit() => subject.function.named_register(reg).short_name(),
+        true => reg.to_string(),
+        false => subject.function.name_of(reg, mask),
+    }
+}
+
 fn cause_of_discard(subject: &Subject, discard: InstrIdx, lane: RegPart, is_written_elsewhere: bool) -> Cause {
     let (reg, mask) = lane.piece(0);
-    if subject.function.instr(discard).clobbers().is_some() {
+    if subject.function.bundle(discard).any(|member| subject.function.instr(member).clobbers().is_some()) {
         Cause::new("a call clobbers it", discard, "clobbers it")
     } else if subject.function.is_in_bundle(discard) {
         Cause::new("a copy bundle leaves it out", discard, "leaves the lane out")

@@ -15,7 +15,7 @@ use crate::analysis::{Analysed, Pressure};
 use crate::mir::{BlockIdx, Body, Function, InstrIdx, LineIdx};
 use crate::model::Model;
 use crate::report::Output;
-use crate::target::{LaneMask, Reg};
+use crate::target::{LaneMask, Reg, RegPart};
 use crate::trace::{Form, StageIdx, Timeline};
 
 /// `stages` must be in order.
@@ -167,7 +167,22 @@ impl LiveSet {
 
 impl Serialize for LiveLanes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(reg, lanes)| (reg.to_string(), lanes.lanes().collect::<Vec<_>>())))
+        let numbers = |lanes: LaneMask| lanes.lanes().collect::<Vec<u8>>();
+        let mut entries = Vec::new();
+        // A CPU's units go by the smallest register that has them: `"$eax": [0, 1, 2]`.
+        let mut units = Vec::new();
+        for (&reg, &lanes) in &self.0 {
+            if RegPart::new(reg, lanes).has_uneven_lanes() {
+                units.push(reg);
+            } else {
+                entries.push((reg.to_string(), numbers(lanes)));
+            }
+        }
+        for register in RegPart::covering(&units) {
+            let lanes = register.gather(|unit| self.0.get(&unit).copied().unwrap_or_default());
+            entries.push((register.short_name(), numbers(lanes)));
+        }
+        serializer.collect_map(entries)
     }
 }
 
@@ -187,8 +202,6 @@ fn exec_before(analysed: &Analysed, instr: InstrIdx) -> Option<ExecMask> {
     Some(ExecMask { kind: mark.kind.name(), depth: exec.depth(mark), value, label: exec.label(analysed, mark) })
 }
 
-/// Pressure is modelled for the targets that have exec.
 fn pressure_after(analysed: &Analysed, instr: InstrIdx) -> Option<Pressure> {
-    analysed.exec()?;
-    Some(analysed.pressures().after(instr))
+    if analysed.function.target.registers().are_modelled() { Some(analysed.pressures().after(instr)) } else { None }
 }

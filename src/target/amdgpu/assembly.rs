@@ -1,7 +1,7 @@
 //! Which operands an AMDGPU instruction writes, told from its mnemonic.
 
 use super::{Amdgpu, contains_any, starts_with_any};
-use crate::target::{Assembly, OperandRoles};
+use crate::target::{Assembly, OperandRoles, Unnamed};
 
 const WITHOUT_RESULT: [&str; 19] = [
     "_store",
@@ -98,10 +98,11 @@ impl Assembly for Amdgpu {
         } else {
             1
         };
-        Some(OperandRoles { results, accumulates: accumulates(mnemonic, operands) })
+        Some(OperandRoles::first(results, accumulates(mnemonic, operands)))
     }
 
-    fn writes_exec(&self, mnemonic: &str) -> bool {
-        contains_any(mnemonic, &["saveexec", "wrexec", "v_cmpx"])
+    fn unnamed(&self, mnemonic: &str, _: &[&str]) -> Unnamed {
+        let writes_exec = contains_any(mnemonic, &["saveexec", "wrexec", "v_cmpx"]);
+        if writes_exec { Unnamed::new("exec", "exec") } else { Unnamed::default() }
     }
 }

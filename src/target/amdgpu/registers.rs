@@ -2,7 +2,8 @@
 
 use super::{Amdgpu, ID};
 use crate::target::{
-    Bank, FileIdx, FlagRegister, GenericType, LaneMask, Reg, RegClass, RegPart, RegisterFile, Registers,
+    Bank, FileIdx, FlagKind, FlagRegister, GenericType, LaneMask, Reg, RegClass, RegPart, RegisterFile, Registers,
+    SubregIndex,
 };
 
 static FILES: [RegisterFile; 3] = [
@@ -54,8 +55,8 @@ pub(super) static UNITS: [Reg; UNIT_COUNT] = {
 pub(super) static REAL_SGPRS: &[Reg] = UNITS.split_at(106).0;
 
 static FLAGS: [FlagRegister; 2] = [
-    FlagRegister { unit: SCC, name: "SCC", is_one_bit: true },
-    FlagRegister { unit: VCC[0], name: "VCC", is_one_bit: false },
+    FlagRegister { unit: SCC, name: "SCC", kind: FlagKind::OneBit },
+    FlagRegister { unit: VCC[0], name: "VCC", kind: FlagKind::Mask },
 ];
 
 impl Series {
@@ -171,7 +172,7 @@ impl Registers for Amdgpu {
         series.tuple(first.parse().ok()?, last.parse().ok()?)
     }
 
-    fn assembly_name(&self, part: RegPart) -> String {
+    fn short_name(&self, part: RegPart) -> String {
         let count = usize::from(part.lane_count());
         let Some((series, number)) = in_series(part.reg) else {
             return match count {
@@ -190,7 +191,7 @@ impl Registers for Amdgpu {
     }
 
     /// `sub1`, `sub2_sub3`, `hi16`, `sub1_lo16`, or a name that TableGen strung together from those.
-    fn subreg_index(&self, name: &str) -> Option<LaneMask> {
+    fn subreg_index(&self, name: &str) -> Option<SubregIndex> {
         let mut lanes = LaneMask::NONE;
         let mut lane = 0;
         let mut words = name.split('_').peekable();
@@ -209,11 +210,11 @@ impl Registers for Amdgpu {
                 }
             }
         }
-        Some(lanes)
+        Some(SubregIndex { family: 0, lanes })
     }
 
     /// `sub2_sub3`, or `sub0, sub2_hi16`.
-    fn lane_names(&self, lanes: LaneMask) -> String {
+    fn lane_names(&self, _: RegClass, lanes: LaneMask) -> String {
         let is_whole = |lane: u8| lanes.contains(LaneMask::lane(lane));
         let mut names = String::new();
         for lane in lanes.lanes() {
@@ -237,7 +238,7 @@ impl Registers for Amdgpu {
         let bits = class_bits.or(generic_type.map(bits_of_type)).unwrap_or(0);
         // Booleans take a whole register. Only true 16-bit values take half of one.
         let halves = if bits == 1 { 2 } else { bits.div_ceil(16).min(64) };
-        RegClass { bank, halves: halves as u8 }
+        RegClass { bank, halves: halves as u8, shape: 0 }
     }
 
     fn bank_of(&self, unit: Reg) -> Bank {
@@ -300,7 +301,7 @@ mod tests {
 
     #[test]
     fn indices_give_llvms_masks() {
-        let mask = |name| Amdgpu.subreg_index(name).map(|lanes| lanes.0);
+        let mask = |name| Amdgpu.subreg_index(name).map(|index| index.lanes.0);
         assert_eq!(mask("sub2_sub3"), Some(0xF0));
         assert_eq!(mask("hi16"), Some(2));
         assert_eq!(mask("sub1_lo16"), Some(4));
@@ -311,7 +312,7 @@ mod tests {
 
     #[test]
     fn masks_have_names() {
-        assert_eq!(Amdgpu.lane_names(LaneMask(0xF0)), "sub2_sub3");
-        assert_eq!(Amdgpu.lane_names(LaneMask(0x23)), "sub0, sub2_hi16");
+        assert_eq!(Amdgpu.lane_names(RegClass::default(), LaneMask(0xF0)), "sub2_sub3");
+        assert_eq!(Amdgpu.lane_names(RegClass::default(), LaneMask(0x23)), "sub0, sub2_hi16");
     }
 }

@@ -1,9 +1,42 @@
-//! RISC-V, which is recognised. Its registers and opcodes are not modelled.
+//! All that is known about RISC-V.
+
+mod assembly;
+mod calls;
+mod opcodes;
+mod registers;
 
 use super::Architecture;
-use super::unmodelled::{self, Telltales};
+use super::cpu::Signs;
+use super::opcode::OpcodeTable;
+use super::unmodelled::Unmodelled;
 
-const TELLTALES: Telltales =
-    Telltales { triple: "riscv64--", words: &["PseudoRET", "PseudoCALL", ":gprnox0", "PseudoBR"] };
+const ID: u8 = 3;
 
-pub(super) static ARCHITECTURE: Architecture = unmodelled::architecture(3, "RISC-V", &["riscv"], &TELLTALES);
+/// Answers for RISC-V. Each file here implements one of the traits, or has its data.
+struct RiscV;
+
+pub(super) static ARCHITECTURE: Architecture = Architecture {
+    id: ID,
+    name: "RISC-V",
+    triple_prefixes: &["riscv"],
+    registers: &registers::REGISTERS,
+    opcodes: OpcodeTable::new(&RiscV),
+    convention: &calls::CONVENTION,
+    semantics: &Unmodelled,
+    assembly: &RiscV,
+    recognition: &SIGNS,
+    waves: &[],
+    has_outliner: true,
+};
+
+static SIGNS: Signs = Signs {
+    // LoongArch has `PseudoRET`, `PseudoCALL` and `PseudoBR` too.
+    opcodes: "ADDI ADDIW SLLI SRLI SRAI LUI AUIPC PseudoVSETVLI* PseudoVSETIVLI PseudoVLE* PseudoVADD_V*",
+    registers: "vtype vxrm frm f10_f f10_d f10_h v8m*",
+    classes: &["gprnox0", "gprjalr", "gprtc", "gprc", "vrm2", "vrm4", "vrm8", "vrnov0", "vmv0"],
+    triple: |_| "riscv64--",
+    flags: |source| {
+        let has_vectors = ["PseudoV", "$v", ":vr"].iter().any(|word| source.contains(word));
+        Some(if has_vectors { "-mattr=+m,+a,+f,+d,+v" } else { "-mattr=+m,+a,+f,+d" })
+    },
+};

@@ -1,10 +1,44 @@
-//! X86, which is recognised. Its registers and opcodes are not modelled.
+//! All that is known about X86.
+
+mod assembly;
+mod calls;
+mod opcodes;
+mod registers;
 
 use super::Architecture;
-use super::unmodelled::{self, Telltales};
+use super::cpu::Signs;
+use super::opcode::OpcodeTable;
+use super::unmodelled::Unmodelled;
 
-const TELLTALES: Telltales =
-    Telltales { triple: "x86_64--", words: &["$rax", "$eax", "$edi", "$rdi", "$eflags", "$xmm0", ":gr32", ":gr64"] };
+const ID: u8 = 1;
 
-pub(super) static ARCHITECTURE: Architecture =
-    unmodelled::architecture(1, "X86", &["x86", "i386", "i486", "i586", "i686"], &TELLTALES);
+/// Answers for X86. Each file here implements one of the traits, or has its data.
+struct X86;
+
+pub(super) static ARCHITECTURE: Architecture = Architecture {
+    id: ID,
+    name: "X86",
+    triple_prefixes: &["x86", "i386", "i486", "i586", "i686"],
+    registers: &registers::REGISTERS,
+    opcodes: OpcodeTable::new(&X86),
+    convention: &calls::CONVENTION,
+    semantics: &Unmodelled,
+    assembly: &X86,
+    recognition: &SIGNS,
+    waves: &[],
+    has_outliner: true,
+};
+
+static SIGNS: Signs = Signs {
+    opcodes: "RET64 RET32 RETQ RETL JCC_1 JMP_1 MOV32r* MOV32m* MOV64r* MOV64m* LEA64* LEA32r",
+    registers: "eflags rax rbx rcx rdx rsi rdi rbp rsp rip eax ebx ecx edx esi edi ebp esp al dil mxcsr xmm* ymm* zmm*",
+    classes: &["gr8", "gr16", "gr32", "gr64", "gr64_nosp", "vr128", "vr256", "fr32", "fr64"],
+    triple: |source| {
+        let is_narrow = ["$esp", "RET32", "RETL"].iter().any(|word| source.contains(word)) && !source.contains("$rsp");
+        if is_narrow && !source.contains("gr64") && !source.contains("$rax") { "i386--" } else { "x86_64--" }
+    },
+    flags: |source| match ["$zmm", "vr512", "$k", "$ymm", "vr256"].iter().position(|word| source.contains(word))? {
+        0..=2 => Some("-mcpu=skylake-avx512"),
+        _ => Some("-mcpu=haswell"),
+    },
+};

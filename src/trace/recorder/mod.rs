@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::banner::When;
 use super::splitter::Dump;
-use super::{Diagnostic, Event, Pass, Run, Timeline};
+use super::{Diagnostic, Event, Form, Pass, Run, Timeline};
 use crate::mir::Body;
 use crate::target::TargetHint;
 use crate::text::{Fingerprint, abridged};
@@ -177,6 +177,7 @@ impl Recorder {
         if let Some(source) = &self.timeline(position).source {
             body.properties.defined_on_entry.extend(&source.body.properties.defined_on_entry);
         }
+        body.properties.variables = variables(self.timeline(position), &body);
         if let Some(known) = self.bodies.get(&body.key)
             && known.properties == body.properties
         {
@@ -185,5 +186,22 @@ impl Recorder {
         let body = Arc::new(body);
         self.bodies.insert(body.key, body.clone());
         body
+    }
+}
+
+/// A dump does not say which stack objects are spill slots. They are those that come once the code has left SSA form.
+fn variables(timeline: &Timeline, body: &Body) -> Option<u32> {
+    let last = timeline.stages.last().filter(|stage| stage.form == Form::Mir).map(|stage| &stage.body);
+    let known = last.or(timeline.source.as_ref().map(|source| &source.body)).and_then(|own| own.properties.variables);
+    let objects = |body: &Body| {
+        let frame = body.tables().frame;
+        frame.iter().filter(|object| !object.slot.is_fixed_slot()).count() as u32
+    };
+    let is_ssa = body.properties.variables.is_some() && !body.properties.file_syntax;
+    match (known, last) {
+        // Code without virtual registers may count as SSA, though it has spills.
+        (Some(_), Some(last)) if is_ssa && objects(body) > objects(last) => Some(objects(body)),
+        (None, _) if is_ssa => Some(objects(body)),
+        _ => known.or(body.properties.variables),
     }
 }

@@ -1,7 +1,7 @@
 //! The lane chart: the lanes of the pinned values across, and the instructions that touch them down.
 
 use super::refusals;
-use crate::app::{Action, App, List, ShownPin, Side};
+use crate::app::{Action, App, List, ShownPin};
 use crate::model::{HeldValue, lines_accessing};
 use crate::ui::panel::Response;
 use crate::ui::widgets::Picker;
@@ -20,7 +20,7 @@ fn open_chart(app: &mut App) -> Response {
     let Some(stage) = &side.analysed else { return refusals::no_mir(app) };
     let mut pins = app.pins().shown_on(side);
     if pins.is_empty() {
-        pins.extend(cursor_register_as_pin(app, side));
+        pins.extend(cursor_register_as_pin(app));
     }
     let values: Vec<&HeldValue> = pins.iter().map(|pin| &pin.value).collect();
     let lines = lines_accessing(stage, &values);
@@ -39,8 +39,8 @@ fn open_chart(app: &mut App) -> Response {
     Response::open(Picker::new(List::new("lane chart", items).under(heads(&pins)).starting_on(selected)))
 }
 
-fn cursor_register_as_pin(app: &App, side: &Side) -> Option<ShownPin> {
-    let part = side.function()?.strip_part(app.viewport().cursor_register()?.register)?;
+fn cursor_register_as_pin(app: &App) -> Option<ShownPin> {
+    let part = app.viewport().cursor_register()?.strip?;
     Some(ShownPin { name: part.short_name(), colour: 0, part, value: HeldValue::in_register(part) })
 }
 

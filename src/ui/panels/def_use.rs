@@ -1,9 +1,9 @@
 //! Where a register is written and read.
 
-use super::refusals::NO_CODE;
+use super::refusals::{self, NO_CODE};
 use crate::app::{Action, App, Direction, List, Viewport};
 use crate::mir::LineIdx;
-use crate::model::Query;
+use crate::model::{Query, flags_read};
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
 use crate::ui::widgets::listing::{go_or_pick, line_item};
@@ -16,6 +16,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
     match action {
         Action::Defs => follow_value(app, Direction::Backward),
         Action::NextUse => follow_value(app, Direction::Forward),
+        Action::FlagSource => go_to_flag_source(app),
         Action::Refs => Response::open(Prompt::suggesting("defs and uses of: ", suggestion(app.viewport()), list_refs)),
         _ => Response::NotMine,
     }
@@ -24,7 +25,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
 /// The lanes that the operand under the cursor names, and what the user would call them.
 pub fn cursor_part(viewport: &Viewport) -> Option<(RegPart, String)> {
     let operand = viewport.cursor_register()?;
-    let part = viewport.cursor_side()?.function()?.part(operand.register)?;
+    let part = operand.part?;
     Some((part, operand.name_for(part)))
 }
 
@@ -35,7 +36,7 @@ fn follow_value(app: &mut App, direction: Direction) -> Response {
         return Response::Done;
     };
     let instrs = match direction {
-        Direction::Backward => stage.reaching_defs(at, part),
+        Direction::Backward => stage.writers_and_calls(at, part),
         Direction::Forward => stage.next_uses(at, part),
     };
     let lines: Vec<LineIdx> = instrs.into_iter().map(|at| stage.function.line_of(at)).collect();
@@ -48,6 +49,28 @@ fn follow_value(app: &mut App, direction: Direction) -> Response {
             go_or_pick(app, &format!("next uses of {name}"), &lines, &format!("nothing reads {name} after here"))
         }
     }
+}
+
+/// To what wrote the flags that the cursor's instruction reads, or else its modes.
+fn go_to_flag_source(app: &mut App) -> Response {
+    let Some((stage, at)) = app.viewport().cursor_instr() else { return refusals::no_instruction(app) };
+    let flags = flags_read(&stage.function, at);
+    if flags.is_empty() {
+        let reason = if stage.function.target.registers().are_modelled() {
+            "this instruction reads no flag or mode register"
+        } else {
+            "the flag registers of this target are not modelled"
+        };
+        app.say(Tone::Dim, reason);
+        return Response::Done;
+    }
+    let writers = flags.iter().flat_map(|flag| stage.writers_and_calls(at, RegPart::unit(flag.unit)));
+    let mut lines: Vec<LineIdx> = writers.map(|writer| stage.function.line_of(writer)).collect();
+    lines.sort_unstable();
+    lines.dedup();
+    let names = flags.iter().map(|flag| flag.name).collect::<Vec<_>>().join(" or ");
+    let if_none = format!("nothing in this function writes {names} before here");
+    go_or_pick(app, &format!("writes of {names} that reach here"), &lines, &if_none)
 }
 
 /// A register that is not followed can still be found by its name.

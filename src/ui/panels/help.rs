@@ -81,7 +81,7 @@ impl TargetTraits {
             Action::Partner | Action::Explain => self.has_exec,
             Action::Threads | Action::NextThread | Action::PreviousThread => self.can_run && self.has_exec,
             _ if action.is_about_runs() => self.can_run,
-            Action::Peak | Action::Pressure => self.counts_pressure,
+            Action::Peak | Action::Pressure | Action::FlagSource => self.counts_pressure,
             _ => true,
         }
     }

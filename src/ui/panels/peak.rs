@@ -28,8 +28,7 @@ fn go_to_peak(app: &mut App) -> Response {
     let peak_line = SceneLine { line: stage.function.line_of(peak.at), ..cursor };
     let mut items = Vec::new();
     for live in peak.live_registers(stage) {
-        let start = Text::new(Tone::Plain, format!("{:9}", live.reg.to_string()))
-            .and(Tone::Note, format!("{:3}  ", live.lane_count));
+        let start = Text::new(Tone::Plain, format!("{:9}", live.name)).and(Tone::Note, format!("{:3}  ", live.size));
         items.push(match live.def {
             Some(def) => line_item(side, cursor.pane, stage.function.line_of(def), start),
             None => Item::new(start.and(Tone::Dim, "live on entry"), Choice::Line(peak_line)),
@@ -37,7 +36,7 @@ fn go_to_peak(app: &mut App) -> Response {
     }
     app.jump_in_scene(peak_line);
     let title = format!("live at the peak of {}", counted(peak.count as usize, peak.file.name));
-    let heads = vec![Text::new(Tone::Dim, "register lanes def")];
+    let heads = vec![Text::new(Tone::Dim, "register size def")];
     Response::open(Picker::new(List::new(title, items).under(heads)))
 }
 

@@ -86,7 +86,9 @@ fn the_help_opens_with_the_marks_on_the_screen_and_leaves_out_other_targets() {
     assert!(!on_screen.contains("else arm") && !on_screen.contains("↕"), "{rows}");
 
     let x86 = "bb.0:\n  %0:gr32 = MOV32ri 1\n  $eax = COPY %0:gr32\n  RET 0, $eax";
-    Ui::on(log_of(&[x86]), (200, 90)).press("?").shows("lanes: written").lacks("exec").lacks("pressure");
+    Ui::on(log_of(&[x86]), (200, 90)).press("?").shows("lanes: written").lacks("exec").shows("pressure");
+    let other = "bb.0:\n  %0:g8rc = LI8 1\n  $x3 = COPY %0:g8rc\n  BLR8 implicit $x3";
+    Ui::on(log_of(&[other]), (200, 90)).press("?").lacks("exec").lacks("pressure").lacks("flags that it reads");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod bearings;
 mod changed_operands;
 mod code;
+mod cpu;
 mod popups;
 mod values;
 

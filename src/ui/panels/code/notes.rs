@@ -63,8 +63,8 @@ pub fn for_move(view: &PaneView, index: RowIdx, row: &Row) -> Option<Span<'stati
             let result = left
                 .registers(old.line)
                 .into_iter()
-                .find(|operand| operand.register.is_def() && !operand.register.is_implicit());
-            match result.and_then(|operand| Some(operand.name_for(stage.function.part(operand.register)?))) {
+                .find(|operand| operand.is_def && !operand.is_implicit && !operand.reg.is_slot());
+            match result.and_then(|operand| Some(operand.name_for(operand.part?))) {
                 Some(name) => format!("{opcode} of {name}"),
                 None => opcode.to_owned(),
             }

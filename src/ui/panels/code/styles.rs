@@ -92,7 +92,7 @@ impl LineStyles {
         if line.has_cursor
             && let Some(operand) = line.view.app.viewport().cursor_register()
         {
-            self.paint(operand.register.name.range(), line.view.painter.style(Role::CursorOperand));
+            self.paint(operand.name_span, line.view.painter.style(Role::CursorOperand));
         }
     }
 }

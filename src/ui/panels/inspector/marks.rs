@@ -26,10 +26,10 @@ pub fn parts(app: &App, painter: &Painter, width: usize) -> Vec<Part> {
         let rank = if matches!(sign, '+' | '-' | '~') && !meaning.contains("guess") { 4 } else { 1 };
         parts.push(explained(painter, rank, Role::of_sign(sign), sign, &meaning));
     }
-    if let Some((stage, at)) = viewport.cursor_instr()
-        && let Some(exec) = stage.exec()
-    {
-        parts.push(painter.part(5, Role::Dim, region_text(&stage.function, exec, at)));
+    if let Some((stage, at)) = viewport.cursor_instr() {
+        if let Some(exec) = stage.exec() {
+            parts.push(painter.part(5, Role::Dim, region_text(&stage.function, exec, at)));
+        }
         parts.push(painter.part(3, Role::Pressure, pressure_text(stage, at)));
     }
     if let Some(line) = app.detail().file_line {

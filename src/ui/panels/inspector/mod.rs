@@ -82,7 +82,7 @@ fn whole_line(app: &App, painter: &Painter, width: usize, reserved: usize, most_
 
     let mut styles = painter.syntax(side.stage().form, text.line.text());
     if let Some(operand) = viewport.cursor_register() {
-        for style in &mut styles[operand.register.name.range()] {
+        for style in &mut styles[operand.name_span] {
             *style = style.underlined().bold();
         }
     }

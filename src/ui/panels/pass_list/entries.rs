@@ -2,6 +2,7 @@
 
 use ratatui::text::Line;
 
+use crate::analysis::SpillCounts;
 use crate::app::{App, Left};
 use crate::diff::Summary;
 use crate::simulate::Verdict;
@@ -53,6 +54,14 @@ pub fn shown_verdict<'a>(app: &'a App, timeline: &Timeline, stage: StageIdx) -> 
     app.session().reviews().verdict_at(timeline, stage).filter(|_| is_modelled)
 }
 
+/// How many spills and reloads a stage has, if its pass changed that.
+pub fn changed_spills(app: &App, timeline: &Timeline, stage: StageIdx) -> Option<SpillCounts> {
+    let digests = &app.session().reviews().of(timeline)?.digests;
+    let counts = digests.get(stage)?.resources?.spills?;
+    let before = stage.previous().map(|previous| digests[previous].spills()).unwrap_or_default();
+    if counts == before { None } else { Some(counts) }
+}
+
 pub fn longest_changed_label(timeline: &Timeline) -> usize {
     timeline.changed_stages().map(|stage| timeline.stages[stage].label().len()).max().unwrap_or(0)
 }
@@ -70,6 +79,9 @@ pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: Sta
     }
     if app.position().left() == Left::Fixed(stage) {
         name.push_span(painter.span(Role::Note, " ="));
+    }
+    if let Some(counts) = changed_spills(app, timeline, stage) {
+        name.push_span(painter.span(Role::Pressure, format!(" ↓{}↑{}", counts.spills, counts.reloads)));
     }
     // Many tests do nothing that a run could observe, and the same mark on every row would say nothing.
     let mut all = app.session().reviews().verdicts_of(timeline).into_iter().flat_map(|verdicts| &verdicts.stages);

@@ -1,6 +1,6 @@
 //! The keys that choose the stages in the two panes.
 
-use super::entries::{is_of_interest, longest_changed_label, shown_verdict, summary_at};
+use super::entries::{changed_spills, is_of_interest, longest_changed_label, shown_verdict, summary_at};
 use crate::app::{Action, App, Choice, Direction, Item, Left, List};
 use crate::mir::indices;
 use crate::plan::InputKind;
@@ -9,7 +9,7 @@ use crate::ui::panel::Response;
 use crate::ui::panels::findings::severity_mark;
 use crate::ui::panels::refusals;
 use crate::ui::widgets::Picker;
-use crate::view::{Text, Tone, glyphs, verdict_in_words};
+use crate::view::{Text, Tone, counted, glyphs, verdict_in_words};
 
 /// With the marks and spaces around a pass's name.
 const SUMMARY_WIDTH: usize = 22;
@@ -76,6 +76,13 @@ fn pick_pass(app: &mut App) -> Response {
             mark.and(Tone::Dim, format!("{label:width$}  unchanged"))
         };
         let mut note = stage.pass.title.clone();
+        if let Some(counts) = changed_spills(app, timeline, at) {
+            note += &format!(
+                ". It leaves {} and {}",
+                counted(counts.spills as usize, "spill"),
+                counted(counts.reloads as usize, "reload")
+            );
+        }
         if let Some(verdict) = shown_verdict(app, timeline, at) {
             let padding = (width + SUMMARY_WIDTH).saturating_sub(text.char_count());
             text = text.and(verdict.into(), format!("{:padding$} {} {}", "", glyphs::verdict(verdict), verdict.name()));

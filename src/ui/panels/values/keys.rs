@@ -120,7 +120,7 @@ fn go_to_producer(app: &mut App) {
         Some(Origin::Step(step)) => return app.jump_to_step(RunStep { step, ..shown.at }),
         Some(Origin::Entry) => format!("in thread {thread}, no instruction wrote this value: it was there on entry"),
         Some(Origin::InitialMemory) => format!("thread {thread} has not stored where {name} is loaded from"),
-        None if operand.register.is_def() => {
+        None if operand.is_def => {
             format!("this instruction computes {name}; {{next-register}} goes to its sources")
         }
         None => format!("{name} is not modelled"),

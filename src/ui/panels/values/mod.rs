@@ -60,15 +60,14 @@ impl Subject {
         if let Some(operand) = app.viewport().cursor_register()
             && let Some(reading) = shown.recording.register(shown.at.step, operand.position)
         {
-            let part = shown.recording.function().part(operand.register);
             // Operands change their places when a pass changes the opcode, but the result stays the first.
             let in_other_run = other.and_then(|(recording, step)| {
                 let opcode = recording.function().instr(recording.instr_of(step)).opcode;
                 let own = shown.recording.function().instr(shown.recording.instr_of(shown.at.step)).opcode;
-                let is_same_operand = opcode.name == own.name || operand.position == 0 && operand.register.is_def();
+                let is_same_operand = opcode.name == own.name || operand.position == 0 && operand.is_def;
                 recording.register(step, operand.position).filter(|_| is_same_operand)
             });
-            let name = part.map_or(operand.name().into(), |part| operand.name_for(part));
+            let name = operand.part.map_or(operand.name().into(), |part| operand.name_for(part));
             return Some(Self { name, reading, in_other_run });
         }
         let Product::Value(reading) = shown.recording.product(shown.at.step) else { return None };

@@ -1,5 +1,7 @@
 //! A pass made a surviving instruction read a flag, or exec, from an instruction that computes something else.
 
+mod cpu;
+
 use index_vec::IndexVec;
 
 use crate::analysis::Analysed;
@@ -8,7 +10,7 @@ use crate::check::subject::Subject;
 use crate::check::{Fault, Severity};
 use crate::diff::Diff;
 use crate::mir::{Function, Instr, InstrIdx, RegFlags, Traits};
-use crate::target::{Effects, FlagRegister, Op, RegPart};
+use crate::target::{Effects, FlagKind, FlagRegister, Op, RegPart};
 
 /// Two stages, and the way between them.
 struct Transition<'a> {
@@ -115,6 +117,11 @@ impl Transition<'_> {
         if !reads_flag(function, reader.new, flag) || !reads_flag(&self.old.function, reader.old, flag) {
             return None;
         }
+        match flag.kind {
+            FlagKind::Conditions => return self.conditions_fault(reader, flag),
+            FlagKind::Mode(managing_pass) => return self.mode_fault(reader, flag, managing_pass),
+            FlagKind::OneBit | FlagKind::Mask => {}
+        }
         let old_defs = self.old.reaching_defs(reader.old, RegPart::unit(flag.unit));
         let new_defs = self.new.reaching_defs(reader.new, RegPart::unit(flag.unit));
         let old_def = self.old.function.instr(*old_defs.first()?);
@@ -130,8 +137,10 @@ impl Transition<'_> {
             self.subject.opcode(stranger)
         );
         // A compare may have been proved redundant in a way that is not known here.
-        let is_proved =
-            old_defs.len() == 1 && new_defs.len() == 1 && flag.is_one_bit && !old_def.opcode.has(Effects::COMPARES);
+        let is_proved = old_defs.len() == 1
+            && new_defs.len() == 1
+            && flag.kind == FlagKind::OneBit
+            && !old_def.opcode.has(Effects::COMPARES);
         let fault = Fault::new(if is_proved { Severity::Error } else { Severity::Warning }, message);
         Some(fault.at(function, reader.new).with(function, Some(stranger), "is what it reads now"))
     }
@@ -148,7 +157,7 @@ impl Transition<'_> {
         let instr = self.new.function.instr(def);
         let is_inserted = self.paired_with(def).is_none() && old_defs.iter().all(|&old| self.survives(old));
         is_inserted
-            && flag.is_one_bit
+            && flag.kind == FlagKind::OneBit
             && instr.result().is_some()
             && !self.subject.is_move(def)
             && !tests_saved_flag(instr)
@@ -190,7 +199,7 @@ impl Transition<'_> {
         const MOST_LINKS: usize = 4;
         const MOST_ON_ONE_LINK: usize = 16;
         let function = &*self.old.function;
-        let any_result_tells = !flag.is_one_bit || flag_tells_of_zero(function.instr(source));
+        let any_result_tells = flag.kind != FlagKind::OneBit || flag_tells_of_zero(function.instr(source));
         let mut frontier = vec![def];
         for _ in 0..MOST_LINKS {
             let mut next = Vec::new();
