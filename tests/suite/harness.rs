@@ -81,6 +81,12 @@ pub fn try_llc(args: &[&str], input: &str) -> Ran {
     run(&LLC.path, &[&GFX900, args, &["-o", "-"]].concat(), &[], input.as_bytes())
 }
 
+/// Gives llc `input` on standard input, with flags that have spaces between them.
+#[track_caller]
+pub fn llc_with(flags: &str, input: &str) -> Ran {
+    run(&LLC.path, &[&flags.split(' ').collect::<Vec<_>>()[..], &["-o", "-"]].concat(), &[], input.as_bytes()).ends(0)
+}
+
 /// At least two versions: those that `$MIRDBG_TEST_LLVM` lists, or else that of the other tests and the oldest other.
 pub fn all_versions() -> Vec<Llc> {
     let mut versions = Vec::new();

@@ -3,6 +3,8 @@
 mod blame;
 mod cases;
 mod commands;
+mod cpu_oracles;
+mod cpu_registers;
 mod faults;
 mod guards;
 mod harness;
@@ -10,6 +12,7 @@ mod injection;
 mod inputs;
 mod limits;
 mod lit;
+mod live_intervals;
 mod oracles;
 mod place;
 mod processes;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::harness::*;
+use crate::live_intervals::{covers, slot_numbers};
 use crate::support::{LLC, kernel};
 
 /// Far fewer than the inputs hold. It shows that the oracle's output was understood.
@@ -25,46 +26,6 @@ fn inputs() -> Vec<String> {
     inputs
 }
 
-/// LLVM's slot index: an instruction, and a moment within it.
-#[derive(PartialEq, PartialOrd)]
-struct SlotIndex {
-    instruction: u64,
-    moment: Moment,
-}
-
-#[derive(PartialEq, PartialOrd)]
-enum Moment {
-    Block,
-    EarlyClobber,
-    Register,
-    Dead,
-}
-
-impl SlotIndex {
-    /// Reads `16r`.
-    fn parse(text: &str) -> Self {
-        let (number, letter) = text.split_at(text.len() - 1);
-        let moment = match letter {
-            "B" => Moment::Block,
-            "e" => Moment::EarlyClobber,
-            "r" => Moment::Register,
-            "d" => Moment::Dead,
-            _ => panic!("`{text}` is no slot index"),
-        };
-        Self { instruction: number.parse().unwrap(), moment }
-    }
-}
-
-/// Whether one of the `[16r,48B:0)` segments in `text` covers the point just after an instruction.
-fn covers(text: &str, instruction: u64) -> bool {
-    let just_after = SlotIndex { instruction, moment: Moment::Dead };
-    text.split('[').skip(1).any(|segment| {
-        let (bounds, _value_number) = segment.split_once(':').unwrap();
-        let (start, end) = bounds.split_once(',').unwrap();
-        (SlotIndex::parse(start)..SlotIndex::parse(end)).contains(&just_after)
-    })
-}
-
 /// Whether `lanes` are those of `[16r,48B:0) L000000000000000C [16r,32r:0) …` that are live after an instruction.
 fn agrees_with_interval(lanes: &[u64], interval: &str, instruction: u64) -> bool {
     let subranges: Vec<&str> = interval.split(" L").skip(1).collect();
@@ -82,18 +43,6 @@ fn agrees_with_interval(lanes: &[u64], interval: &str, instruction: u64) -> bool
     // LLVM's mask has a bit for each half of a 32-bit lane.
     let live_lanes: Vec<u64> = (0..32).filter(|lane| (live_halves >> (2 * lane)) & 0b11 != 0).collect();
     lanes == live_lanes
-}
-
-/// The slot number of each instruction in `16B<tab>  %0 = …` lines. Those inside a bundle have none.
-fn slot_numbers(code: &str) -> Vec<Option<u64>> {
-    let mut numbers = Vec::new();
-    for line in code.lines() {
-        let Some((slot, text)) = line.split_once('\t') else { continue };
-        if text.starts_with("  ") && !text.contains("successors:") && !text.contains("liveins:") {
-            numbers.push(slot.trim_end_matches('B').parse().ok());
-        }
-    }
-    numbers
 }
 
 #[test]

@@ -34,7 +34,8 @@ fn every_sample_runs_to_assembly_with_known_masks() {
                 assert!(!instructions(stage).is_empty(), "{case}");
                 for instruction in instructions(stage) {
                     assert!(instruction["opcode"].is_string(), "{case}: {instruction}");
-                    assert_ne!(text_field(&instruction["exec"], "kind"), "unknown", "{case}: {instruction}");
+                    assert!(instruction["pressure"].is_object(), "{case}: {instruction}");
+                    assert_ne!(instruction["exec"]["kind"], "unknown", "{case}: {instruction}");
                 }
             }
         }
