@@ -149,7 +149,7 @@ fn symbol(text: &str) -> Option<Symbol> {
 }
 
 /// A constant of LLVM IR: `i8 -1`, `i1 true`, `half 0xH3C00` or `double 2.500000e-01`.
-fn typed_constant(text: &str) -> Option<Literal> {
+pub fn typed_constant(text: &str) -> Option<Literal> {
     let (type_name, value) = text.split_once(' ')?;
     match type_name {
         "half" | "bfloat" => {

@@ -20,7 +20,7 @@ pub struct FrameObject {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Tables {
     pub frame: Vec<FrameObject>,
-    /// As LLVM IR writes them: `double 1.000000e+00`.
+    /// A dump has `1.000000e+00, align=8`, and a `.mir` file `double 1.000000e+00`.
     pub constants: Vec<String>,
     /// The numbers of each table's blocks.
     pub jump_tables: Vec<Vec<u32>>,
@@ -36,9 +36,7 @@ impl Body {
             if let Some(index) = label.strip_prefix("fi#") {
                 tables.frame.extend(dumped_object(index, description, fixed_objects));
             } else if label.starts_with("cp#") {
-                // cp#0: 1.000000e+00, align=8
-                let value = description.rsplit_once(", align=").map_or(description, |(value, _)| value);
-                tables.constants.push(value.trim().into());
+                tables.constants.push(description.trim().into());
             } else if label.starts_with("%jump-table.") {
                 tables.jump_tables.push(block_numbers(description));
             }
@@ -92,7 +90,7 @@ mod tests {
     fn a_dump_has_tables() {
         let text = "Frame Objects:\nfi#-1: size=4, align=16, fixed, at location [SP+8]\n\
                     fi#0: id=1 size=8, align=4, at location [SP]\nJump Tables:\n%jump-table.0: %bb.1 %bb.2 %bb.1\n\
-                    Constant Pool:\ncp#0: double 1.0, align=8\nbb.0:";
+                    Constant Pool:\ncp#0: double 1.0\nbb.0:";
         let mut interner = Interner::default();
         let body = Body::new(text.lines().map(|line| interner.line(line)).collect(), Properties::default());
         assert_eq!(body.tables(), expected());

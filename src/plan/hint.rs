@@ -26,7 +26,10 @@ pub(super) fn function_hint(
     features.extend(args.values("mattr"));
     // Bitcode may hide a processor that overrides `-mcpu`, so there only an explicit wave size counts.
     let cpu = if kind == InputKind::Bitcode { None } else { attributes.cpu.as_deref().or(args.value("mcpu")) };
-    TargetHint { architecture: named_architecture(args, triple), subtarget: Subtarget::new(cpu, &features.join(",")) }
+    let platform = [args.value("march"), args.value("mtriple").or(triple), args.value("target-abi")];
+    let platform: Vec<&str> = platform.into_iter().flatten().collect();
+    let subtarget = Subtarget::new(cpu, &features.join(",")).on_platform(&platform.join(" "));
+    TargetHint { architecture: named_architecture(args, triple), subtarget }
 }
 
 /// `None` if nothing names a target.

@@ -129,9 +129,12 @@ fn write_function(
     }
     let stores = stores(summary);
     for Store { memory, address, value, threads } in stores.iter().take(MOST_LISTED_VALUES) {
-        let who =
-            if let [thread] = threads[..] { format!("thread {thread}") } else { format!("{} threads", threads.len()) };
-        writeln!(out.writer, "    {memory} {address:#x} = {}, by {who}", hex(*value))?;
+        let (place, who) = match threads[..] {
+            _ if summary.threads == 1 => ("memory at", String::new()),
+            [thread] => (*memory, format!(", by thread {thread}")),
+            _ => (*memory, format!(", by {} threads", threads.len())),
+        };
+        writeln!(out.writer, "    {place} {address:#x} = {}{who}", hex(*value))?;
     }
     if stores.len() > MOST_LISTED_VALUES {
         writeln!(out.writer, "    and {} more stores, which --json lists", stores.len() - MOST_LISTED_VALUES)?;
@@ -144,6 +147,9 @@ fn hex(value: Option<u64>) -> String {
 }
 
 fn across_threads(values: &[Option<u64>]) -> String {
+    if let [only] = values {
+        return hex(*only);
+    }
     if values.iter().all(|value| *value == values[0]) {
         return format!("{} in all", hex(values[0]));
     }

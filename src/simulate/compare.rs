@@ -48,12 +48,18 @@ pub struct Changes {
     is_generic: bool,
 }
 
+/// Passes with one of these in their name know what instructions compute. They may rightly change the inputs or drop the
+/// users of an instruction that is not modelled here.
+const KNOWING_PASSES: [&str; 8] = ["combine", "peephole", "legalizer", "select", "opt-w", "sextw", "vl-opt", "vsetvl"];
+/// These may also fuse or regroup floats. A dump does not show whether the function allows that.
+const REGROUPING_PASSES: [&str; 2] = ["combine", "legalizer"];
+
 fn grounds_of(signature: Signature) -> Grounds {
     Grounds::of(Doubt::Opaque(signature)) | Grounds::of(Doubt::Inexact(signature))
 }
 
 impl Changes {
-    pub fn between(before: &Program, after: &Program) -> Self {
+    pub fn between(before: &Program, after: &Program, pass: &str) -> Self {
         let all = before.signatures.keys().chain(after.signatures.keys());
         let mut signatures: Vec<Signature> =
             all.filter(|own| before.signatures.get(own) != after.signatures.get(own)).copied().collect();
@@ -64,6 +70,16 @@ impl Changes {
         }
         if before.addressed_slots != after.addressed_slots || before.is_lowered != after.is_lowered {
             grounds |= Grounds::FRAME;
+        }
+        if before.addressed_slots != after.addressed_slots && before.is_lowered == after.is_lowered {
+            grounds |= Grounds::SHARED_SLOT;
+        }
+        if before.function.has_uneven_lanes() && KNOWING_PASSES.iter().any(|word| pass.contains(word)) {
+            let of_calls = Grounds::of(Doubt::Opaque(Signature::of_call_results()));
+            grounds |= Grounds::OPAQUE.without(of_calls);
+            if REGROUPING_PASSES.iter().any(|word| pass.contains(word)) && before.float_code() != after.float_code() {
+                grounds |= Grounds::ROUNDED;
+            }
         }
         Self { grounds, signatures, is_generic: before.function.any_instr_has(Traits::GENERIC) }
     }
@@ -99,6 +115,10 @@ impl Changes {
             Some(signature) => {
                 format!("the pass adds or removes {}, which is not modelled exactly", signature.name.text())
             }
+            None if (grounds & self.grounds).any_of(Grounds::ROUNDED) => "the pass may round floats differently".into(),
+            None if (grounds & self.grounds).any_of(Grounds::OPAQUE) => {
+                "the pass may know more about an instruction that is not modelled".into()
+            }
             None => "the pass moves stack objects whose address can be observed".into(),
         }))
     }
@@ -115,7 +135,8 @@ impl Difference {
         let (place, label) = match key.what {
             What::Memory { address, .. } | What::Overwritten { address, .. } => (address, ""),
             What::Somewhere(byte) => (byte.into(), ""),
-            What::Argument { offset, .. } => (offset.into(), ""),
+            What::Argument { offset, .. } | What::Pointee { offset, .. } => (offset.into(), ""),
+            What::UnmodelledStore { hash, .. } => (hash, ""),
             What::Event { label, .. } => (0, label.text()),
             What::Lost(_) | What::StoresAnywhere => (after.map_or(0, |seen| seen.word.bits), ""),
         };
@@ -176,7 +197,10 @@ fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input:
     let in_before = before.seen.iter().map(|(&key, &old)| (key, Some(old), after.seen.get(&key).copied()));
     let only_after = after.seen.iter().filter(|(key, _)| !before.seen.contains_key(key));
     for (key, old, new) in in_before.chain(only_after.map(|(&key, &new)| (key, None, Some(new)))) {
-        let is_final = matches!(key.what, What::Event { .. } | What::Overwritten { .. } | What::Argument { .. });
+        let is_final = matches!(
+            key.what,
+            What::Event { .. } | What::Overwritten { .. } | What::Argument { .. } | What::Pointee { .. }
+        );
         if extent == Extent::SoFar && !(is_final && old.is_some() && new.is_some()) {
             continue;
         }
@@ -214,8 +238,10 @@ fn is_reordered(key: Key, before: Seen, after: Seen) -> bool {
 fn has_defined_bits(key: Key, seen: Seen) -> bool {
     match key.what {
         What::StoresAnywhere | What::Lost(_) => false,
-        What::Overwritten { .. } | What::Somewhere(_) => seen.word.undefined as u8 != u8::MAX,
-        What::Memory { .. } | What::Event { .. } | What::Argument { .. } => seen.word.undefined as u32 != u32::MAX,
+        What::Overwritten { .. } | What::Somewhere(_) | What::Pointee { .. } => seen.word.undefined as u8 != u8::MAX,
+        What::Memory { .. } | What::Event { .. } | What::Argument { .. } | What::UnmodelledStore { .. } => {
+            seen.word.undefined as u32 != u32::MAX
+        }
     }
 }
 
@@ -256,7 +282,7 @@ fn disagreement(
             Some(grounds)
         }
         What::StoresAnywhere => None,
-        What::Argument { .. } => match (old, new) {
+        What::Argument { .. } | What::Pointee { .. } | What::UnmodelledStore { .. } => match (old, new) {
             (Some(old), Some(new)) => changes.differing(old, new),
             (Some(old), None) if old.undefined == 0 => Some(old.grounds),
             _ => None,
@@ -269,7 +295,7 @@ fn disagreement(
         },
         What::Lost(_) => {
             if old.is_none() {
-                Some(Grounds::NONE)
+                new.map(|word| word.grounds & Grounds::UNFIT_INPUT)
             } else {
                 None
             }

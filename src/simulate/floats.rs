@@ -91,7 +91,26 @@ pub fn compute(op: FloatOp, inputs: [Word; 3], width: u8, second_width: u8) -> W
         }
         FloatOp::Class => return depending_on(&inputs, 1 << class(inputs[0].bits, width), 10),
     };
-    result(&inputs, number, width, mode_decides)
+    let word = result(&inputs, number, width, mode_decides);
+    let (is_exact_sum, is_exact_product) =
+        (|x: f64, y: f64| x + y - x == y && x + y - y == x, a.mul_add(b, -(a * b)) == 0.0);
+    let is_exact = match op {
+        FloatOp::Add => is_exact_sum(a, b),
+        FloatOp::Mul => is_exact_product,
+        FloatOp::Fma => {
+            is_exact_product
+                && is_exact_sum(a * b, c)
+                && decoded(encoded(a * b, width), width) == a * b
+                && a * b + c == number
+        }
+        FloatOp::Div | FloatOp::Sqrt => false,
+        _ => return word,
+    };
+    if is_exact && number != 0.0 && decoded(word.bits, width) == number {
+        word
+    } else {
+        word.resting_on(Grounds::ROUNDED)
+    }
 }
 
 fn class(bits: u64, width: u8) -> u64 {

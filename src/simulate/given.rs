@@ -27,6 +27,8 @@ enum Number {
     Integer(i128),
     /// The bits of a double. The register's width gives the format.
     Float(u64),
+    /// `1.5f`, for a register whose width does not tell.
+    Single(u32),
 }
 
 /// `v0=1,2,3`
@@ -66,6 +68,9 @@ impl Number {
         match (magnitude, text.parse::<f64>()) {
             (Ok(magnitude), _) => Ok(Self::Integer(sign * i128::from(magnitude))),
             (_, Ok(float)) if !is_integer => Ok(Self::Float(float.to_bits())),
+            _ if let Some(Ok(float)) = text.strip_suffix('f').map(str::parse::<f32>) => {
+                Ok(Self::Single(float.to_bits()))
+            }
             _ => Err(format!("`{text}` is no number of at most 64 bits; write one such as 7, -1, 0x1f or 0.5")),
         }
     }
@@ -77,7 +82,8 @@ impl Number {
                 let fits = (-(1 << (width - 1))..=i128::from(ones(width))).contains(&value);
                 fits.then_some(value as u64 & ones(width))
             }
-            Self::Float(double) => Some(encoded(f64::from_bits(double), width)),
+            Self::Float(double) => matches!(width, 16 | 32 | 64).then(|| encoded(f64::from_bits(double), width)),
+            Self::Single(bits) => (width >= 32).then_some(bits.into()),
         }
     }
 }
@@ -95,7 +101,7 @@ impl FromStr for RegisterSetting {
 impl RegisterSetting {
     /// `values` has one for each thread, or one for all.
     pub(super) fn of(units: RegPart, values: &[u64]) -> Self {
-        let name = units.short_name();
+        let name = units.short_name().replace('$', "");
         let written: Vec<String> = values.iter().map(|&value| hex(value)).collect();
         let values = values.iter().map(|&value| Number::Integer(value.into())).collect();
         Self { text: format!("{name}={}", written.join(",")), name, values }
@@ -108,8 +114,13 @@ impl RegisterSetting {
         let Some(part) = registers.physical(name).or_else(|| registers.named_in_assembly(name)) else {
             return Err(format!("{} has no register `{name}` that mirdbg knows", architecture.name));
         };
-        let width = 16 * u32::from(part.lanes().half_count());
-        if !matches!(width, 32 | 64) {
+        let mut width = 16 * u32::from(part.lanes().half_count());
+        if part.has_uneven_lanes() {
+            if !part.pieces().all(|(unit, _)| registers.register_of(unit) == registers.register_of(part.reg)) {
+                return Err(format!("`{name}` is several registers; set them one by one"));
+            }
+            width = part.pieces().map(|(unit, _)| registers.bits_of_unit(unit).len() as u32).sum::<u32>().min(64);
+        } else if !matches!(width, 32 | 64) {
             return Err(format!("`{name}` has {width} bits; set registers of 32 or 64 bits"));
         }
         let bits: Option<Vec<u64>> = values.iter().cycle().take(64).map(|value| value.bits(width as u8)).collect();
@@ -134,8 +145,7 @@ impl ArgumentSetting {
         let width = parameter.element_bits.unwrap_or(32).min(64) as u8;
         let mut bytes = Vec::new();
         for value in &self.values {
-            let is_misfit = matches!(value, Number::Float(_)) && !matches!(width, 16 | 32 | 64);
-            let bits = value.bits(width.max(1)).filter(|_| !is_misfit);
+            let bits = value.bits(width.max(1));
             let bits = bits.ok_or_else(|| format!("takes numbers of {width} bits, and a value does not fit"))?;
             bytes.extend(&bits.to_le_bytes()[..usize::from(width.div_ceil(8))]);
         }

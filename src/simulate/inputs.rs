@@ -8,6 +8,7 @@ use super::floats::encoded;
 use super::given::Given;
 use super::kernel::Kernel;
 use super::setting::Setting;
+use super::symbols::Symbols;
 use super::word::{mix, ones};
 use crate::target::meaning::{KERNEL_ARGUMENTS, Space};
 use crate::target::{Architecture, Reg, RegPart};
@@ -56,11 +57,14 @@ pub struct Input<'a> {
     pub units: FxHashMap<Reg, Vec<u32>>,
     /// The same for the units whose value the calling convention promises.
     pub promised: FxHashMap<Reg, Vec<u32>>,
+    /// On a CPU they go by register instead. The rest of its low 64 bits are 0.
+    pub registers: Vec<(RegPart, u64)>,
     pub given: &'a Given,
     /// The bytes that memory starts with, by address. A later entry outranks an earlier one.
     memory: Vec<(u64, Arc<[u8]>)>,
     /// The function's own, from its first stage.
     constants: &'a [u32],
+    pub symbols: Option<&'a Symbols>,
 }
 
 fn set_units(units: &mut FxHashMap<Reg, Vec<u32>>, part: RegPart, values: &[u64]) {
@@ -72,10 +76,15 @@ fn set_units(units: &mut FxHashMap<Reg, Vec<u32>>, part: RegPart, values: &[u64]
 impl<'a> Input<'a> {
     /// Settings that do not fit the function are left out. [`Given::check`] reports them.
     pub fn new(given: &'a Given, timeline: &Timeline, architecture: &Architecture, setting: &'a Setting) -> Self {
-        let (units, promised, memory) = Default::default();
-        let mut input = Self { seed: given.seed, units, promised, given, memory, constants: &setting.constants };
+        let (units, promised, registers, memory) = Default::default();
+        let (constants, symbols) = (&setting.constants, setting.cpu.as_ref().map(|cpu| &cpu.symbols));
+        let mut input = Self { seed: given.seed, units, promised, registers, given, memory, constants, symbols };
         for (part, values) in given.registers.iter().filter_map(|setting| setting.resolve(architecture).ok()) {
-            set_units(&mut input.units, part, &values);
+            if part.has_uneven_lanes() {
+                input.registers.push((part, values[0]));
+            } else {
+                set_units(&mut input.units, part, &values);
+            }
         }
         input.memory.extend(given.memory.iter().map(|setting| (setting.address, setting.bytes.clone())));
         if let Some(kernel) = setting.kernel {
@@ -133,6 +142,19 @@ impl<'a> Input<'a> {
         let of_register = mix(self.seed, name);
         let is_uniform = self.style() != Style::RandomBits && of_register.is_multiple_of(5);
         self.number(mix(of_register, if is_uniform { 0 } else { thread as u64 }))
+    }
+
+    /// 64 bits for a CPU. They are mostly a number of 32 bits, so that loops end.
+    pub fn wide(&self, name: u64) -> u64 {
+        let random = mix(self.seed, name);
+        let (low, choice) = (self.number(random), mix(random, 1));
+        let high = match self.style() {
+            Style::RandomBits => choice as u32,
+            Style::Floats if choice & 1 == 0 => return encoded(f32::from_bits(low & !0xFFFF).into(), 64),
+            Style::Mixed if choice & 1 == 0 => self.number(mix(random, 2)),
+            _ => (low.cast_signed() >> 31).cast_unsigned(),
+        };
+        u64::from(low) | u64::from(high) << 32
     }
 
     /// The 32 bits at an address that is a multiple of 4.

@@ -1,12 +1,13 @@
 //! How a kernel starts: each thread knows its number, and a register points to the arguments.
 
+use super::definition::definition;
 use super::given::ArgumentSetting;
 use crate::mir::{Function, InstrIdx, RegOperand};
 use crate::model::Model;
 use crate::target::meaning::KernelConvention;
 use crate::target::{Op, Reg, RegPart};
 use crate::trace::parameters::{Parameter, Types};
-use crate::trace::{Form, Timeline, ir};
+use crate::trace::{Timeline, ir};
 
 /// A selector copies an incoming register only a few times.
 const MOST_COPIES: usize = 8;
@@ -23,15 +24,8 @@ impl Kernel {
     /// `None` for another kind of function, and where no IR says what it is.
     pub fn of(model: &Model, timeline: &Timeline) -> Option<Self> {
         let convention = timeline.hint.likely_architecture().semantics.kernel_convention()?;
-        let is_kernel = |head: &str| head.split(' ').any(|word| convention.names.contains(&word));
-        let is_kernel = match timeline.stages.first()? {
-            first if first.form == Form::Ir => {
-                first.body.lines.iter().any(|line| is_definition(line.text(), is_kernel))
-            }
-            _ => timeline.module.as_ref()?.text.lines().any(|line| {
-                is_definition(line, is_kernel) && ir::defined_name(line.trim_start()).as_ref() == Some(&timeline.name)
-            }),
-        };
+        let head = definition(timeline)?.split('@').next()?;
+        let is_kernel = head.split(' ').any(|word| convention.names.contains(&word));
         if !is_kernel {
             return None;
         }
@@ -68,10 +62,6 @@ impl Kernel {
             }
         }
     }
-}
-
-fn is_definition(line: &str, has_convention: impl Fn(&str) -> bool) -> bool {
-    line.trim_start().starts_with("define") && line.split('@').next().is_some_and(has_convention)
 }
 
 /// The dump does not say what a live-in means, but the loads of arguments show it.

@@ -1,5 +1,6 @@
 //! The memory of one run. Each thread sees only its own stores, so that a race raises no alarm.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -7,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::inputs::Input;
 use super::outcome::{Key, Seen, What, When};
 use super::program::Program;
-use super::setting::{STACK_BYTES, Setting};
+use super::setting::{Placed, Setting};
 use super::word::{Grounds, Word, mix, ones, threads_in};
 use crate::target::Name;
-use crate::target::meaning::{Place, Space, stable_hash};
+use crate::target::meaning::{Doubt, Place, Signature, Space, stable_hash};
 
 /// Symbols lie from here on, and the entry for each in the global offset table a fixed distance above it.
 const SYMBOLS: u64 = 0x7100_0000_0000;
@@ -50,8 +51,12 @@ pub struct Memory<'a> {
     arguments_end: u64,
     /// How many calls and barriers each thread has passed.
     barriers: [u32; 64],
-    /// The threads and addresses of the stores to the stack that no call has taken yet.
-    possible_arguments: Vec<(u8, u64)>,
+    /// For each thread and word of the stack, the bytes that were stored since its last call.
+    possible_arguments: FxHashMap<(u8, u64), u8>,
+    /// The words of a CPU's stack that hold something.
+    stack_words: BTreeSet<u64>,
+    /// Something that is not modelled may have written the variables.
+    pub has_unseen_stores: bool,
     pub seen: FxHashMap<Key, Seen>,
     /// What the addresses of stores rest on.
     pub grounds: Grounds,
@@ -85,7 +90,8 @@ pub fn initial(input: &Input, space: Space, address: u64) -> Word {
     if space == Space::Global && (SYMBOLS + SYMBOL_BYTES..SYMBOLS + 2 * SYMBOL_BYTES).contains(&address) {
         return Word::exact((address & !7) - SYMBOL_BYTES).field(8 * (address & 4) as u8, 32);
     }
-    Word::exact(input.memory(space, address).into())
+    let seeded = input.memory(space, address);
+    input.symbols.and_then(|symbols| symbols.word_at(address, seeded)).unwrap_or(Word::exact(seeded.into()))
 }
 
 impl<'a> Memory<'a> {
@@ -98,9 +104,15 @@ impl<'a> Memory<'a> {
             stored: FxHashMap::default(),
             touched_spaces: 0,
             overwrites: FxHashMap::default(),
-            arguments_end: fixed.map(|(_, object)| object.address.saturating_add(object.size)).max().unwrap_or(0),
+            arguments_end: match setting.cpu {
+                // A function may take any number of arguments.
+                Some(_) => u64::MAX,
+                None => fixed.map(|(_, object)| object.address.saturating_add(object.size)).max().unwrap_or(0),
+            },
             barriers: [0; 64],
-            possible_arguments: Vec::new(),
+            possible_arguments: FxHashMap::default(),
+            stack_words: BTreeSet::new(),
+            has_unseen_stores: false,
             seen: FxHashMap::default(),
             grounds: Grounds::NONE,
             store_count: 0,
@@ -108,38 +120,67 @@ impl<'a> Memory<'a> {
     }
 
     fn is_stack(&self, space: Space, address: u64) -> bool {
-        space == Space::Private && address.wrapping_sub(self.setting.frame) < STACK_BYTES
+        self.setting.stack.contains(space, address)
     }
 
     fn initial(&self, space: Space, address: u64) -> Word {
         let word = initial(self.input, space, address);
-        if self.is_stack(space, address) && address >= self.arguments_end {
-            Word::undefined(word.bits, 32)
-        } else {
+        if !self.is_stack(space, address) || self.own_arguments().contains(&address) {
             word
+        } else if self.has_unseen_stores
+            && self.setting.cpu.as_ref().is_some_and(|cpu| !cpu.has_shifted_frame)
+            && self.variable_at(address).is_some()
+        {
+            word.resting_on(Grounds::SHARED_SLOT | Grounds::of(Doubt::Opaque(Signature::of_call_results())))
+        } else {
+            Word::undefined(word.bits, 32)
+        }
+    }
+
+    /// The variable that has a byte of the word at this address.
+    fn variable_at(&self, address: u64) -> Option<&Placed> {
+        let mut variables = self
+            .setting
+            .variables
+            .iter()
+            .filter(|slot| !slot.is_fixed_slot())
+            .filter_map(|slot| self.program.objects.get(slot));
+        variables.find(|own| own.address < address.saturating_add(4) && address < own.address.saturating_add(own.size))
+    }
+
+    pub fn forget_stack_below(&mut self, address: u64) {
+        if self.is_stack(Space::Global, address) {
+            while let Some(&lowest) = self.stack_words.first().filter(|&&lowest| lowest + 4 <= address) {
+                self.stack_words.remove(&lowest);
+                self.stored.remove(&(0, Space::Global, lowest));
+            }
         }
     }
 
     /// Whether all threads read the same from one address.
     pub fn is_untouched(&self, space: Space) -> bool {
-        space == Space::Constant
+        // LLVM calls a CPU's stack arguments invariant, though a tail call overwrites them.
+        space == Space::Constant && self.setting.cpu.is_none()
             || self.touched_spaces == 0
-            || space != Space::Flat && self.touched_spaces >> space as u8 & 1 == 0
+            || !matches!(space, Space::Flat | Space::Constant) && self.touched_spaces >> space as u8 & 1 == 0
     }
 
     /// What lies next to an object changes as passes move it, so an access there may rightly change too.
     fn check_bounds(&mut self, space: Space, address: u64, bits: u8, grounds: Grounds) {
-        let is_checked = space == Space::Private && !self.program.addressed_slots.is_empty();
-        if !is_checked || (self.setting.beyond_objects()..self.setting.frame + STACK_BYTES).contains(&address) {
+        let may_be_for_stack = self.is_stack(space, address) || grounds.any_of(Grounds::FRAME);
+        if !may_be_for_stack
+            || self.program.addressed_slots.is_empty()
+            || !self.setting.stack.needs_object(space, address)
+        {
             return;
         }
-        let end = address + u64::from(bits / 8);
+        let end = address.saturating_add(u64::from(bits / 8));
         let is_inside = self
             .program
             .objects
             .values()
             .any(|own| own.address <= address && end <= own.address.saturating_add(own.size));
-        if !is_inside && (self.is_stack(space, address) || grounds.any_of(Grounds::FRAME)) {
+        if !is_inside {
             self.grounds |= Grounds::OUTSIDE_OBJECT;
         }
     }
@@ -210,7 +251,10 @@ impl<'a> Memory<'a> {
             stored.written |= bytes;
             self.stored.insert(key, Stored { pointer: place.pointer, when, barriers, ..stored });
             if is_stack && self.program.has_calls {
-                self.possible_arguments.push((thread as u8, address));
+                *self.possible_arguments.entry((thread as u8, address)).or_default() |= bytes;
+            }
+            if is_stack && self.setting.cpu.is_some() {
+                self.stack_words.insert(address);
             }
         }
     }
@@ -246,6 +290,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn pass_barrier(&mut self, threads: u64) {
+        self.has_unseen_stores = true;
         for thread in threads_in(threads) {
             self.barriers[thread] += 1;
         }
@@ -253,18 +298,46 @@ impl<'a> Memory<'a> {
 
     /// Where the function's own stack arguments lie.
     pub fn own_arguments(&self) -> Range<u64> {
-        self.setting.frame..self.arguments_end
+        self.setting.stack.frame..self.arguments_end
     }
 
     /// Lets a callee see what these threads stored in `area` since their last call.
     pub fn show_arguments(&mut self, threads: u64, area: Range<u64>, when: When) {
-        for (thread, address) in std::mem::take(&mut self.possible_arguments) {
+        for ((thread, address), bytes) in std::mem::take(&mut self.possible_arguments) {
             if threads >> thread & 1 == 0 {
-                self.possible_arguments.push((thread, address));
-            } else if area.contains(&address) {
-                let word = self.stored[&(thread, Space::Private, address)].word;
+                self.possible_arguments.insert((thread, address), bytes);
+            } else if let Some(word) = self.fresh_word(thread, address, bytes).filter(|_| area.contains(&address)) {
                 let (nth, offset) = (self.barriers[usize::from(thread)], (address - area.start) as u32);
                 self.show(Key { thread, what: What::Argument { nth, offset } }, word, when);
+            }
+        }
+    }
+
+    /// A word of the stack, with all but these bytes undefined.
+    fn fresh_word(&self, thread: u8, address: u64, bytes: u8) -> Option<Word> {
+        let space = if self.setting.cpu.is_some() { Space::Global } else { Space::Private };
+        let word = self.stored.get(&(thread, space, address))?.word;
+        let stale = u32::from_le_bytes([0, 1, 2, 3].map(|byte| if bytes >> byte & 1 == 1 { 0 } else { 0xFF }));
+        Some(Word { undefined: word.undefined | u64::from(stale), ..word })
+    }
+
+    /// Lets a CPU's callee see what was stored since the last call to the variables that its arguments point into.
+    pub fn show_variables(&mut self, arguments: &[(Name, Word)], when: When) {
+        for &(label, pointer) in arguments.iter().filter(|_| self.setting.cpu.is_some()) {
+            let Some(&variable) = self.variable_at(pointer.bits).filter(|own| own.address <= pointer.bits) else {
+                continue;
+            };
+            let pointee = pointer.bits..variable.address.saturating_add(variable.size);
+            let words: Vec<u64> =
+                self.stack_words.range(pointee.start & !3..pointee.end.max(pointee.start)).copied().collect();
+            for address in words {
+                let bytes = self.possible_arguments.get(&(0, address)).copied().unwrap_or(0);
+                let Some(word) = self.fresh_word(0, address, bytes) else { continue };
+                for byte in (0..4).filter(|&byte| bytes >> byte & 1 == 1 && pointee.contains(&(address + byte))) {
+                    let what =
+                        What::Pointee { nth: self.barriers[0], label, offset: (address + byte - pointee.start) as u32 };
+                    self.show(Key { thread: 0, what }, word.field(8 * byte as u8, 8).resting_on(pointer.grounds), when);
+                }
             }
         }
     }

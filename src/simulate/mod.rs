@@ -1,11 +1,14 @@
 //! Runs stages on the same inputs, and compares what can be observed. It knows no target and no analysis.
 //!
-//! A stage is spelled out once as a [`program::Program`]. The [`machine`] runs that on one wave, and gives an
+//! A stage is spelled out once as a [`program::Program`]. The [`machine`] runs that on one wave or thread, and gives an
 //! [`Outcome`]. [`Simulator`] does so for each changed stage of a timeline, and gives each a [`Verdict`]. A
 //! [`Recording`] keeps all of one run, for the user to step through.
 
 mod blame;
 mod compare;
+mod constants;
+mod cpu;
+mod definition;
 mod floats;
 mod given;
 mod inputs;
@@ -17,9 +20,12 @@ mod outcome;
 mod program;
 mod reading;
 mod recording;
+mod sentence;
 mod setting;
 mod simulator;
 mod sites;
+mod stack;
+mod symbols;
 mod tape;
 #[cfg(test)]
 mod tests;

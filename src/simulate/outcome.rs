@@ -46,6 +46,10 @@ pub enum What {
     Event { name: Name, nth: u32, label: Name },
     /// A word on the stack that goes to a callee, after this many calls and barriers.
     Argument { nth: u32, offset: u32 },
+    /// A byte of a variable that an argument of such a call points to.
+    Pointee { nth: u32, label: Name, offset: u32 },
+    /// It goes by a hash of all its inputs.
+    UnmodelledStore { name: Name, hash: u64 },
     /// A register that the caller expects back, and that is not as it was.
     Lost(Reg),
 }
@@ -86,6 +90,7 @@ pub struct Outcome {
 #[derive(Clone, Debug)]
 pub struct Summary {
     pub end: End,
+    pub threads: usize,
     /// By the register's name, for each thread.
     pub results: BTreeMap<&'static str, Vec<Option<u64>>>,
     /// By memory, address and thread.
@@ -94,7 +99,8 @@ pub struct Summary {
 
 impl Outcome {
     pub fn summary(&self) -> Summary {
-        let mut summary = Summary { end: self.end, results: BTreeMap::new(), stores: BTreeMap::new() };
+        let mut summary =
+            Summary { end: self.end, threads: self.threads, results: BTreeMap::new(), stores: BTreeMap::new() };
         let (the_return, no_label) = (Name::new(Site::RETURN), Name::default());
         for (key, seen) in &self.seen {
             let is_reliable = !self.grounds.any_of(Grounds::UNDEFINED_CONTROL);
@@ -123,10 +129,23 @@ impl Outcome {
                 self.seen.insert(*key, *before);
             }
         }
-        // Which bytes were undefined cannot be told from their values, so only those that both stages store count.
-        for (key, seen) in &mut self.seen {
-            if matches!(key.what, What::Somewhere(_)) && !earlier.seen.contains_key(key) {
-                seen.word.undefined = 0xFF;
+        let is_vague =
+            |(key, seen): (&Key, &Seen)| matches!(key.what, What::UnmodelledStore { .. }) && seen.word.undefined != 0;
+        let had_vague_store = earlier.seen.iter().any(is_vague);
+        for (key, seen) in self.seen.iter_mut().filter(|(key, _)| !earlier.seen.contains_key(key)) {
+            let is_incidental = match key.what {
+                // Which of these were undefined cannot be told from their values.
+                What::Somewhere(_) => true,
+                What::UnmodelledStore { .. } => had_vague_store,
+                // A spill may come to lie next to the arguments, and a pass may add operands to a call.
+                What::Argument { .. } | What::Pointee { .. } => true,
+                What::Event { name, nth, .. } => {
+                    earlier.seen.contains_key(&Key { what: What::Event { name, nth, label: Name::default() }, ..*key })
+                }
+                _ => false,
+            };
+            if is_incidental {
+                seen.word.undefined = u64::MAX;
             }
         }
     }

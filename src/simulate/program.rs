@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::setting::{Placed, Setting, addressed_slots};
 use super::sites::Sites;
-use crate::mir::{BlockIdx, Function, InstrIdx, Operand};
+use super::symbols;
+use crate::mir::{BlockIdx, Function, InstrIdx, Operand, Referent};
 use crate::target::meaning::{
     self, Arg, CellIdx, CellKey, Cells, Code, Ending, EventKind, Operation, Phase, RegArg, Signature, Site, Spelled,
     Step, Widening,
@@ -50,6 +51,8 @@ pub struct Program {
     pub exec: Vec<CellIdx>,
     pub stack_pointer: Option<CellIdx>,
     pub has_calls: bool,
+    /// The address of each jump table, with its blocks.
+    pub jump_tables: Vec<(u64, Vec<u32>)>,
     /// The registers of each instruction, by the position of their operands. Empty unless they were asked for.
     pub operands: IndexVec<InstrIdx, Vec<Option<RegArg>>>,
 }
@@ -112,11 +115,19 @@ impl Program {
         Self::build(function, setting, stage, true)
     }
 
+    /// The text of each instruction that computes with floats.
+    pub fn float_code(&self) -> Vec<&str> {
+        let actions = self.blocks.iter().flat_map(|block| &block.actions);
+        let on_floats =
+            actions.filter(|action| action.steps.iter().any(|step| matches!(step.operation, Operation::Float(..))));
+        on_floats.filter_map(|action| Some(self.function.text(action.at?))).collect()
+    }
+
     fn build(function: Arc<Function>, setting: &Setting, stage: StageIdx, keeps_operands: bool) -> Self {
         let mut drafter = Drafter {
             function: &function,
             sites: Sites::new(&function, setting.has_open_banks(stage), setting.kernel.is_some()),
-            code: Code::new(function.target),
+            code: Code::new(function.target, setting.word()),
             drafts: function.block_indices().map(|_| Draft::default()).collect(),
             signatures: FxHashMap::default(),
             widened: Vec::new(),
@@ -128,6 +139,11 @@ impl Program {
         }
         drafter.widen_what_feeds_markers();
         drafter.end_last_block(setting);
+        drafter.end_after_calls_that_never_return();
+        if let (Some(reason), Some(entry)) = (setting.obstacle(stage), drafter.drafts.first_mut()) {
+            drafter.code.stuck(reason);
+            entry.scalar_phis = Action::all_of(None, drafter.code.finish(), false).collect();
+        }
         let operands = if keeps_operands { drafter.operands() } else { IndexVec::new() };
 
         let Drafter { code, drafts, signatures, .. } = drafter;
@@ -139,6 +155,7 @@ impl Program {
         Self {
             stack_pointer: code.cells.keys.position(is_stack_pointer),
             has_calls,
+            jump_tables: jump_tables(&function, setting),
             operands,
             cells: code.cells,
             blocks,
@@ -151,6 +168,12 @@ impl Program {
             function,
         }
     }
+}
+
+fn jump_tables(function: &Function, setting: &Setting) -> Vec<(u64, Vec<u32>)> {
+    let (Some(cpu), tables) = (&setting.cpu, function.body.tables()) else { return Vec::new() };
+    let address = |number| cpu.symbols.address(symbols::name_of(Referent::JumpTable(number), &tables));
+    (0..).zip(&tables.jump_tables).filter_map(|(number, blocks)| Some((address(number)?, blocks.clone()))).collect()
 }
 
 fn live_ins(function: &Function) -> FxHashSet<Reg> {
@@ -173,9 +196,14 @@ impl Draft {
             self.at_end,
             self.terminators,
         ];
-        let next = Some(block + 1).filter(|next| function.block(block).successors.contains(next));
+        let next = next_in_layout(function, block);
         Block { actions: in_order.into_iter().flatten().collect(), on_leaving: self.on_leaving, next }
     }
+}
+
+/// Only an exception leads to a landing pad, and no run throws one.
+fn next_in_layout(function: &Function, block: BlockIdx) -> Option<BlockIdx> {
+    Some(block + 1).filter(|&next| function.block(block).successors.contains(&next) && !function.is_landing_pad(next))
 }
 
 impl Drafter<'_> {
@@ -184,6 +212,9 @@ impl Drafter<'_> {
         let named = self.function.instrs().flat_map(|instr| instr.regs()).filter_map(|reg| reg.physical());
         for part in named.chain(setting.handed_over.iter().flatten().copied()) {
             self.code.physical(part);
+        }
+        if let Some(cpu) = &setting.cpu {
+            self.code.named(cpu.cpu.stack_pointer);
         }
         let Some(wave) = self.function.target.wave else { return Vec::new() };
         self.code.physical(wave.exec_part(wave.mask_units)).cells.to_vec()
@@ -238,7 +269,7 @@ impl Drafter<'_> {
             Op::Unparsed | Op::Phi => self.code.stuck("a line was not understood"),
             _ => match self.sites.site(at, &mut self.code) {
                 Some(site) => return meaning::spell(&site, &mut self.code),
-                None => self.code.stuck("a subregister index is not modelled"),
+                None => self.code.stuck("a subregister index or a register class is not modelled"),
             },
         }
         self.code.finish()
@@ -290,6 +321,19 @@ impl Drafter<'_> {
                     let feeding = action.reads().filter(|&cell| !self.narrow_reads.contains(&(action.at, cell)));
                     self.widened.extend(feeding.map(|cell| (cell, widening)));
                 }
+            }
+        }
+    }
+
+    fn end_after_calls_that_never_return(&mut self) {
+        let function = self.function;
+        for block in function
+            .block_indices()
+            .filter(|&block| function.has_uneven_lanes() && next_in_layout(function, block).is_none())
+        {
+            if function.instrs_of(block).any(|at| function.instr(at).clobbers().is_some()) {
+                self.code.end(Ending::Stop);
+                self.drafts[block].terminators.extend(Action::all_of(None, self.code.finish(), false));
             }
         }
     }

@@ -24,6 +24,8 @@ pub struct Reading {
     pub bits: u8,
     /// The threads that it holds for. A scalar has them all.
     pub threads: u64,
+    /// There are no threads to tell apart.
+    pub is_of_cpu: bool,
 }
 
 impl Sample {

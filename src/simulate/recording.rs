@@ -193,7 +193,11 @@ impl Recording {
         let is_for_all = matches!(self.function().op(self.instr_of(step)), Op::ReadLane | Op::WriteLane);
         let is_scalar = !register.is_vector && pieces.iter().all(|piece| matches!(piece, Value::Same(_)));
         let threads = if is_scalar || is_for_all { ones(self.threads as u8) } else { moment.active };
-        if pieces.is_empty() { None } else { Some(Reading { pieces, bits: bits as u8, threads }) }
+        if pieces.is_empty() { None } else { Some(self.reading(pieces, bits as u8, threads)) }
+    }
+
+    fn reading(&self, pieces: Vec<Value>, bits: u8, threads: u64) -> Reading {
+        Reading { pieces, bits, threads, is_of_cpu: self.threads == 1 }
     }
 
     fn bits_before(&self, register: &RegArg, offset: u32, bits: u8, tick: u32) -> Value {
@@ -236,10 +240,10 @@ impl Recording {
             && low.bits == 32
         {
             let both = low.value.zip(&high.value, |a, b| a.with_field(32, high.bits, b));
-            return Some(Reading { pieces: vec![both], bits: 32 + high.bits, threads: moment.active });
+            return Some(self.reading(vec![both], 32 + high.bits, moment.active));
         }
         let pieces = stores.iter().map(|store| store.value.clone()).collect();
-        Some(Reading { pieces, bits: stores.first()?.bits, threads: moment.active })
+        Some(self.reading(pieces, stores.first()?.bits, moment.active))
     }
 
     /// Where a step loads or stores first.
@@ -247,7 +251,7 @@ impl Recording {
         let moment = self.moment(step);
         let access = moment.accesses.first()?;
         let threads = if moment.active == 0 && access.space == Space::Constant { 1 } else { moment.active };
-        Some((access.space, Reading { pieces: vec![access.address.clone()], bits: access.address_bits, threads }))
+        Some((access.space, self.reading(vec![access.address.clone()], access.address_bits, threads)))
     }
 
     /// Where a thread's value of an operand comes from. For a def, that is what the instruction loads or passes on.

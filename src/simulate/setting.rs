@@ -4,23 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::cpu::{CpuSetting, looks_lowered};
 use super::kernel::Kernel;
+use super::stack::Stack;
 use crate::mir::{FrameObject, Function, Operand, Traits};
 use crate::model::Model;
-use crate::target::{Effects, Op, Reg, RegPart};
+use crate::target::{Effects, Op, Reg, RegPart, VECTOR_SCALE};
 use crate::trace::{StageIdx, Timeline};
 
 /// The pass that gives frame objects their places, and saves what the caller expects back, in either pass manager.
 const FRAME_LOWERING: [&str; 2] = ["prologepilog", "prolog-epilog"];
-/// Where a function that is called finds its frame. It is aligned for any object.
+/// Where a GPU's function that is called finds its frame. It is aligned for any object.
 const CALLEE_FRAME: u64 = 1 << 20;
-/// These count from the start of the frame. Objects that get no place from llc have one here,
-const UNPLACED_OBJECTS: u64 = 1 << 23;
-/// and the stack pointer stands here until the frame is lowered.
-const BEYOND_OBJECTS: u64 = 3 << 23;
-pub const STACK_BYTES: u64 = 1 << 25;
 /// Keeps an access that strays from one unplaced object out of the next.
-const GAP: u64 = 256;
+const GAP: u64 = 4096;
 const MOST_CONSTANTS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
@@ -31,12 +28,17 @@ pub struct Placed {
     pub is_final: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Setting {
-    /// The address of the frame in each thread's own memory.
-    pub frame: u64,
+    pub stack: Stack,
+    /// `None` on a GPU.
+    pub cpu: Option<CpuSetting>,
     stack_pointer_scale: u64,
     objects: FxHashMap<Reg, Placed>,
+    /// The same, each far from the others.
+    pub spread_objects: FxHashMap<Reg, Placed>,
+    /// The objects that the first stage has, and that are therefore no spill slots.
+    pub variables: Vec<Reg>,
     lowered_from: Option<StageIdx>,
     /// The stages before this one have their banks open.
     banks_settled_from: StageIdx,
@@ -58,7 +60,7 @@ impl Setting {
         let mut scale = None;
         let mut sizes = BTreeMap::new();
         let mut lowered_frame = Vec::new();
-        let mut is_first = true;
+        let mut functions = Vec::new();
         for (at, stage) in timeline.stages.iter_enumerated() {
             if FRAME_LOWERING.contains(&stage.pass.name.as_str()) && setting.lowered_from.is_none() {
                 setting.lowered_from = Some(timeline.last_change(at));
@@ -74,22 +76,37 @@ impl Setting {
             if !stage.changed {
                 continue;
             }
-            if std::mem::take(&mut is_first) {
+            if functions.is_empty() {
                 setting.constants = constants(&function);
+                setting.variables = stage.body.tables().frame.iter().map(|object| object.slot).collect();
+                if looks_lowered(&function) {
+                    (setting.lowered_from, lowered_frame) = (Some(at), stage.body.tables().frame);
+                }
             }
             is_called |= function.instr_indices().any(|at| function.op(at) == Op::Return);
             scale = scale.or_else(|| stack_pointer_scale(&function));
             setting.learn_from_code(&function);
             for object in stage.body.tables().frame {
                 let (size, alignment) = sizes.entry(object.slot).or_insert((0, 1));
-                (*size, *alignment) = (object.size.unwrap_or(0).max(*size), object.alignment.max(*alignment));
+                let scale = if object.has_own_stack && function.has_uneven_lanes() { VECTOR_SCALE } else { 1 };
+                *size = object.size.unwrap_or(0).saturating_mul(scale).max(*size);
+                *alignment = object.alignment.max(*alignment);
             }
+            functions.push((at, function));
         }
+        let lowered = functions.iter().position(|&(at, _)| setting.is_lowered(at));
+        setting.cpu = CpuSetting::new(timeline, &functions, lowered);
         // With the frame at 0, it does not matter what the stack pointer counts.
-        if let (true, Some(scale)) = (is_called, scale) {
-            (setting.frame, setting.stack_pointer_scale) = (CALLEE_FRAME, scale);
-        } else if let Some(scale) = scale {
-            setting.stack_pointer_scale = scale;
+        setting.stack_pointer_scale = scale.unwrap_or(1);
+        setting.stack = match &setting.cpu {
+            Some(cpu) => Stack::of_cpu(cpu.word, cpu.cpu.pushes_return_address),
+            None => Stack::of_gpu(if is_called && scale.is_some() { CALLEE_FRAME } else { 0 }),
+        };
+        let room = setting.stack.unplaced.end - setting.stack.unplaced.start;
+        if let Some(cpu) = &mut setting.cpu
+            && sizes.values().fold(0, |sum: u64, &(size, _)| sum.saturating_add(size)) > room / 2
+        {
+            cpu.obstacle = Some("the frame is larger than the simulator's stack");
         }
         setting.place_objects(&sizes, &lowered_frame);
         setting
@@ -113,17 +130,19 @@ impl Setting {
     }
 
     fn place_objects(&mut self, sizes: &BTreeMap<Reg, (u64, u64)>, lowered_frame: &[FrameObject]) {
-        let mut next = self.frame + UNPLACED_OBJECTS;
+        let (mut next, room) = (self.stack.unplaced.start, self.stack.unplaced.end - self.stack.unplaced.start);
         for (&slot, &(size, alignment)) in sizes {
-            let size = size.min(UNPLACED_OBJECTS);
-            let address = next.next_multiple_of(alignment.min(UNPLACED_OBJECTS));
+            let size = size.min(room);
+            let address = next.next_multiple_of(alignment.clamp(1, room));
             self.objects.insert(slot, Placed { address, size, is_final: false });
             next = address + size + GAP;
         }
+        self.spread_objects = self.objects.clone();
+        let is_final = self.cpu.as_ref().is_none_or(|cpu| !cpu.has_shifted_frame);
         for object in lowered_frame.iter().filter(|object| !object.has_own_stack) {
             if let (Some(size), Some(offset)) = (object.size, object.offset) {
-                let address = self.frame.wrapping_add_signed(offset);
-                self.objects.insert(object.slot, Placed { address, size, is_final: true });
+                let address = self.stack.frame.wrapping_add_signed(offset);
+                self.objects.insert(object.slot, Placed { address, size, is_final });
             }
         }
     }
@@ -134,8 +153,12 @@ impl Setting {
         for object in function.body.tables().frame {
             let placed = match object.offset {
                 Some(offset) if object.slot.is_fixed_slot() => {
-                    let address = self.frame.wrapping_add_signed(offset);
+                    let address = self.stack.frame.wrapping_add_signed(offset);
                     Some(Placed { address, size: object.size.unwrap_or(0), is_final: true })
+                }
+                // Colouring gives a spill slot's number to one of another size.
+                _ if self.cpu.is_some() && !self.variables.contains(&object.slot) => {
+                    self.spread_objects.get(&object.slot).copied()
                 }
                 _ => self.objects.get(&object.slot).copied(),
             };
@@ -152,9 +175,16 @@ impl Setting {
         stage < self.banks_settled_from
     }
 
-    /// The first address above the objects of a frame that is not lowered.
-    pub fn beyond_objects(&self) -> u64 {
-        self.frame + BEYOND_OBJECTS
+    /// The width of a CPU's addresses.
+    pub fn word(&self) -> u8 {
+        self.cpu.as_ref().map_or(64, |cpu| cpu.word)
+    }
+
+    /// Why a stage cannot be run.
+    pub fn obstacle(&self, stage: StageIdx) -> Option<&'static str> {
+        let cpu = self.cpu.as_ref()?;
+        let pops = "a callee moves the stack pointer, and this stage does not say how far";
+        cpu.obstacle.or((cpu.callees_pop && self.is_lowered(stage)).then_some(pops))
     }
 
     /// The address in a thread's own memory that a value of the stack pointer stands for.
@@ -163,7 +193,7 @@ impl Setting {
     }
 
     pub fn stack_pointer(&self, is_lowered: bool) -> u64 {
-        self.stack_pointer_scale * if is_lowered { self.frame } else { self.beyond_objects() }
+        self.stack_pointer_scale * if is_lowered { self.stack.frame } else { self.stack.early_pointer }
     }
 }
 

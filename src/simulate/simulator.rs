@@ -15,10 +15,16 @@ use crate::model::{Memo, Model};
 use crate::text::Fingerprint;
 use crate::trace::{Form, StageIdx, Timeline};
 
-/// One of each style. More are taken only where they reach a new block.
-const WANTED_INPUTS: usize = 6;
-const MOST_INPUTS: usize = 10;
-const MOST_CANDIDATES: u64 = 30;
+/// How many inputs to take, how many at most where they reach new blocks, and how many to try.
+struct Counts {
+    wanted: usize,
+    most: usize,
+    candidates: u64,
+}
+
+/// One of each style, each with a value for many threads.
+const FOR_A_WAVE: Counts = Counts { wanted: 6, most: 10, candidates: 30 };
+const FOR_ONE_THREAD: Counts = Counts { wanted: 60, most: 80, candidates: 120 };
 /// The actions that a seeded input may take in the first stage, beyond a few for each instruction.
 const BUDGET: u32 = 3_000;
 /// The same for the input that the user set.
@@ -148,7 +154,7 @@ impl<'a> Task<'a> {
             let program = Program::new(function, &setting, stage);
             let (verdict, summary) = match &previous {
                 None => {
-                    trials = self.choose_inputs(&program, &setting, summarises);
+                    trials = self.choose_inputs(&program, stage, &setting, summarises);
                     verdicts.fit_seed = trials[0].input.seed;
                     (None, if summarises { Some(trials[0].outcome.summary()) } else { None })
                 }
@@ -165,21 +171,37 @@ impl<'a> Task<'a> {
     }
 
     /// Prefers inputs on which the first stage ends, and for which it promises something. The given input comes first.
-    fn choose_inputs(self, program: &Program, setting: &'a Setting, keeps_first: bool) -> Vec<Trial<'a>> {
+    fn choose_inputs(
+        self,
+        program: &Program,
+        stage: StageIdx,
+        setting: &'a Setting,
+        keeps_first: bool,
+    ) -> Vec<Trial<'a>> {
         let first_input = Input::new(self.given, self.timeline, program.function.target.architecture, setting);
         let mut trials: Vec<Trial> = Vec::new();
         let mut unfit = Vec::new();
+        // Where llc packs the objects, an access that strays from one lands in another.
+        let mut spread = None;
+        if setting.cpu.is_some() && program.addressed_slots.len() > 1 {
+            let objects = &mut spread.insert(Program::new(program.function.clone(), setting, stage)).objects;
+            objects.extend(setting.spread_objects.iter().filter(|(slot, _)| !slot.is_fixed_slot()));
+        }
         let mut reached = vec![false; program.blocks.len()];
         let (mut fit_count, mut actions) = (0, 0);
-        for offset in 0..MOST_CANDIDATES {
+        let counts = if setting.cpu.is_some() { FOR_ONE_THREAD } else { FOR_A_WAVE };
+        for offset in 0..counts.candidates {
             let mut input = first_input.clone();
             input.seed = self.given.seed.wrapping_add(offset);
             let is_users = self.given.has_settings() && offset == 0;
             let budget = 4 * program.function.instr_count() as u32 + if is_users { GIVEN_BUDGET } else { BUDGET };
-            let outcome = Machine::new(program, setting, &input).run(budget);
+            let mut outcome = Machine::new(program, setting, &input).run(budget);
+            if let Some(spread) = &spread {
+                outcome.grounds |= Machine::new(spread, setting, &input).run(budget).grounds & Grounds::OUTSIDE_OBJECT;
+            }
             let is_fit = outcome.end == End::Returned && !outcome.grounds.any_of(Grounds::UNFIT_INPUT);
             let reaches_more = outcome.reached_blocks.iter().zip(&reached).any(|(&now, &before)| now && !before);
-            if is_fit && (fit_count < WANTED_INPUTS || reaches_more) {
+            if is_fit && (fit_count < counts.wanted || reaches_more) {
                 for (before, now) in reached.iter_mut().zip(&outcome.reached_blocks) {
                     *before |= now;
                 }
@@ -190,8 +212,9 @@ impl<'a> Task<'a> {
             } else if !is_fit {
                 unfit.push(Trial { input, outcome, budget });
             }
-            let is_covered = fit_count >= WANTED_INPUTS && !reached.contains(&false);
-            if is_covered || fit_count >= MOST_INPUTS || actions > ACTIONS_FOR_A_STAGE {
+            let is_hopeless = unfit.len() as u64 >= FOR_A_WAVE.candidates;
+            let is_covered = fit_count >= counts.wanted && !reached.contains(&false);
+            if is_covered || fit_count >= counts.most || actions > ACTIONS_FOR_A_STAGE || is_hopeless {
                 break;
             }
         }
@@ -211,7 +234,7 @@ fn step(
     pass: &str,
     summarises: bool,
 ) -> (Verdict, Option<Summary>) {
-    let changes = Changes::between(programs[0], programs[1]);
+    let changes = Changes::between(programs[0], programs[1], pass);
     let mut summary = None;
     let (mut witness, mut excused, mut unfit, mut is_same, mut is_vacuous) = (None, None, None, false, false);
     for trial in trials {

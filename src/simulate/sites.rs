@@ -2,12 +2,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::symbols;
 use crate::mir::{
     Extent, Function, Instr, InstrFlags, InstrIdx, Literal, MemoryFlags, Operand, OperandKind, Pointer, Referent,
-    RegFlags, RegOperand,
+    RegFlags, RegOperand, Tables,
 };
-use crate::target::meaning::{Access, Arg, Code, Form, Promises, RegArg, Semantics, Site, extent, stable_hash};
-use crate::target::{Bank, Effects, GenericType, Name, Op, Reg};
+use crate::target::meaning::{Access, Arg, Code, Form, Promises, RegArg, Site, extent, stable_hash};
+use crate::target::{Bank, Effects, GenericType, Name, Op, Reg, RegPart, SubregIndex};
 
 /// Nothing says how wide a physical register is that its target does not model.
 const UNMODELLED_BITS: u32 = 128;
@@ -24,12 +25,17 @@ pub struct Sites<'a> {
     unmerged: FxHashSet<Reg>,
     /// The registers without a bank that hold one value for the wave, since they steer control flow.
     saved_masks: FxHashSet<Reg>,
+    tables: Tables,
+    /// On a CPU, the virtual registers that only ever get an `IMPLICIT_DEF`.
+    blanks: FxHashSet<Reg>,
 }
 
 impl<'a> Sites<'a> {
     pub fn new(function: &'a Function, banks_are_open: bool, is_in_kernel: bool) -> Self {
-        let (types, classed, unmerged, saved_masks) = Default::default();
-        let mut sites = Self { function, banks_are_open, is_in_kernel, types, classed, unmerged, saved_masks };
+        let (types, classed, unmerged, saved_masks, blanks) = Default::default();
+        let tables = function.body.tables();
+        let mut sites =
+            Self { function, banks_are_open, is_in_kernel, types, classed, unmerged, saved_masks, tables, blanks };
         for at in function.instr_indices() {
             for operand in function.instr(at).regs() {
                 let Some(generic_type) = operand.generic_type else { continue };
@@ -41,7 +47,9 @@ impl<'a> Sites<'a> {
                 }
             }
         }
-        if !sites.types.is_empty() {
+        if function.has_uneven_lanes() {
+            sites.blanks = blanks_of(function);
+        } else if !sites.types.is_empty() {
             // Until a pass makes it merge masks, a generic PHI picks a truth value for each thread.
             let phis = function.instrs().filter(|instr| instr.op == Op::Phi && instr.opcode.is_generic());
             for result in phis.filter_map(Instr::result) {
@@ -54,9 +62,10 @@ impl<'a> Sites<'a> {
         sites
     }
 
-    /// `None` for a subregister that is not modelled.
+    /// `None` for a subregister or a class that is not modelled.
     pub fn register(&self, operand: &RegOperand, code: &mut Code) -> Option<RegArg> {
         let mut arg = match operand.extent {
+            _ if self.function.has_uneven_lanes() => self.cpu_register(operand, code)?,
             Extent::Physical(part) => code.physical(*part),
             Extent::UnknownIndex => return None,
             Extent::Whole if !operand.reg.is_virtual() => code.stretch(operand.reg, 0, UNMODELLED_BITS, false),
@@ -66,14 +75,59 @@ impl<'a> Sites<'a> {
                 code.stretch(operand.reg, offset, bits, self.is_vector(operand.reg))
             }
         };
-        arg.is_undefined = operand.has(RegFlags::UNDEF) && !operand.is_def();
+        arg.is_undefined = (operand.has(RegFlags::UNDEF) || self.blanks.contains(&operand.reg)) && !operand.is_def();
         Some(arg)
+    }
+
+    fn cpu_register(&self, operand: &RegOperand, code: &mut Code) -> Option<RegArg> {
+        let reg = operand.reg;
+        if let Some(part) = operand.physical() {
+            let (name, is_reserved) = (Name::new(&part.short_name()), self.function.is_reserved(reg));
+            return Some(RegArg { name, is_reserved, ..code.physical(part) });
+        }
+        if !reg.is_virtual() {
+            return Some(code.stretch(reg, 0, UNMODELLED_BITS, false));
+        }
+        if self.types.contains_key(&reg) && !operand.has_index() {
+            return self.typed(reg, code);
+        }
+        let lanes = self.function.part(operand).filter(|_| !self.function.has_unknown_index(operand))?.lanes();
+        code.virtual_register(reg, self.function.class(reg), lanes)
+    }
+
+    fn typed(&self, reg: Reg, code: &mut Code) -> Option<RegArg> {
+        let &GenericType { elements, number, is_pointer } = self.types.get(&reg)?;
+        let element_bits = if is_pointer { self.pointer_bits(number, code) } else { number.into() };
+        let elements = u32::from(elements).max(1);
+        let bits = (elements * element_bits).clamp(1, MOST_BITS);
+        let register = code.stretch(reg, 0, bits, self.is_vector(reg));
+        Some(RegArg { elements, address_space: is_pointer.then_some(number), ..register })
+    }
+
+    fn pointer_bits(&self, address_space: u16, code: &Code) -> u32 {
+        self.function.target.architecture.semantics.pointer_bits(address_space).min(code.word.into())
+    }
+
+    /// What an index selects in the register that an instruction builds, or takes a part of.
+    fn subregister(&self, instr: &Instr, index: SubregIndex, code: &mut Code) -> Option<Arg> {
+        if !self.function.has_uneven_lanes() {
+            return extent(index.lanes).map(|(offset, bits)| Arg::Subreg { offset, bits });
+        }
+        let operand = if instr.op == Op::ExtractSubreg { instr.source_regs().next()? } else { instr.result()? };
+        let (whole, part) = (self.function.part(operand)?, self.function.select(self.function.part(operand)?, index)?);
+        let mut register = |part: RegPart| match part.reg.is_virtual() {
+            true => code.virtual_register(part.reg, self.function.class(part.reg), part.lanes()),
+            false => Some(code.physical(part)),
+        };
+        let (whole, part) = (register(whole)?, register(part)?);
+        let first = whole.cells.windows(part.cells.len().max(1)).position(|cells| *cells == part.cells[..])?;
+        Some(Arg::Subreg { offset: 32 * first as u32 + u32::from(part.shift), bits: part.bits })
     }
 
     fn is_vector(&self, reg: Reg) -> bool {
         match self.function.bank(reg) {
             Some(bank) => !bank.is_scalar() || self.unmerged.contains(&reg),
-            None => !self.saved_masks.contains(&reg),
+            None => !self.saved_masks.contains(&reg) && !self.function.has_uneven_lanes(),
         }
     }
 
@@ -83,7 +137,6 @@ impl<'a> Sites<'a> {
 
     fn whole(&self, reg: Reg, code: &mut Code) -> RegArg {
         let (bank, is_vector) = (self.function.bank(reg), self.is_vector(reg));
-        let generic_type = self.types.get(&reg);
         let is_one_bit = self.is_one_bit(reg);
         if bank == Some(Bank::ThreadMask) || is_one_bit && bank.is_none() || self.unmerged.contains(&reg) {
             return RegArg { form: Form::Truth, ..code.stretch(reg, 0, 1, is_vector) };
@@ -92,14 +145,7 @@ impl<'a> Sites<'a> {
         if is_one_bit && !is_vector && self.classed.contains(&reg) && class_bits == u32::from(code.threads()) {
             return RegArg { form: Form::Mask, bits: 1, ..code.stretch(reg, 0, class_bits, false) };
         }
-        let Some(&GenericType { elements, number, is_pointer }) = generic_type else {
-            return code.stretch(reg, 0, class_bits, is_vector);
-        };
-        let semantics = self.function.target.architecture.semantics;
-        let element_bits = if is_pointer { semantics.pointer_bits(number) } else { number.into() };
-        let elements = u32::from(elements).max(1);
-        let bits = (elements * element_bits).clamp(1, MOST_BITS);
-        RegArg { elements, address_space: is_pointer.then_some(number), ..code.stretch(reg, 0, bits, is_vector) }
+        self.typed(reg, code).unwrap_or_else(|| code.stretch(reg, 0, class_bits, is_vector))
     }
 
     fn argument(&self, at: InstrIdx, operand: &Operand, code: &mut Code) -> Option<Arg> {
@@ -107,24 +153,43 @@ impl<'a> Sites<'a> {
         Some(match &operand.kind {
             OperandKind::Reg(reg) => match self.fixed_value(at, reg) {
                 Some(value) => Arg::Imm(value as i64),
-                None => Arg::Reg(self.register(reg, code)?),
+                None => {
+                    let mut register = self.register(reg, code)?;
+                    register.is_undefined &= !self.is_partly_read(at, reg);
+                    Arg::Reg(register)
+                }
             },
             OperandKind::Imm(value) | OperandKind::Literal(Literal::Integer { value, .. }) => Arg::Imm(*value),
             OperandKind::Literal(Literal::Float { encoding, .. }) => Arg::Imm(*encoding as i64),
             OperandKind::Block(number) => Arg::Block(*number),
             OperandKind::Slot(slot) => Arg::Slot(*slot),
-            OperandKind::SubregIndex(index) => Arg::Subreg(index.lanes),
+            OperandKind::SubregIndex(index) => {
+                self.subregister(self.function.instr(at), *index, code).unwrap_or(Arg::Text(Name::new(text)))
+            }
             OperandKind::Literal(Literal::Predicate { name, .. }) => Arg::Predicate(*name),
             OperandKind::Literal(Literal::Symbol(symbol)) => match symbol.referent {
-                Referent::Global(name) => Arg::Symbol { name, offset: symbol.offset, flags: symbol.target_flags },
-                _ => Arg::Text(Name::new(text)),
+                Referent::Constant(_) | Referent::JumpTable(_) if !self.function.has_uneven_lanes() => {
+                    Arg::Text(Name::new(text))
+                }
+                referent => Arg::Symbol {
+                    name: symbols::name_of(referent, &self.tables),
+                    offset: symbol.offset,
+                    flags: symbol.target_flags,
+                    is_external: !text.contains(['@', '%']),
+                },
             },
             _ => Arg::Text(Name::new(text)),
         })
     }
 
+    /// `$x0 = ORRXrr $xzr, undef $x1, implicit $w1` moves all of a register for the sake of a part.
+    fn is_partly_read(&self, at: InstrIdx, operand: &RegOperand) -> bool {
+        let Some(part) = operand.physical().filter(|part| part.has_uneven_lanes()) else { return false };
+        self.function.instr(at).reads().filter_map(RegOperand::physical).any(|read| read.overlaps(part))
+    }
+
     fn fixed_value(&self, at: InstrIdx, reg: &RegOperand) -> Option<u64> {
-        if reg.reg.is_virtual() || reg.reg.is_unit() {
+        if reg.reg.is_virtual() || reg.reg.is_unit() && !self.function.is_constant(reg.reg) {
             return None;
         }
         let name = reg.name.of(self.function.text(at)).trim_start_matches('$');
@@ -142,7 +207,7 @@ impl<'a> Sites<'a> {
             sources: Vec::new(),
             implicit_reads: Vec::new(),
             implicit_writes: Vec::new(),
-            access: access(instr, self.function.text(at), self.function.target.architecture.semantics),
+            access: access(instr, self.function.text(at), &|space| self.pointer_bits(space, code)),
             promises: promises(instr.flags),
             clobbers: instr.clobbers(),
             banks_are_open: self.banks_are_open,
@@ -152,7 +217,7 @@ impl<'a> Sites<'a> {
             match &operand.kind {
                 OperandKind::Reg(reg) if reg.is_implicit() => {
                     // `$mode` and its like, which the target does not model, play no part.
-                    if reg.reg.is_virtual() || reg.reg.is_unit() {
+                    if reg.reg.is_virtual() || reg.reg.is_unit() && !self.function.is_constant(reg.reg) {
                         let list = if reg.is_def() { &mut site.implicit_writes } else { &mut site.implicit_reads };
                         list.push(self.register(reg, code)?);
                     }
@@ -169,7 +234,21 @@ impl<'a> Sites<'a> {
     }
 }
 
-fn access(instr: &Instr, line: &str, semantics: &dyn Semantics) -> Option<Access> {
+fn blanks_of(function: &Function) -> FxHashSet<Reg> {
+    let defined_by = |is_blank: bool| {
+        let instrs = function.instrs().filter(move |instr| (instr.op == Op::ImplicitDef) == is_blank);
+        instrs.flat_map(Instr::defs).map(|def| def.reg).filter(|reg| reg.is_virtual())
+    };
+    let mut blanks: FxHashSet<Reg> = defined_by(true).collect();
+    if !blanks.is_empty() {
+        for reg in defined_by(false) {
+            blanks.remove(&reg);
+        }
+    }
+    blanks
+}
+
+fn access(instr: &Instr, line: &str, pointer_bits: &dyn Fn(u16) -> u32) -> Option<Access> {
     let (first, all) = (instr.memory_operands.first()?, &instr.memory_operands);
     let any_has = |flags: MemoryFlags| all.iter().any(|memory| memory.flags.intersects(flags));
     let text = instr.memory_span.of(line);
@@ -177,9 +256,10 @@ fn access(instr: &Instr, line: &str, semantics: &dyn Semantics) -> Option<Access
     Some(Access {
         address_space: first.address_space,
         bits: first.value_type.map(|own| {
-            let element = if own.is_pointer { semantics.pointer_bits(own.number) } else { u32::from(own.number) };
+            let element = if own.is_pointer { pointer_bits(own.number) } else { u32::from(own.number) };
             (u32::from(own.elements) * element).min(MOST_BITS)
         }),
+        loads: any_has(MemoryFlags::LOAD),
         stores: any_has(MemoryFlags::STORE),
         is_volatile: any_has(MemoryFlags::VOLATILE),
         is_invariant: any_has(MemoryFlags::INVARIANT) || text.contains("-noclobber\""),

@@ -5,13 +5,14 @@ use super::compare::{Changes, Comparison, Difference, compare};
 use super::given::{Given, RegisterSetting};
 use super::inputs::Input;
 use super::machine::Machine;
-use super::outcome::{Seen, What};
+use super::outcome::Seen;
 use super::program::Program;
+use super::sentence::describe;
 use super::setting::Setting;
-use super::word::{Grounds, hex, mix};
+use super::word::{hex, mix, ones, sign_extended};
 use crate::mir::InstrIdx;
-use crate::target::meaning::{CellKey, Site, Space, stable_hash};
-use crate::target::{Name, Reg, RegPart};
+use crate::target::meaning::{CellKey, stable_hash};
+use crate::target::{Reg, RegPart};
 
 /// Shrinking stops after this many actions.
 const SHRINKING_BUDGET: u64 = 400_000;
@@ -68,14 +69,18 @@ impl Difference {
     }
 }
 
-impl Shrinker<'_> {
+impl<'a> Shrinker<'a> {
     /// Keeps these values if the difference still shows with them.
     fn attempt(&mut self, values: impl IntoIterator<Item = (Reg, Vec<u32>)>) -> bool {
+        let mut input = self.input.clone();
+        input.units.extend(values);
+        self.attempt_input(input)
+    }
+
+    fn attempt_input(&mut self, input: Input<'a>) -> bool {
         if self.spent > SHRINKING_BUDGET {
             return false;
         }
-        let mut input = self.input.clone();
-        input.units.extend(values);
         let Pair { programs, setting, changes, budget } = *self.pair;
         let [before, after] = programs.map(|program| Machine::new(program, setting, &input).run(budget));
         self.spent += u64::from(before.last.tick + after.last.tick) + 200;
@@ -121,6 +126,41 @@ impl Shrinker<'_> {
         }
     }
 
+    /// A register that the user set stays as it is.
+    fn shrink_cpu_register(&mut self, part: RegPart) {
+        let (function, setting) = (&*self.pair.programs[0].function, self.pair.setting);
+        let registers = function.target.registers();
+        if self.input.registers.iter().any(|(set, _)| registers.register_of(set.reg) == registers.register_of(part.reg))
+        {
+            return;
+        }
+        let width: u32 = part.pieces().map(|(unit, _)| registers.bits_of_unit(unit).len() as u32).sum();
+        let width = width.min(if function.file_of(part.reg).is_some_and(|file| file.is_rare) {
+            64
+        } else {
+            setting.word().into()
+        });
+        let extends = setting.cpu.as_ref().is_some_and(|cpu| cpu.extends_arguments);
+        let mut value = self.input.wide(mix(stable_hash(&part.reg.to_string()), 0));
+        let mut attempt = |value: u64| {
+            let value = if extends { sign_extended(value, 32) as u64 } else { value };
+            let mut input = self.input.clone();
+            input.registers.retain(|&(set, _)| set != part);
+            input.registers.push((part, value & ones(width as u8)));
+            self.attempt_input(input)
+        };
+        if attempt(0) || attempt(1) || !attempt(value) {
+            return;
+        }
+        for cleared in
+            [!ones(8), !ones(16), !ones(32), ones(32), ones(16), 0xF0F0_F0F0_F0F0_F0F0, 0x0F0F_0F0F_0F0F_0F0F]
+        {
+            if value & cleared != 0 && attempt(value & !cleared) {
+                value &= !cleared;
+            }
+        }
+    }
+
     fn shrink_register(&mut self, unit: Reg) {
         let mut value = self.value_of(unit, self.difference.thread().unwrap_or(0));
         let mut attempt = |value: u32| self.attempt([(unit, vec![value; 64])]);
@@ -148,16 +188,24 @@ impl Witness {
         let exec = before.function.target.wave.map_or(&[][..], |wave| &wave.exec[..wave.mask_units.into()]);
 
         let mut shrinker = Shrinker { pair, input: input.clone(), difference, spent: 0 };
-        shrinker.shrink_exec(exec, &inputs);
-        if exec.iter().all(|unit| shrinker.input.units.contains_key(unit)) {
-            for &unit in &inputs {
-                shrinker.shrink_register(unit);
+        let mut parts: Vec<RegPart> = inputs.iter().map(|&unit| RegPart::unit(unit)).collect();
+        if pair.setting.cpu.is_some() {
+            parts = cpu_arguments(pair);
+            for &part in &parts {
+                shrinker.shrink_cpu_register(part);
+            }
+        } else {
+            shrinker.shrink_exec(exec, &inputs);
+            if exec.iter().all(|unit| shrinker.input.units.contains_key(unit)) {
+                for &unit in &inputs {
+                    shrinker.shrink_register(unit);
+                }
             }
         }
         let Shrinker { input, difference, .. } = shrinker;
         let (at, observed_at) = blame(pair, &input, difference);
         Self {
-            sentence: format!("{}, {}.", condition(&input, &inputs), describe(difference, pass)),
+            sentence: format!("{}, {}.", condition(&input, &parts), describe(difference, pass, &before.function)),
             input: as_given(&input, exec),
             thread: difference.thread(),
             at,
@@ -167,8 +215,21 @@ impl Witness {
     }
 }
 
+/// The single registers that hold an argument.
+fn cpu_arguments(pair: &Pair) -> Vec<RegPart> {
+    let program = pair.programs[0];
+    let is_argument = |unit: &Reg| {
+        let is_saved = pair.setting.cpu.as_ref().is_some_and(|cpu| cpu.expected_back.contains(unit));
+        !is_saved && program.function.file_of(*unit).is_some()
+    };
+    let mut units: Vec<Reg> = program.live_ins.iter().copied().filter(is_argument).collect();
+    units.sort();
+    RegPart::covering(&units)
+}
+
 fn as_given(input: &Input, exec: &'static [Reg]) -> Given {
-    let mut registers = Vec::new();
+    let mut registers: Vec<_> =
+        input.registers.iter().map(|&(part, value)| RegisterSetting::of(part, &[value])).collect();
     if exec.iter().any(|unit| input.units.contains_key(unit)) {
         registers.push(RegisterSetting::of(RegPart::physical(exec), &[input.exec(exec, false)]));
     }
@@ -183,15 +244,14 @@ fn as_given(input: &Input, exec: &'static [Reg]) -> Given {
 }
 
 /// "With v2 = 0x11220000". It names the registers that could not be made 0.
-fn condition(input: &Input, inputs: &[Reg]) -> String {
+fn condition(input: &Input, inputs: &[RegPart]) -> String {
     let mut named = Vec::new();
-    for unit in inputs {
-        match input.units.get(unit) {
-            Some(values) if values.iter().any(|&value| value != values[0]) => {
-                return format!("With seed {}", input.seed);
-            }
-            Some(values) if values[0] == 0 => {}
-            Some(values) => named.push(format!("{} = {}", RegPart::unit(*unit).short_name(), hex(values[0].into()))),
+    for part in inputs {
+        let of_unit = input.units.get(&part.reg).filter(|values| values.iter().all(|&value| value == values[0]));
+        let of_register = input.registers.iter().rfind(|(set, _)| set.overlaps(*part)).map(|&(_, value)| value);
+        match of_unit.map(|values| values[0].into()).or(of_register) {
+            Some(0) => {}
+            Some(value) => named.push(format!("{} = {}", part.short_name(), hex(value))),
             None => return format!("With seed {}", input.seed),
         }
     }
@@ -200,70 +260,5 @@ fn condition(input: &Input, inputs: &[Reg]) -> String {
         [only] => format!("With {only}"),
         [others @ .., last] if named.len() <= MOST_NAMED_REGISTERS => format!("With {} and {last}", others.join(", ")),
         _ => format!("With seed {}", input.seed),
-    }
-}
-
-fn describe(difference: Difference, pass: &str) -> String {
-    let (key, before, after) = match difference {
-        Difference::NeverEnds { is_proved: true } => {
-            return format!("the function ends before {pass} and never ends after it");
-        }
-        Difference::NeverEnds { is_proved: false } => {
-            return format!("the function ends before {pass}, and after it still runs many times as long");
-        }
-        Difference::Order { key, before, after } => {
-            let deed = match key.what {
-                What::Event { name, .. } => format!("reaches {}", name.text()),
-                _ => format!("stores {}", hex(after.word.bits)),
-            };
-            let way = if after.barriers < before.barriers { "earlier" } else { "later" };
-            return format!(
-                "thread {} {deed} on the other side of a call or inline assembly, {way} than before {pass}",
-                key.thread
-            );
-        }
-        Difference::Seen { key, before, after } => (key, before, after),
-    };
-    let thread = key.thread;
-    let value = |seen: Option<Seen>| match seen {
-        None => "nothing".into(),
-        Some(Seen { word, .. }) if word.undefined != 0 && word.bits & !word.undefined == 0 => {
-            "an undefined value".into()
-        }
-        Some(Seen { word, .. }) if word.grounds.any_of(Grounds::OPAQUE) => "a value that is not modelled".into(),
-        Some(Seen { word, .. }) => hex(word.bits),
-    };
-    let (old, new) = (value(before), value(after));
-    let new = if new == old { "another".into() } else { new };
-    let values = format!("{old} before {pass} and {new} after it");
-    match key.what {
-        What::Memory { space, address } | What::Overwritten { space, address, .. }
-            if before.is_none() || after.is_none() =>
-        {
-            let memory = if space == Space::Global { String::new() } else { format!(" of {} memory", space.name()) };
-            format!("at address {}{memory}, thread {thread} stores {values}", hex(address))
-        }
-        What::Memory { .. } | What::Overwritten { .. } => format!("thread {thread} stores {values}"),
-        What::Somewhere(_) | What::StoresAnywhere => {
-            format!("thread {thread} stores the byte {old} before {pass}, and not after it")
-        }
-        What::Argument { offset, .. } => {
-            format!("thread {thread}'s argument to a call at offset {offset} on the stack is {values}")
-        }
-        What::Lost(reg) => format!("thread {thread} no longer gets {reg} back as it was after {pass}"),
-        What::Event { name, label, .. } if label == Name::default() => {
-            let order = if before.is_some() {
-                format!("before {pass}, and not after it")
-            } else {
-                format!("after {pass}, and not before it")
-            };
-            format!("thread {thread} reaches {} {order}", name.text())
-        }
-        What::Event { name, label, .. } if name.text() == Site::RETURN => {
-            format!("thread {thread}'s result in {} is {values}", label.text())
-        }
-        What::Event { name, label, .. } => {
-            format!("thread {thread} reaches {} with {} as {values}", name.text(), label.text())
-        }
     }
 }

@@ -11,11 +11,15 @@ use crate::target::meaning::Doubt;
 pub struct Grounds(u64);
 
 const OPAQUE_BITS: u64 = 34;
-const INEXACT_BITS: u64 = 24;
+const INEXACT_BITS: u64 = 22;
 
 impl Grounds {
     pub const NONE: Self = Self(0);
     pub const OPAQUE: Self = Self((1 << OPAQUE_BITS) - 1);
+    /// What a variable holds before the function writes it, which changes when variables come to share a slot.
+    pub const SHARED_SLOT: Self = Self(1 << 56);
+    /// A float that was rounded, or is a zero. It may change where operations are regrouped or fused.
+    pub const ROUNDED: Self = Self(1 << 57);
     /// An address in a frame whose layout is not settled.
     pub const FRAME: Self = Self(1 << 58);
     pub const BROKEN_PROMISE: Self = Self(1 << 59);

@@ -33,6 +33,8 @@ pub(super) fn effects(name: &str) -> Effects {
         | "G_INTRINSIC_W_SIDE_EFFECTS"
         | "G_INTRINSIC_CONVERGENT"
         | "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" => Effects::GENERIC | Effects::CALLS_INTRINSIC,
+        _ if name.starts_with("ADJCALLSTACKDOWN") => Effects::OPENS_CALL_FRAME,
+        _ if name.starts_with("ADJCALLSTACKUP") => Effects::CLOSES_CALL_FRAME,
         _ if name.starts_with("G_") => Effects::GENERIC,
         _ => Effects::empty(),
     }

@@ -29,6 +29,7 @@ pub use architecture::{Architecture, Recognition, Sign};
 pub use assembly::{Assembly, OperandRoles, Unnamed};
 pub use bit_op::BitOp;
 pub use calls::{CallingConvention, Clobbers, Implied, RegMask};
+pub use cpu::{Cpu, VECTOR_SCALE};
 pub use lanes::LaneMask;
 pub use name::Name;
 pub use opcode::{Copying, Effects, Layout, Memory, MemoryAccess, MemoryKind, Op, Opcode, Opcodes, Passing};

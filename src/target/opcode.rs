@@ -139,6 +139,9 @@ bitflags::bitflags! {
         const INDEXES_TUPLE = 1 << 20;
         /// A plain load or store of two registers.
         const MOVES_PAIR = 1 << 21;
+        /// Makes room for a call's arguments. The other gives it back, and says how much of it the callee did.
+        const OPENS_CALL_FRAME = 1 << 22;
+        const CLOSES_CALL_FRAME = 1 << 23;
     }
 }
 

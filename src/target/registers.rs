@@ -1,5 +1,7 @@
 //! What every target says about its registers.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{LaneMask, Reg, RegPart};
@@ -213,6 +215,16 @@ pub trait Registers: Sync {
     /// How many lanes each register of a tuple of this class has.
     fn lanes_per_register(&self, _class: RegClass) -> u8 {
         1
+    }
+
+    /// Where a unit lies in its register. A scalable register has the size that the simulator gives it.
+    fn bits_of_unit(&self, _unit: Reg) -> Range<u32> {
+        0..32
+    }
+
+    /// The same for a lane of a CPU's virtual register. `None` if its class is not known.
+    fn bits_of_lane(&self, _class: RegClass, _lane: u8) -> Option<Range<u32>> {
+        None
     }
 
     /// Whether pressure counts each live lane, and not each register that has one.

@@ -7,6 +7,7 @@ use super::{Architecture, CallingConvention, Name, Registers, Wave};
 pub struct Subtarget {
     processor: Name,
     features: Name,
+    platform: Name,
 }
 
 impl Subtarget {
@@ -16,7 +17,17 @@ impl Subtarget {
         Self {
             processor: Name::new(processor.unwrap_or_default()),
             features: Name::new(&features.to_ascii_lowercase()),
+            platform: Name::default(),
         }
+    }
+
+    pub fn on_platform(self, platform: &str) -> Self {
+        Self { platform: Name::new(platform), ..self }
+    }
+
+    /// The values of `-march`, the triple and `-target-abi`, as far as they are known.
+    pub fn platform(self) -> &'static str {
+        self.platform.text()
     }
 
     pub fn processor(self) -> Option<&'static str> {

@@ -82,7 +82,9 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
         {
             add(1, &[Action::PreviousRound, Action::NextRound], "round");
         }
-        add(2, &[Action::Threads], "threads");
+        if viewport.cursor_instr().is_some_and(|(stage, _)| stage.function.target.wave.is_some()) {
+            add(2, &[Action::Threads], "threads");
+        }
         add(2, &[Action::Inputs], "inputs");
         add(2, &[Action::Producer], "writer");
         add(3, &[Action::NumberFormat], app.debugger().format().next().name());

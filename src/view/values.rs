@@ -93,6 +93,9 @@ pub fn in_thread(reading: &Reading, thread: usize, format: NumberFormat, room: u
 /// `7 in all`, or `0x1000 + 4·thread`. `None` if the threads' values follow no such rule.
 pub fn across_threads(reading: &Reading, format: NumberFormat, room: usize) -> Option<String> {
     let Some(first) = reading.each_thread().next() else { return Some("nothing, as no thread is on".into()) };
+    if reading.is_of_cpu {
+        return Some(in_thread(reading, first, format, room));
+    }
     let is_like_first = |thread: usize| {
         (0..reading.piece_count()).all(|piece| reading.sample(piece, thread) == reading.sample(piece, first))
     };

@@ -47,8 +47,15 @@ impl Machine<'_> {
             Operation::Hash(a, b) => {
                 self.temp(a).zip(self.temp(b), |a, b| integers::depending_on(&[a, b], mix(a.bits, b.bits), bits))
             }
-            Operation::SymbolAddress(name) => same(memory::symbol_address(name)),
-            Operation::SymbolEntry(name) => same(memory::symbol_entry(name)),
+            Operation::SymbolAddress(name) => same(
+                self.input.symbols.and_then(|symbols| symbols.address(name)).unwrap_or(memory::symbol_address(name)),
+            ),
+            Operation::SymbolEntry(name) => {
+                same(self.input.symbols.and_then(|symbols| symbols.entry(name)).unwrap_or(memory::symbol_entry(name)))
+            }
+            Operation::Seeded(hash) => {
+                self.temp(hash).map(|hash| integers::depending_on(&[hash], self.input.wide(hash.bits), bits))
+            }
             Operation::SlotAddress(slot) => Value::Same(match self.program.objects.get(&slot) {
                 Some(object) if object.is_final => Word::exact(object.address),
                 Some(object) => Word::exact(object.address).resting_on(Grounds::FRAME),

@@ -18,7 +18,10 @@ impl Machine<'_> {
             Operation::Load(place) => return Some(self.load(place, step.bits)),
             Operation::Store(place, value) => self.store(place, *value),
             Operation::Event { name, kind, operands } => return Some(self.event(*name, *kind, operands)),
-            &Operation::UnknownEffect(signature) => self.grounds |= Grounds::of(Doubt::Opaque(signature)),
+            &Operation::UnknownEffect(doubt) => {
+                self.grounds |= Grounds::of(doubt);
+                self.memory.has_unseen_stores |= matches!(doubt, Doubt::Opaque(_));
+            }
             _ => {}
         }
         None
@@ -71,6 +74,7 @@ impl Machine<'_> {
             tape.note_write(cell, changed, &value);
         }
         self.cells[cell] = value;
+        self.has_moved_stack_pointer |= self.program.stack_pointer == Some(cell);
     }
 
     fn load(&mut self, place: &Place, bits: u8) -> Value {
@@ -112,6 +116,11 @@ impl Machine<'_> {
 
     /// A loop over the values of a register splits one event into many, so each thread counts its own.
     fn event(&mut self, name: Name, kind: EventKind, operands: &[(Name, Temp)]) -> Value {
+        if let (EventKind::Unordered, &[(_, hash)]) = (kind, operands) {
+            let hash = self.temp(hash).of(0);
+            self.memory.show(Key { thread: 0, what: What::UnmodelledStore { name, hash: hash.bits } }, hash, self.now);
+            return Value::Same(hash);
+        }
         let counts = self.event_counts.entry(name).or_insert_with(|| vec![0; self.threads]);
         let before = Value::from_fn(self.threads, |thread| Word::exact(counts[thread].into()));
         for thread in threads_in(self.active) {
@@ -123,10 +132,16 @@ impl Machine<'_> {
                 self.memory.show(key, word, self.now);
             }
         }
-        match (kind, self.program.stack_pointer) {
-            (EventKind::Call, Some(cell)) => {
-                let start = self.setting.address_in_thread(self.cells[cell].of(0).bits);
-                self.memory.show_arguments(self.active, start..start + MOST_ARGUMENT_BYTES, self.now);
+        if matches!(kind, EventKind::Call | EventKind::TailCall) {
+            let pointers: Vec<_> = operands.iter().map(|&(label, temp)| (label, self.temp(temp).of(0))).collect();
+            self.memory.show_variables(&pointers, self.now);
+        }
+        match (kind, self.stack_pointer()) {
+            (EventKind::Call, Some(pointer)) => {
+                let start = self.setting.address_in_thread(pointer);
+                let bytes = self.setting.cpu.as_ref().map_or(MOST_ARGUMENT_BYTES, |cpu| cpu.argument_bytes);
+                self.memory.show_arguments(self.active, start..start.saturating_add(bytes), self.now);
+                self.give_up_stack_below(false);
             }
             (EventKind::TailCall, _) => self.memory.show_arguments(self.active, self.memory.own_arguments(), self.now),
             _ => {}

@@ -1,6 +1,7 @@
 //! Runs a program on one wave.
 
 mod compute;
+mod cpu;
 mod effects;
 
 use index_vec::IndexVec;
@@ -45,6 +46,7 @@ pub struct Machine<'a> {
     /// Arbitrary bits, the same in every stage.
     garbage: Value,
     tape: Option<Tape>,
+    has_moved_stack_pointer: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -70,6 +72,7 @@ impl<'a> Machine<'a> {
             event_counts: FxHashMap::default(),
             garbage,
             tape: None,
+            has_moved_stack_pointer: false,
         };
         machine.cells = program.cells.keys.indices().map(|cell| machine.on_entry(cell)).collect();
         machine
@@ -88,6 +91,9 @@ impl<'a> Machine<'a> {
             CellKey::Register(reg, number) if !reg.is_virtual() && !reg.is_slot() => (reg, number),
             _ => return self.garbage.map(|word| word.field(0, 32)),
         };
+        if let Some(cpu) = &setting.cpu {
+            return Value::Same(self.word_on_entry(cpu, reg, number));
+        }
         let is_vector = program.cells.is_vector[cell];
         if reg.is_exec() {
             let half = program.exec.iter().position(|&own| own == cell).unwrap_or(1);
@@ -144,7 +150,10 @@ impl<'a> Machine<'a> {
                     Flow::End(Ending::Stuck(reason)) => return End::Stuck(reason),
                     Flow::End(ending) => {
                         if ending == Ending::Return && program.is_lowered {
-                            self.note_lost_registers(&on_entry);
+                            match &self.setting.cpu {
+                                Some(cpu) => self.note_lost_cpu_registers(cpu, &on_entry),
+                                None => self.note_lost_registers(&on_entry),
+                            }
                         }
                         return End::Returned;
                     }
@@ -234,9 +243,17 @@ impl<'a> Machine<'a> {
                     }
                     None
                 }
+                Operation::SkipUnless(condition) if !self.decide(*condition) => break,
+                Operation::Jump(target) => {
+                    flow = self.jump(*target);
+                    None
+                }
                 _ => self.compute(step).or_else(|| self.affect(step)),
             };
             self.temps.push(value.unwrap_or(Value::Same(Word::default())));
+        }
+        if std::mem::take(&mut self.has_moved_stack_pointer) {
+            self.give_up_stack_below(true);
         }
         flow
     }

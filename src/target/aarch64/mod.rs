@@ -2,13 +2,13 @@
 
 mod assembly;
 mod calls;
+mod meaning;
 mod opcodes;
 mod registers;
 
 use super::Architecture;
 use super::cpu::Signs;
 use super::opcode::OpcodeTable;
-use super::unmodelled::Unmodelled;
 
 const ID: u8 = 2;
 
@@ -22,7 +22,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     registers: &registers::REGISTERS,
     opcodes: OpcodeTable::new(&AArch64),
     convention: &calls::CONVENTION,
-    semantics: &Unmodelled,
+    semantics: &meaning::CPU,
     assembly: &AArch64,
     recognition: &SIGNS,
     waves: &[],

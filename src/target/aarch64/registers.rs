@@ -52,6 +52,7 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
     let predicate = table.family(bank(2), &[0], "p{0-15}");
     table.view(predicate, "psub", 0..1, Rest::Kept, "pn{0-15}");
+    table.set_open_bits(predicate, 32);
     table.tuple_indices(predicate, "psub{0-1}", 1, 1);
     table.class(predicate, "ppr pnr", 1);
     table.tuple_class(predicate, "ppr2", 1, &[0, 1]);

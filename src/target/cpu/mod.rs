@@ -3,11 +3,13 @@
 mod calls;
 mod naming;
 mod registers;
+mod semantics;
 mod signs;
 mod table;
 
 pub(super) use calls::{Convention, mask};
 pub(super) use registers::CpuRegisters;
+pub use semantics::{Cpu, VECTOR_SCALE};
 pub(super) use signs::Signs;
 pub(super) use table::{Rest, Table};
 

@@ -1,5 +1,6 @@
 //! Answers the questions about registers from a target's [`Table`].
 
+use std::ops::Range;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -152,6 +153,22 @@ impl Registers for CpuRegisters {
 
     fn lanes_per_register(&self, class: RegClass) -> u8 {
         self.table().shape_of(class).map_or(1, |shape| shape.width)
+    }
+
+    fn bits_of_unit(&self, unit: Reg) -> Range<u32> {
+        let own = self.table().unit(unit);
+        self.table().family_of(own.family).bits_of(own.lane)
+    }
+
+    fn bits_of_lane(&self, class: RegClass, lane: u8) -> Option<Range<u32>> {
+        let shape = self.table().shape_of(class)?;
+        if let Some(bits) = shape.bits {
+            return Some(0..bits);
+        }
+        let family = self.table().family_of(shape.family);
+        let start = u32::from(lane / shape.width) * family.bits_of(shape.width - 1).end;
+        let within = family.bits_of(lane % shape.width);
+        Some(start + within.start..start + within.end)
     }
 
     fn counts_lanes(&self, bank: Bank) -> bool {

@@ -31,6 +31,17 @@ pub(super) struct Family {
     pub views: Vec<View>,
     /// Pressure counts its lanes, since each is a register of its own.
     pub counts_lanes: bool,
+    /// The width that the simulator gives a lane of 0 bits.
+    pub open_bits: u16,
+}
+
+impl Family {
+    /// Where a lane lies in its register, for the simulator.
+    pub fn bits_of(&self, lane: u8) -> Range<u32> {
+        let width = |&bits: &u16| u32::from(if bits == 0 { self.open_bits } else { bits });
+        let start = self.lane_bits[..lane.into()].iter().map(width).sum();
+        start..start + width(&self.lane_bits[usize::from(lane)])
+    }
 }
 
 /// One way to name each register of a family, or a part of it.
@@ -45,6 +56,8 @@ pub(super) struct Shape {
     pub lanes: LaneMask,
     /// How many of them each of its registers has.
     pub width: u8,
+    /// How many bits count, if those are fewer than its one lane has.
+    pub bits: Option<u32>,
 }
 
 pub(super) struct NamedIndex {
@@ -106,7 +119,7 @@ impl Table {
                 self.units.push(Unit { family, register, lane, is_reserved: false, is_constant: false });
             }
         }
-        self.families.push(Family { bank, lane_bits, units, views: Vec::new(), counts_lanes: false });
+        self.families.push(Family { bank, lane_bits, units, views: Vec::new(), counts_lanes: false, open_bits: 128 });
         self.view(family, "", 0..lane_bits.len() as u8, Rest::Kept, names);
         family
     }
@@ -169,8 +182,20 @@ impl Table {
             lanes |= LaneMask::run(position * own.lane_bits.len() as u8, width);
         }
         let class = RegClass { bank: Some(own.bank), halves: lanes.half_count(), shape: self.shapes.len() as u8 + 1 };
-        self.shapes.push(Shape { family, lanes, width });
+        self.shapes.push(Shape { family, lanes, width, bits: None });
         self.classes.extend(expand(prefixes).into_iter().map(|prefix| (prefix, class)));
+    }
+
+    /// Adds classes that use only some bits of the lowest lane, so that a spill saves no more.
+    pub fn narrow_class(&mut self, family: FamilyId, prefixes: &str, bits: u32) {
+        self.class(family, prefixes, 1);
+        if let Some(shape) = self.shapes.last_mut() {
+            shape.bits = Some(bits);
+        }
+    }
+
+    pub fn set_open_bits(&mut self, family: FamilyId, bits: u16) {
+        self.families[usize::from(family) - 1].open_bits = bits;
     }
 
     pub fn count_lanes(&mut self, family: FamilyId) {

@@ -14,7 +14,7 @@ index_vec::define_index_type! {
 /// Names 32 bits of state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CellKey {
-    /// Some 32 bits of a virtual register or spill slot, or a unit with the number 0.
+    /// Some 32 bits of a virtual register or spill slot, or of the physical register that starts with this unit.
     Register(Reg, u16),
     /// Carries a value from one phase of an instruction to another. The first number is unique to the instruction.
     Hidden(u32, u16),
@@ -28,11 +28,16 @@ pub struct Cells {
     pub is_vector: IndexVec<CellIdx, bool>,
     positions: FxHashMap<CellKey, CellIdx>,
     hidden_count: u32,
+    /// Those of physical registers.
+    pub of_units: Vec<CellIdx>,
 }
 
 impl Cells {
     pub fn cell(&mut self, key: CellKey, is_vector: bool) -> CellIdx {
         *self.positions.entry(key).or_insert_with(|| {
+            if matches!(key, CellKey::Register(reg, _) if reg.is_unit()) {
+                self.of_units.push(self.keys.next_idx());
+            }
             self.is_vector.push(is_vector);
             self.keys.push(key)
         })
@@ -68,6 +73,8 @@ pub struct Spelled {
 /// Writes take effect when a phase ends, so all of its reads see the state before it.
 pub struct Code {
     pub target: Target,
+    /// The width of a CPU's addresses and general registers.
+    pub word: u8,
     pub cells: Cells,
     steps: Vec<Step>,
     writes: Vec<Step>,
@@ -75,8 +82,15 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn new(target: Target) -> Self {
-        Self { target, cells: Cells::default(), steps: Vec::new(), writes: Vec::new(), spelled: Spelled::default() }
+    pub fn new(target: Target, word: u8) -> Self {
+        Self {
+            target,
+            word,
+            cells: Cells::default(),
+            steps: Vec::new(),
+            writes: Vec::new(),
+            spelled: Spelled::default(),
+        }
     }
 
     /// The width of a mask.
@@ -88,7 +102,9 @@ impl Code {
         match operation {
             Operation::Doubt { doubt: Doubt::Opaque(signature) | Doubt::Inexact(signature), .. }
             | Operation::FirstActive(_, signature)
-            | Operation::UnknownEffect(signature) => self.spelled.signatures.push(signature),
+            | Operation::UnknownEffect(Doubt::Opaque(signature) | Doubt::Inexact(signature)) => {
+                self.spelled.signatures.push(signature)
+            }
             _ => {}
         }
         self.steps.push(Step { operation, bits });
@@ -128,6 +144,9 @@ impl Code {
 
     /// A physical register.
     pub fn physical(&mut self, part: RegPart) -> RegArg {
+        if self.target.registers().has_uneven_lanes() {
+            return self.cpu_register(part);
+        }
         let is_vector = self.target.registers().bank_of(part.reg).is_vector();
         let cells = part.pieces().map(|(unit, _)| self.cells.cell(CellKey::Register(unit, 0), is_vector)).collect();
         let lanes = part.lanes();
@@ -152,7 +171,7 @@ impl Code {
         let owner = self.cells.hidden_count;
         let numbers = 0..model.cells.len() as u16;
         let cells = numbers.map(|number| self.cells.cell(CellKey::Hidden(owner, number), model.is_vector)).collect();
-        RegArg { cells, ..model.clone() }
+        RegArg { cells, rest: Vec::new(), ..model.clone() }
     }
 
     pub fn read(&mut self, arg: &Arg, bits: u8) -> Option<Temp> {
@@ -165,11 +184,11 @@ impl Code {
             Arg::Reg(reg) => return Some(self.read_register(reg, offset, bits)),
             Arg::Imm(value) => return Some(self.constant((value >> offset.min(63)) as u64, bits)),
             Arg::Slot(slot) => self.push(Operation::SlotAddress(*slot), 64),
-            Arg::Symbol { name, offset, flags } => {
+            Arg::Symbol { name, offset, flags, .. } => {
                 // target-flags(amdgpu-abs32-hi) @table
                 let address = self.push(Operation::SymbolAddress(*name), 64);
                 let address = self.add_constant(address, *offset);
-                if flags.text().ends_with("-hi") { self.extract(address, 32, 32) } else { address }
+                if flags.text().ends_with("32-hi") { self.extract(address, 32, 32) } else { address }
             }
             _ => return None,
         };
@@ -247,6 +266,11 @@ impl Code {
             Form::Truth if value.bits > 1 => self.push(Operation::OwnBit(value), 1),
             _ => value,
         };
+        if offset == 0 {
+            for rest in &reg.rest {
+                self.clear(&Arg::Reg(rest.clone()), 0, true);
+            }
+        }
         let mut done = 0;
         while done < value.bits
             && let Some((cell, shift, bits)) = reg.piece_at(offset + u32::from(done), value.bits - done)
@@ -285,7 +309,21 @@ impl RegArg {
     fn plain(reg: Reg, bits: u32, is_vector: bool) -> Self {
         let cells = smallvec::SmallVec::new();
         let form = Form::Number;
-        Self { reg, cells, shift: 0, bits, elements: 1, address_space: None, form, is_vector, is_undefined: false }
+        let (is_undefined, name, is_reserved, rest) = Default::default();
+        Self {
+            reg,
+            cells,
+            shift: 0,
+            bits,
+            elements: 1,
+            address_space: None,
+            form,
+            is_vector,
+            is_undefined,
+            name,
+            is_reserved,
+            rest,
+        }
     }
 
     /// How many bits its cells hold for it.

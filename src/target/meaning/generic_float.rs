@@ -1,7 +1,7 @@
 //! GlobalISel's float opcodes.
 //!
-//! A function's attributes may let a combiner round differently without any flag in the dump, so all arithmetic here
-//! counts as inexact.
+//! A GPU's selector may choose an approximate instruction without any flag in the dump, so there all arithmetic counts
+//! as inexact.
 
 use super::idioms::{EQUAL, GREATER, LESS, UNORDERED};
 use super::{Arg, Code, FloatOp, Format, IntOp, Site, Temp};
@@ -16,7 +16,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             return Some(vec![value]);
         }
         let value = rounded(code, name.trim_start_matches("STRICT_"), inputs, bits)?;
-        Some(vec![code.inexact(value, site.opcode.name)])
+        let is_gpu = site.target.wave.is_some();
+        Some(vec![if is_gpu { code.inexact(value, site.opcode.name) } else { value }])
     })
 }
 

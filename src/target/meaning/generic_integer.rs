@@ -34,7 +34,9 @@ impl Code {
             }
             for (result, value) in site.results.iter().zip(compute(self, &inputs, result_bits)?) {
                 let bits = result.element_bits()?;
-                let value = self.resize(value, bits);
+                // A CPU's vector compares give all ones.
+                let is_mask = value.bits == 1 && result.elements() > 1 && site.opcode.name.ends_with("CMP");
+                let value = self.extend(value, bits, is_mask);
                 self.write_at(result, element * u32::from(bits), value);
             }
         }

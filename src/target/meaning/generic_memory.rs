@@ -53,7 +53,7 @@ fn pointed_to(site: &Site, code: &mut Code, pointer: &Arg) -> Option<Place> {
     let address = code.read(pointer, pointer.element_bits()?)?;
     // A narrow pointer into wide memory gets its upper half from an attribute of the function.
     let space = site.target.architecture.semantics.space(address_space);
-    let is_narrow = address.bits < 64 && matches!(space, Space::Global | Space::Constant);
+    let is_narrow = address.bits < code.word && matches!(space, Space::Global | Space::Constant);
     let address = if is_narrow { code.inexact(address, "a 32-bit pointer to constant memory") } else { address };
     Some(code.place(site, space, address))
 }

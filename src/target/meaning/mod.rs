@@ -5,6 +5,7 @@
 
 mod accesses;
 mod code;
+pub(super) mod cpu;
 mod generic_float;
 mod generic_integer;
 mod generic_layout;
@@ -16,6 +17,7 @@ pub(super) mod standard;
 mod step;
 
 pub use code::{CellIdx, CellKey, Cells, Code, Phase, Spelled};
+pub use cpu::JUMP_TABLE_TARGETS;
 pub use site::{Access, Arg, Form, Promises, RegArg, Site};
 pub use standard::extent;
 pub use step::{
@@ -23,7 +25,7 @@ pub use step::{
     Widening, stable_hash,
 };
 
-use super::{Opcode, Reg};
+use super::{Cpu, Opcode, Reg};
 
 /// How a GPU starts a kernel.
 pub struct KernelConvention {
@@ -45,6 +47,11 @@ pub trait Semantics: Sync {
     /// Whether the target's control flow is spelled out. Nothing can be run without that.
     fn is_modelled(&self) -> bool {
         false
+    }
+
+    /// `None` on a GPU.
+    fn cpu(&self) -> Option<&Cpu> {
+        None
     }
 
     /// `None` leaves the instruction to the shared opcodes, and then opaque. What was spelled so far is dropped.
@@ -105,6 +112,7 @@ pub fn spell(site: &Site, code: &mut Code) -> Spelled {
     let of_target = |site: &Site, code: &mut Code| site.target.architecture.semantics.spell(site, code);
     let spellings = [
         of_target,
+        cpu::spell,
         standard::spell,
         generic_integer::spell,
         generic_float::spell,
@@ -117,7 +125,10 @@ pub fn spell(site: &Site, code: &mut Code) -> Spelled {
         }
         code.discard();
     }
-    opaque::spell(site, code);
+    match site.target.architecture.semantics.cpu() {
+        Some(_) => cpu::Foreign::spell(site, code),
+        None => opaque::spell(site, code),
+    }
     code.finish()
 }
 

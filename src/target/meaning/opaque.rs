@@ -19,10 +19,14 @@ pub fn function(code: &mut Code, signature: Signature, inputs: &[Temp], bits: u8
 /// Fills a result with values that follow from `hash` and from `salt`.
 pub fn fill(code: &mut Code, result: &Arg, hash: Temp, salt: u64) {
     for (offset, bits) in words(result.bits().unwrap_or(0)) {
-        let position = code.constant(salt.wrapping_add(offset.into()), 64);
-        let word = code.push(Operation::Hash(hash, position), bits);
+        let word = word_of(code, hash, salt.wrapping_add(offset.into()), bits);
         code.write_at(result, offset, word);
     }
+}
+
+pub fn word_of(code: &mut Code, hash: Temp, salt: u64, bits: u8) -> Temp {
+    let position = code.constant(salt, 64);
+    code.push(Operation::Hash(hash, position), bits)
 }
 
 /// Each 32 bits of a register, labelled for an event.
@@ -77,10 +81,10 @@ pub(super) fn spell(site: &Site, code: &mut Code) {
         None => site.access.is_some_and(|access| access.stores),
     };
     if !stores && site.opcode.name.ends_with("W_SIDE_EFFECTS") {
-        code.push(Operation::UnknownEffect(signature), 1);
+        code.push(Operation::UnknownEffect(Doubt::Opaque(signature)), 1);
     }
     if stores {
-        code.push(Operation::UnknownEffect(signature), 1);
+        code.push(Operation::UnknownEffect(Doubt::Opaque(signature)), 1);
         inputs.push(code.push(Operation::Event { name: Name::new(name), kind: EventKind::Plain, operands }, 32));
     }
     let hash = function(code, signature, &inputs, 64);
@@ -110,7 +114,7 @@ fn is_flag(site: &Site, reg: &RegArg) -> bool {
     site.target.registers().flags().iter().any(|flag| flag.unit == reg.reg)
 }
 
-fn detail(source: &Arg) -> u64 {
+pub(super) fn detail(source: &Arg) -> u64 {
     match source {
         Arg::Imm(value) => *value as u64,
         Arg::Symbol { name, .. } | Arg::Predicate(name) | Arg::Text(name) => stable_hash(name.text()),

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::CellIdx;
-use crate::target::{Clobbers, LaneMask, Name, Op, Opcode, Reg, Target};
+use crate::target::{Clobbers, Name, Op, Opcode, Reg, Target};
 
 /// How a register holds a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +32,12 @@ pub struct RegArg {
     pub is_vector: bool,
     /// It is read with the flag `undef`.
     pub is_undefined: bool,
+    /// On a CPU: the name of a physical register,
+    pub name: Name,
+    /// whether the function keeps it aside, as it does its frame pointer,
+    pub is_reserved: bool,
+    /// and what a write clears besides, as one of `$eax` does the upper half of `$rax`.
+    pub rest: Vec<RegArg>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,11 +46,17 @@ pub enum Arg {
     Imm(i64),
     Block(u32),
     Slot(Reg),
-    Subreg(LaneMask),
+    /// What a subregister index selects.
+    Subreg {
+        offset: u32,
+        bits: u32,
+    },
     Symbol {
         name: Name,
         offset: i64,
         flags: Name,
+        /// It is written `&name`, and not declared in the module.
+        is_external: bool,
     },
     Predicate(Name),
     /// Any other operand, as its text.
@@ -94,6 +106,7 @@ impl Arg {
 pub struct Access {
     pub address_space: u32,
     pub bits: Option<u32>,
+    pub loads: bool,
     pub stores: bool,
     pub is_volatile: bool,
     /// No store of this function comes before it and changes what it loads.

@@ -14,12 +14,13 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         "IMPLICIT_DEF" | "G_IMPLICIT_DEF" | "INIT_UNDEF" => {
             let result = site.result(0)?;
             if result.reg()?.reg.is_virtual() {
-                code.undefine(result, 0);
+                code.undefine(&Arg::Reg(RegArg { rest: Vec::new(), ..result.reg()?.clone() }), 0);
                 return Some(());
             }
             // It makes no code, so a physical register keeps its bits.
-            let old = RegArg { is_undefined: true, ..result.reg()?.clone() };
-            copy(code, result, &Arg::Reg(old))
+            let old = RegArg { is_undefined: true, rest: Vec::new(), ..result.reg()?.clone() };
+            let old = Arg::Reg(old);
+            copy(code, &old, &old)
         }
         "KILL" => match (site.result(0), site.source(0)) {
             (Some(Arg::Reg(to)), Some(from)) if to.reg.is_virtual() => copy(code, site.result(0)?, from),
@@ -37,6 +38,10 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             let result = site.result(0)?;
             copy(code, result, site.source(0)?)?;
             insert(code, result, site.source(1)?, site.source(2)?)
+        }
+        "EXTRACT_SUBREG" => {
+            let &Arg::Subreg { offset, bits } = site.source(1)? else { return None };
+            code.copy_bits(site.result(0)?, 0, site.source(0)?, offset, bits)
         }
         "INLINEASM" => inline_assembly(site, code),
         "G_BR" => {
@@ -86,6 +91,9 @@ pub(in crate::target) fn copy(code: &mut Code, to: &Arg, from: &Arg) -> Option<(
         code.write(to, truth);
     } else {
         code.copy_bits(to, 0, from, 0, result.stored_bits())?;
+        if let Arg::Reg(source) = from {
+            code.copy_rest(result, source)?;
+        }
     }
     Some(())
 }
@@ -100,19 +108,23 @@ pub fn extent(lanes: LaneMask) -> Option<(u32, u32)> {
 }
 
 fn insert(code: &mut Code, result: &Arg, value: &Arg, index: &Arg) -> Option<()> {
-    let Arg::Subreg(lanes) = index else { return None };
-    let (offset, bits) = extent(*lanes)?;
+    let &Arg::Subreg { offset, bits } = index else { return None };
     code.copy_bits(result, offset, value, 0, bits)
 }
 
-fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
+/// What to call some inline assembly, and whether it has side effects.
+pub(super) fn describe_assembly(site: &Site) -> Option<(String, bool)> {
     // &"s_nop 0" [sideeffect] [attdialect] in a dump, and &"s_nop 0", 1 /* sideeffect attdialect */ in a file.
     let (text, has_effects) = match site.source(0)? {
         Arg::Text(text) => (text.text().split(" [").next()?, text.text().contains("[sideeffect]")),
         Arg::Symbol { name, .. } => (name.text(), site.source(1)?.imm()? & 1 == 1),
         _ => return None,
     };
-    let name = format!("the inline assembly `{}`", text.trim_start_matches('&').trim_matches('"'));
+    Some((format!("the inline assembly `{}`", text.trim_start_matches('&').trim_matches('"')), has_effects))
+}
+
+fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
+    let (name, has_effects) = describe_assembly(site)?;
     let signature = Signature::named(&name);
     let mut operands = SmallVec::new();
     for (position, reg) in site.sources.iter().filter_map(Arg::reg).enumerate() {
@@ -167,7 +179,7 @@ impl Code {
             }
         }
         let hash = self.resize(count, 64);
-        let hash = self.doubt(hash, Doubt::Opaque(Signature::named("the result of a call")));
+        let hash = self.doubt(hash, Doubt::Opaque(Signature::of_call_results()));
         for result in results {
             opaque::fill_for_bank(self, &Arg::Reg(result.clone()), hash, stable_hash(&result.reg.to_string()));
         }

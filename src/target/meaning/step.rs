@@ -94,6 +94,8 @@ pub enum Operation {
     },
     /// Stands for a function that is not modelled.
     Hash(Temp, Temp),
+    /// A number of the kind that the inputs have, picked by a hash.
+    Seeded(Temp),
     SlotAddress(Reg),
     SymbolAddress(Name),
     /// The place in the global offset table that holds a symbol's address.
@@ -106,8 +108,12 @@ pub enum Operation {
         kind: EventKind,
         operands: SmallVec<[(Name, Temp); 2]>,
     },
-    /// An effect that is not modelled, after which all that the run does rests on the signature.
-    UnknownEffect(Signature),
+    /// An effect that is not modelled, after which all that the run does rests on the doubt.
+    UnknownEffect(Doubt),
+    /// The instruction's further steps run only if this holds.
+    SkipUnless(Temp),
+    /// To the block that an entry of a jump table stands for.
+    Jump(Temp),
     Branch {
         when: Temp,
         block: u32,
@@ -118,10 +124,12 @@ pub enum Operation {
     },
 }
 
-/// No store and no other event may move across one that is not plain.
+/// No store and no other event may move across a barrier or a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EventKind {
     Plain,
+    /// A store that is not modelled. Its one operand is a hash of all its inputs, and any two may change places.
+    Unordered,
     Barrier,
     /// What was stored from the stack pointer on goes to the callee.
     Call,
@@ -206,6 +214,10 @@ pub struct Signature {
 impl Signature {
     pub fn named(name: &str) -> Self {
         Self { name: Name::new(name), hash: stable_hash(name) }
+    }
+
+    pub fn of_call_results() -> Self {
+        Self::named("the result of a call")
     }
 
     pub fn with(self, detail: u64) -> Self {

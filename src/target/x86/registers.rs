@@ -30,18 +30,24 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let vector = table.family(bank(1), &[128, 128, 256], "zmm{0-31}");
     table.view(vector, "sub_xmm", 0..1, Rest::Cleared, "xmm{0-31}");
     table.view(vector, "sub_ymm", 0..2, Rest::Cleared, "ymm{0-31}");
-    for (prefixes, width) in [("fr16 fr32 fr64 fr128 vr128", 1), ("vr256", 2), ("vr512", 3)] {
+    for (prefixes, width) in [("fr128 vr128", 1), ("vr256", 2), ("vr512", 3)] {
         table.class(vector, prefixes, width);
+    }
+    for bits in [16, 32, 64] {
+        table.narrow_class(vector, &format!("fr{bits}"), bits);
     }
 
     let mask = table.family(bank(2), &[64], "k{0-7}");
     table.tuple_indices(mask, "sub_mask_{0-1}", 1, 1);
-    table.class(mask, "vk", 1);
+    table.narrow_class(mask, "vk", 16);
+    table.narrow_class(mask, "vk32", 32);
+    table.class(mask, "vk64", 1);
     table.tuple_class(mask, "vk1pair vk2pair vk4pair vk8pair vk16pair", 1, &[0, 1]);
 
     let float = table.family(bank(3), &[80], "fp{0-7} mm{0-7}");
-    table.class(float, "rfp vr64", 1);
-    let tile = table.family(bank(4), &[8192], "tmm{0-7}");
+    table.class(float, "rfp", 1);
+    table.narrow_class(float, "vr64", 64);
+    let tile = table.family(bank(4), &[0], "tmm{0-7}");
     table.tuple_indices(tile, "sub_t{0-1}", 1, 1);
     table.class(tile, "tile", 1);
     table.tuple_class(tile, "tilepair", 1, &[0, 1]);

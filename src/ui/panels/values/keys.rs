@@ -29,6 +29,9 @@ pub fn act(action: Action, app: &mut App) -> Response {
         return Response::Done;
     }
     match action {
+        Action::Threads | Action::NextThread | Action::PreviousThread if architecture.waves.is_empty() => {
+            app.say(Tone::Dim, format!("a run on {} has only one thread", architecture.name));
+        }
         Action::Inputs => {
             return Response::open(Prompt::editing("inputs: ", app.inputs().given.to_string(), set_inputs));
         }

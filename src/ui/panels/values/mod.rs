@@ -129,7 +129,8 @@ fn value_parts(app: &App, shown: ShownStep, painter: &Painter, width: usize) -> 
         let format = Default::default();
         let place =
             across_threads(&address, format, width).unwrap_or_else(|| in_thread(&address, thread, format, width));
-        parts.push(labelled(2, format!("{} address", space.name()), Role::Text, place));
+        let label = if address.is_of_cpu { "address".into() } else { format!("{} address", space.name()) };
+        parts.push(labelled(2, label, Role::Text, place));
     }
     parts
 }
@@ -159,7 +160,10 @@ fn exec_parts(app: &App, shown: ShownStep, painter: &Painter) -> Vec<Part> {
 
 fn run_parts(app: &App, runs: &Runs, painter: &Painter, width: usize) -> Vec<Part> {
     let Some(recording) = runs.recording(app.viewport().cursor().pane) else { return Vec::new() };
-    let mut parts = vec![painter.part(1, Role::Note, format!("thread {}", app.debugger().thread()))];
+    let mut parts = Vec::new();
+    if recording.threads > 1 {
+        parts.push(painter.part(1, Role::Note, format!("thread {}", app.debugger().thread())));
+    }
     if let Some(ShownStep { at, .. }) = app.cursor_step() {
         let rounds = recording.rounds(recording.instr_of(at.step)).len();
         if rounds > 1 {
