@@ -26,6 +26,8 @@ impl LineIdx {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Properties {
     pub tracks_liveness: bool,
+    /// GlobalISel has given up on it, and may have left an instruction half selected.
+    pub failed_selection: bool,
     /// Written in the syntax of `.mir` files, where `successors:` may be left out.
     pub file_syntax: bool,
     /// The `registers:` table.

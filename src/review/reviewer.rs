@@ -7,7 +7,6 @@ use index_vec::IndexVec;
 use crate::check::{Checker, Finding, RuleSet};
 use crate::model::{Digest, Model};
 use crate::simulate::{Given, Simulator, Task, Verdicts};
-use crate::target::Architecture;
 use crate::trace::{StageIdx, Timeline};
 
 /// Everything that is derived from stages. The UI and the subcommands read the same.
@@ -90,11 +89,7 @@ impl Reviewer {
         let is_modelled = architecture.registers.are_modelled()
             || architecture.semantics.is_modelled()
             || !architecture.waves.is_empty();
-        match architecture {
-            _ if is_modelled => None,
-            other if other == Architecture::other() => Some("this target"),
-            named => Some(named.name),
-        }
+        if is_modelled { None } else { Some(architecture.title()) }
     }
 
     /// Fills the caches for one stage.

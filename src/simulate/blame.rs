@@ -25,12 +25,20 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
     let source = shown.or(fork).map(|when| first_strange_value([&before, &after], thread, when));
     let at = match (source, fork) {
         (Some(source), Some(fork)) if Some(source) == shown => fork.at,
+        (Some(source), Some(fork)) if fork.tick < source.tick && is_only_reached_now(pair, &before, source) => fork.at,
         (Some(source), None) if Some(source) == shown => maker(pair.programs[1], &after, source, difference).at,
         (Some(source), _) => source.at,
         (None, _) if outcome.end == End::Returned => None,
         (None, _) => outcome.last.at,
     };
     (at, shown.and_then(|when| when.at))
+}
+
+/// Whether the earlier stage has the same instruction, and did not run it.
+fn is_only_reached_now(pair: &Pair, before: &Tape, when: When) -> bool {
+    let [old, new] = pair.programs.map(|program| &*program.function);
+    let is_same = |at: InstrIdx| when.at.is_some_and(|own| new.instr(own).exact_key == old.instr(at).exact_key);
+    old.instr_indices().any(is_same) && !before.moments.iter().filter_map(|moment| moment.when.at).any(is_same)
 }
 
 /// For a wrong value that the earlier stage had somewhere too, as it may have a 0: the action that computed it.

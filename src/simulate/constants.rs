@@ -17,6 +17,15 @@ impl Constant {
         let mut bytes = Vec::new();
         if value == "zeroinitializer" {
             bytes.resize(MOST_BYTES, Some(0));
+        } else if let Some(string) = value.strip_prefix("c\"") {
+            let string = string.strip_suffix('"')?.replace(r"\\", r"\5C");
+            let mut pieces = string.split('\\');
+            bytes.extend(pieces.next()?.bytes().map(Some));
+            for piece in pieces {
+                let (digits, plain) = piece.split_at_checked(2)?;
+                bytes.push(Some(u8::from_str_radix(digits, 16).ok()?));
+                bytes.extend(plain.bytes().map(Some));
+            }
         } else if let Some(element) = value.strip_prefix("splat (") {
             bytes = element_bytes(element.strip_suffix(')')?)?.into_iter().cycle().take(MOST_BYTES).collect();
         } else if let Some(elements) = value.strip_prefix(['<', '[']) {
@@ -77,6 +86,7 @@ mod tests {
         assert_eq!(word("1.000000e+00, align=8", 4), Some(0x3FF0_0000));
         assert_eq!(word("splat (i16 -2), align=16", 12), Some(0xFFFE_FFFE));
         assert_eq!([0, 4].map(|offset| word("<i32 7, i32 poison>, align=8", offset)), [Some(7), None]);
+        assert_eq!(word(r#"c"a\01\\b", align=1"#, 0), Some(0x625C_0161));
         assert_eq!(Constant::read("1.000000e+00, align=16"), None);
     }
 }

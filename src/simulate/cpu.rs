@@ -71,7 +71,7 @@ impl CpuSetting {
             }
             // With `fastcc` or `tailcc`, a function may pop its own arguments.
             let is_like_c = definition.is_none_or(|line| convention(line).is_none_or(|name| LIKE_C.contains(&name)));
-            if is_like_c && (position == 0 || !sets_stack_pointer(first)) {
+            if is_like_c && !stages[..position.max(1)].iter().any(|(_, function)| sets_stack_pointer(function)) {
                 setting.expected_back.extend(
                     first
                         .target
@@ -109,7 +109,7 @@ impl CpuSetting {
         let saved = listed(lowered).into_iter().filter(|own| !arguments.contains(own) && callee_saved.contains(&own.0));
         self.expected_back.extend(saved.map(|(unit, _)| unit));
         self.has_shifted_frame |= lowered.instrs().any(|instr| {
-            self.cpu.aligning.iter().any(|word| instr.opcode.name.contains(word))
+            self.cpu.may_align(instr.opcode)
                 && instr
                     .result()
                     .is_some_and(|result| lowered.target.architecture.semantics.is_stack_pointer(result.reg))
@@ -122,7 +122,9 @@ fn sets_stack_pointer(function: &Function) -> bool {
     let semantics = function.target.architecture.semantics;
     let has_dynamic_variable = function.body.tables().frame.iter().any(|object| object.size.is_none());
     let mut results = function.instrs().filter_map(|instr| instr.result());
-    !has_dynamic_variable && results.any(|result| !result.is_implicit() && semantics.is_stack_pointer(result.reg))
+    !has_dynamic_variable
+        && !looks_lowered(function)
+        && results.any(|result| !result.is_implicit() && semantics.is_stack_pointer(result.reg))
 }
 
 /// The calling convention that a `define` line names.

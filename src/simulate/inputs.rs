@@ -148,9 +148,16 @@ impl<'a> Input<'a> {
     pub fn wide(&self, name: u64) -> u64 {
         let random = mix(self.seed, name);
         let (low, choice) = (self.number(random), mix(random, 1));
+        // A result is seldom exact unless all inputs have the function's own format, so the seeds take turns.
+        let short_float = f32::from_bits(low & !0xFFFF);
         let high = match self.style() {
             Style::RandomBits => choice as u32,
-            Style::Floats if choice & 1 == 0 => return encoded(f32::from_bits(low & !0xFFFF).into(), 64),
+            Style::Floats => match self.seed / STYLES.len() as u64 % 3 {
+                0 => return encoded(short_float.into(), 64),
+                1 => return short_float.to_bits().into(),
+                _ if choice & 1 == 0 => return encoded(short_float.into(), 64),
+                _ => 0,
+            },
             Style::Mixed if choice & 1 == 0 => self.number(mix(random, 2)),
             _ => (low.cast_signed() >> 31).cast_unsigned(),
         };

@@ -24,7 +24,13 @@ fn compute(op: IntOp, a: Word, b: Word, width: u8) -> Word {
     let (bits, undefined) = match op {
         IntOp::Add => (a.bits.wrapping_add(b.bits), upwards),
         IntOp::Sub => (a.bits.wrapping_sub(b.bits), upwards),
-        IntOp::Mul => (a.bits.wrapping_mul(b.bits), upwards),
+        IntOp::Mul => {
+            // The zeros at the low end of one factor shift the other's undefined bits up, perhaps out of the result.
+            let shifted =
+                |own: Word, other: Word| own.undefined.unbounded_shl((other.bits | other.undefined).trailing_zeros());
+            let lowest = shifted(a, b) | shifted(b, a);
+            (a.bits.wrapping_mul(b.bits), lowest | lowest.wrapping_neg())
+        }
         IntOp::UnsignedMulHigh => (((u128::from(a.bits) * u128::from(b.bits)) >> width) as u64, all_if(either != 0)),
         IntOp::SignedMulHigh => (((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64, all_if(either != 0)),
         IntOp::UnsignedDiv => (a.bits.checked_div(b.bits).unwrap_or(0), all_if(either != 0 || b.bits == 0)),

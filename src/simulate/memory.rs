@@ -197,7 +197,10 @@ impl<'a> Memory<'a> {
         }
         let (space, start) = resolve(place.space, address.bits);
         self.check_bounds(space, start, bits, address.grounds);
-        let mut value = Word { grounds: address.grounds.without(Grounds::FRAME), ..Word::default() };
+        // What an object holds does not depend on where it lies.
+        let is_elsewhere = self.setting.cpu.is_some() && !self.is_stack(space, start);
+        let grounds = if is_elsewhere { address.grounds } else { address.grounds.without(Grounds::FRAME) };
+        let mut value = Word { grounds, ..Word::default() };
         let mut when = None;
         for (address, shift, width, position) in pieces(start, bits) {
             let stored =

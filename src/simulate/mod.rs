@@ -8,6 +8,8 @@ mod blame;
 mod compare;
 mod constants;
 mod cpu;
+#[cfg(test)]
+mod cpu_tests;
 mod definition;
 mod floats;
 mod given;

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::setting::{Placed, Setting, addressed_slots};
 use super::sites::Sites;
 use super::symbols;
-use crate::mir::{BlockIdx, Function, InstrIdx, Operand, Referent};
+use crate::mir::{BlockIdx, Function, InstrIdx, Operand, Referent, Traits};
 use crate::target::meaning::{
     self, Arg, CellIdx, CellKey, Cells, Code, Ending, EventKind, Operation, Phase, RegArg, Signature, Site, Spelled,
     Step, Widening,
@@ -140,7 +140,9 @@ impl Program {
         drafter.widen_what_feeds_markers();
         drafter.end_last_block(setting);
         drafter.end_after_calls_that_never_return();
-        if let (Some(reason), Some(entry)) = (setting.obstacle(stage), drafter.drafts.first_mut()) {
+        let is_abandoned = function.body.properties.failed_selection && function.any_instr_has(Traits::GENERIC);
+        let obstacle = setting.obstacle(stage).or(is_abandoned.then_some("GlobalISel gives up on the function"));
+        if let (Some(reason), Some(entry)) = (obstacle, drafter.drafts.first_mut()) {
             drafter.code.stuck(reason);
             entry.scalar_phis = Action::all_of(None, drafter.code.finish(), false).collect();
         }

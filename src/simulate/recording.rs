@@ -224,7 +224,10 @@ impl Recording {
                 let is_written = register.cells.iter().any(|cell| moment.writes.contains(cell));
                 operand.reg().is_some_and(|own| own.is_implicit() == is_implicit) && (is_written || !is_implicit)
             };
-            self.register(step, operands.iter().enumerate().find(is_wanted)?.0)
+            let mut wanted = operands.iter().enumerate().filter(is_wanted);
+            // A call lists its results after the return address and the stack pointer.
+            let is_call = self.threads == 1 && self.function().instr(self.instr_of(step)).clobbers().is_some();
+            self.register(step, if is_call { wanted.next_back() } else { wanted.next() }?.0)
         };
         match (written(false).or_else(|| self.stored(step)), moment.is_taken) {
             (Some(reading), _) => Product::Value(reading),

@@ -1,5 +1,6 @@
 //! Gives each changed stage of a function its verdict.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::compare::{Changes, Comparison, compare};
@@ -15,16 +16,13 @@ use crate::model::{Memo, Model};
 use crate::text::Fingerprint;
 use crate::trace::{Form, StageIdx, Timeline};
 
-/// How many inputs to take, how many at most where they reach new blocks, and how many to try.
-struct Counts {
-    wanted: usize,
-    most: usize,
-    candidates: u64,
-}
-
-/// One of each style, each with a value for many threads.
-const FOR_A_WAVE: Counts = Counts { wanted: 6, most: 10, candidates: 30 };
-const FOR_ONE_THREAD: Counts = Counts { wanted: 60, most: 80, candidates: 120 };
+/// One of each style. More are taken only where they reach a new block.
+const INPUTS_FOR_A_WAVE: usize = 6;
+/// A CPU's input has one value where a wave's has 64, so it gets one for each instruction, within these bounds.
+const INPUTS_FOR_A_CPU: RangeInclusive<usize> = 18..=150;
+const MOST_FURTHER_INPUTS: usize = 4;
+/// Once so many inputs were tried in vain, no more are.
+const MOST_PASSED_OVER: usize = 24;
 /// The actions that a seeded input may take in the first stage, beyond a few for each instruction.
 const BUDGET: u32 = 3_000;
 /// The same for the input that the user set.
@@ -146,7 +144,7 @@ impl<'a> Task<'a> {
             let Some(function) = model.function(&timeline.stages[stage]) else { continue };
             let architecture = function.target.architecture;
             if !architecture.semantics.is_modelled() {
-                let reason = format!("the instructions of {} are not modelled", architecture.name);
+                let reason = format!("the instructions of {} are not modelled", architecture.title());
                 let verdict = if verdicts.stages.is_empty() { None } else { Some(Verdict::Unknown(reason)) };
                 verdicts.stages.push(Judged { stage, verdict, summary: None });
                 continue;
@@ -189,8 +187,14 @@ impl<'a> Task<'a> {
         }
         let mut reached = vec![false; program.blocks.len()];
         let (mut fit_count, mut actions) = (0, 0);
-        let counts = if setting.cpu.is_some() { FOR_ONE_THREAD } else { FOR_A_WAVE };
-        for offset in 0..counts.candidates {
+        let (wanted, most_actions) = match setting.cpu {
+            Some(_) => {
+                let count = program.function.instr_count();
+                (count.clamp(*INPUTS_FOR_A_CPU.start(), *INPUTS_FOR_A_CPU.end()), 2 * ACTIONS_FOR_A_STAGE)
+            }
+            None => (INPUTS_FOR_A_WAVE, ACTIONS_FOR_A_STAGE),
+        };
+        for offset in 0..(wanted + MOST_PASSED_OVER) as u64 {
             let mut input = first_input.clone();
             input.seed = self.given.seed.wrapping_add(offset);
             let is_users = self.given.has_settings() && offset == 0;
@@ -201,7 +205,7 @@ impl<'a> Task<'a> {
             }
             let is_fit = outcome.end == End::Returned && !outcome.grounds.any_of(Grounds::UNFIT_INPUT);
             let reaches_more = outcome.reached_blocks.iter().zip(&reached).any(|(&now, &before)| now && !before);
-            if is_fit && (fit_count < counts.wanted || reaches_more) {
+            if is_fit && (fit_count < wanted || reaches_more) {
                 for (before, now) in reached.iter_mut().zip(&outcome.reached_blocks) {
                     *before |= now;
                 }
@@ -212,9 +216,9 @@ impl<'a> Task<'a> {
             } else if !is_fit {
                 unfit.push(Trial { input, outcome, budget });
             }
-            let is_hopeless = unfit.len() as u64 >= FOR_A_WAVE.candidates;
-            let is_covered = fit_count >= counts.wanted && !reached.contains(&false);
-            if is_covered || fit_count >= counts.most || actions > ACTIONS_FOR_A_STAGE || is_hopeless {
+            let is_hopeless = fit_count == 0 && unfit.len() >= INPUTS_FOR_A_WAVE + MOST_PASSED_OVER;
+            let is_covered = fit_count >= wanted && !reached.contains(&false);
+            if is_covered || is_hopeless || fit_count >= wanted + MOST_FURTHER_INPUTS || actions > most_actions {
                 break;
             }
         }

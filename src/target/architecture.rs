@@ -84,6 +84,11 @@ impl Architecture {
         Self::all().find(matches).unwrap_or(Self::other())
     }
 
+    /// For a sentence.
+    pub fn title(&self) -> &'static str {
+        if self == Self::other() { "this target" } else { self.name }
+    }
+
     pub fn claiming(sign: Sign) -> Option<&'static Self> {
         Self::all().find(|architecture| architecture.recognition.claims(sign))
     }

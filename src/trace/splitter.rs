@@ -305,8 +305,12 @@ impl OpenDump {
         let (function, listed) = header.rsplit_once(':').unwrap_or((header, ""));
         // Code in SSA form has no spill slots yet.
         let variables = if listed.contains("IsSSA") { Some(0) } else { None };
-        let properties =
-            Properties { tracks_liveness: listed.contains("TracksLiveness"), variables, ..Properties::default() };
+        let properties = Properties {
+            tracks_liveness: listed.contains("TracksLiveness"),
+            failed_selection: listed.contains("FailedISel"),
+            variables,
+            ..Properties::default()
+        };
         Self { function: function.into(), form: Form::Mir, lines: Vec::new(), properties }
     }
 

@@ -133,11 +133,24 @@ fn compare_lanes(cpu: &Cpu, input: &str) -> usize {
             assert_eq!(found, expected, "{register} with {}:\n{code}", cpu.flags);
             split_count += 1;
         } else {
-            let whole = expected.pop_first().unwrap_or_else(|| slots_of(interval));
+            // A write of one part keeps the main range alive, even where no subrange is ever read.
+            let whole =
+                if interval.contains(" L") { expected.pop_first().unwrap_or_default() } else { slots_of(interval) };
             assert_eq!(found.into_iter().flatten().collect::<BTreeSet<_>>(), whole, "{register} in\n{code}");
         }
     }
     split_count
+}
+
+/// llc writes ARM's `ADC` and `SBC` without an operand that it asks for when it reads them.
+fn readable_by_llc(mir: &str) -> String {
+    let mut text = String::new();
+    for line in mir.lines() {
+        let has_carry = ["ADCr", "SBCr", "RSCr"].iter().any(|start| line.contains(start));
+        text += line;
+        text += if has_carry && line.ends_with("$cpsr") { ", implicit-def dead $cpsr\n" } else { "\n" };
+    }
+    text
 }
 
 #[test]
@@ -148,7 +161,7 @@ fn lanes_are_those_of_live_intervals() {
             split_count += compare_lanes(&cpu, &partial_accesses(&cpu, seed));
             let program = Program { seed, statements: 12, features: cpu.features }.text(Dialect::CPU);
             let flags = format!("{} -enable-subreg-liveness -stop-after=register-coalescer", cpu.flags);
-            split_count += compare_lanes(&cpu, &llc_with(&flags, &program).out);
+            split_count += compare_lanes(&cpu, &readable_by_llc(&llc_with(&flags, &program).out));
         }
         assert!(split_count >= 10, "{split_count} with {}", cpu.flags);
     }

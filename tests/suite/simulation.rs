@@ -7,8 +7,6 @@ use crate::support::lli;
 use crate::support::program::{Dialect, Features, Program};
 
 const STATEMENTS: usize = 16;
-/// Fewer changed stages than this mean that llc stopped early.
-const FEWEST_STAGES: usize = 8;
 
 /// All that differs from one target to another.
 #[derive(Clone, Copy)]
@@ -19,6 +17,8 @@ struct Machine {
     argument_registers: [&'static str; 3],
     result_register: &'static str,
     threads: usize,
+    /// Fewer changed stages than this mean that llc stopped early.
+    fewest_stages: usize,
 }
 
 const WAVE64: Machine = Machine {
@@ -28,8 +28,29 @@ const WAVE64: Machine = Machine {
     argument_registers: ["vgpr0", "vgpr1", "vgpr2"],
     result_register: "$vgpr0",
     threads: 64,
+    fewest_stages: 8,
 };
 const WAVE32: Machine = Machine { threads: 32, ..WAVE64 };
+
+const X86: Machine = Machine {
+    triple: "x86_64",
+    dialect: Dialect::CPU,
+    features: Features { doubles: true, ..Features::PLAIN },
+    argument_registers: ["edi", "esi", "edx"],
+    result_register: "$eax",
+    threads: 1,
+    fewest_stages: 6,
+};
+const AARCH64: Machine = Machine {
+    triple: "aarch64",
+    features: Features { vectors: false, ..Features::ALL },
+    argument_registers: ["w0", "w1", "w2"],
+    result_register: "$w0",
+    ..X86
+};
+const RV64: Machine =
+    Machine { triple: "riscv64", argument_registers: ["a0", "a1", "a2"], result_register: "$x10", ..AARCH64 };
+const RV32: Machine = Machine { triple: "riscv32", features: Features::PLAIN, ..RV64 };
 
 /// The machines and llc's flags take turns with the seeds.
 fn compare_with_lli(seeds: std::ops::Range<u64>, rotation: &[(Machine, &str)]) {
@@ -57,7 +78,12 @@ fn compare_program(program: &Program, machine: Machine, flags: &str) -> bool {
     let ran = mirdbg(&args.iter().map(String::as_str).collect::<Vec<_>>());
 
     let stages = ran.records();
-    assert!(stages.len() >= FEWEST_STAGES, "{program:?} with {flags} has {} stages:\n{}", stages.len(), ran.err);
+    assert!(
+        stages.len() >= machine.fewest_stages,
+        "{program:?} with {flags} has {} stages:\n{}",
+        stages.len(),
+        ran.err
+    );
     for stage in &stages {
         let place = format!("{program:?} with {flags}, after {}#{}", text_field(stage, "pass"), stage["occurrence"]);
         if stage["pass"] == "regbankselect" && stage["verdict"] == "differs" {
@@ -115,6 +141,24 @@ fn code_from_global_isel_returns_what_lli_returns() {
         (Machine { features, ..WAVE32 }, "-mcpu=gfx1200 -global-isel"),
     ];
     compare_with_lli(15..24, &rotation);
+}
+
+#[test]
+fn x86_code_returns_what_lli_returns() {
+    let rotation =
+        [(X86, "-O2"), (X86, "-O0"), (X86, "-mcpu=haswell -relocation-model=pic"), (X86, "-stress-regalloc=4")];
+    compare_with_lli(24..32, &rotation);
+}
+
+#[test]
+fn aarch64_code_returns_what_lli_returns() {
+    compare_with_lli(32..41, &[(AARCH64, "-O2"), (AARCH64, "-O0"), (AARCH64, "-global-isel")]);
+}
+
+#[test]
+fn riscv_code_returns_what_lli_returns() {
+    let rotation = [(RV64, "-mattr=+m,+d"), (RV32, "-mattr=+m,+f,+zbb"), (RV64, "-mattr=+m,+d,+zba,+zbb,+zbs -O0")];
+    compare_with_lli(41..50, &rotation);
 }
 
 /// GlobalISel gives a PHI a scalar register if all its inputs have one, even where the threads come by different paths.

@@ -167,9 +167,9 @@ impl<'a> Machine<'a> {
                 return End::Stuck(Name::new("control reaches code that is marked unreachable"));
             };
             block = next;
-            let stores = self.memory.store_count;
-            let is_full =
-                stores + self.memory.seen.len() as u64 > MOST_STORES || self.tape.as_ref().is_some_and(Tape::is_full);
+            // Events count too, since a call gives another result each time.
+            let stores = self.memory.store_count + self.memory.seen.len() as u64;
+            let is_full = stores > MOST_STORES || self.tape.as_ref().is_some_and(Tape::is_full);
             if self.now.tick > budget || count > budget || is_full {
                 break;
             }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::{Table, expand};
 use crate::target::meaning::{Code, Semantics, Site};
-use crate::target::{Reg, RegPart};
+use crate::target::{Opcode, Reg, RegPart};
 
 /// Scalable vectors have twice their least size: 256 bits for SVE, and 128 for a register of RISC-V.
 pub const VECTOR_SCALE: u64 = 2;
@@ -23,12 +23,17 @@ pub struct Cpu {
     /// A 32-bit argument or result may come extended by its sign, and passes count on that.
     pub extends_words: bool,
     /// The words in the name of an opcode that aligns the stack pointer.
-    pub aligning: &'static [&'static str],
+    pub(in crate::target) aligning: &'static [&'static str],
     /// What the C convention preserves, for the width of an address and a platform.
     pub(in crate::target) callee_saved: fn(u8, &str) -> &'static str,
 }
 
 impl Cpu {
+    /// Whether it aligns the stack pointer, if it writes that.
+    pub fn may_align(&self, opcode: &Opcode) -> bool {
+        self.aligning.iter().any(|word| opcode.name.contains(word))
+    }
+
     pub fn callee_saved(&self, word: u8, platform: &str) -> Vec<RegPart> {
         expand((self.callee_saved)(word, platform)).iter().map(|name| self.table.parts[name]).collect()
     }

@@ -1,5 +1,6 @@
 //! GlobalISel's loads, stores, atomics and addresses.
 
+use super::idioms::words;
 use super::{Arg, Code, FloatOp, IntOp, Place, Signature, Site, Space, Temp, opaque};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
@@ -68,7 +69,12 @@ impl Code {
         if let Some(is_signed) = extension {
             let bytes = self.load(place, u8::try_from(bits.next_multiple_of(8)).ok().filter(|&bits| bits <= 64)?);
             let value = self.resize(bytes, bits as u8);
-            let value = self.extend(value, result.element_bits()?, is_signed);
+            let sign = if is_signed { self.sign(value) } else { self.truth(false) };
+            for (offset, width) in words(result_bits).filter(|&(offset, _)| offset >= 64) {
+                let word = self.extend(sign, width, true);
+                self.write_at(result, offset, word);
+            }
+            let value = self.extend(value, result_bits.min(64) as u8, is_signed);
             self.write(result, value);
         } else if result_bits == 1 {
             let byte = self.load(place, 8);

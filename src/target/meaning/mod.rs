@@ -10,6 +10,7 @@ mod generic_float;
 mod generic_integer;
 mod generic_layout;
 mod generic_memory;
+mod generic_wide;
 pub mod idioms;
 pub(super) mod opaque;
 mod site;
@@ -118,6 +119,7 @@ pub fn spell(site: &Site, code: &mut Code) -> Spelled {
         generic_float::spell,
         generic_layout::spell,
         generic_memory::spell,
+        generic_wide::spell,
     ];
     for spelling in spellings {
         if spelling(site, code).is_some() {

@@ -29,7 +29,10 @@ impl Column for Values {
     }
 
     fn heads(&self, view: &PaneView) -> Vec<Head> {
-        let name = view.painter.span(Role::Note, format!(" thread {} ", self.thread));
+        let has_threads =
+            view.app.timeline().is_none_or(|timeline| !timeline.hint.likely_architecture().waves.is_empty());
+        let name = if has_threads { format!(" thread {} ", self.thread) } else { " values ".into() };
+        let name = view.painter.span(Role::Note, name);
         vec![Head { offset: self.width as isize - name.width() as isize, name }]
     }
 

@@ -26,6 +26,6 @@ fn one_key_goes_to_the_flags_and_another_stops_on_a_slot() {
     let mut ui = Ui::on(log_of(&[ALLOCATED]), (90, 40));
     ui.type_text("/SETCCr\n").press("~");
     assert!(ui.row_with("CMP32ri").contains('▸'));
-    ui.type_text("/MOV32rm\n").press("w").shows("╰g  %stack.0 ─").press("d");
+    ui.type_text("/MOV32rm\n").press("w").shows(" %stack.0 ─").press("d");
     assert!(ui.row_with("MOV32mr").contains('▸'));
 }

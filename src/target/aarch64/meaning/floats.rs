@@ -110,24 +110,33 @@ fn compute(site: &Site, code: &mut Code, mnemonic: &str, bits: u8) -> Option<Tem
 }
 
 /// `FCVTDS` has the new format first, `SCVTFUWS` the integer's, and so has `FCVTZUUWS`. The `U` before those is for
-/// "unscaled".
+/// "unscaled", and an `S` there gives the integer a number of fraction bits.
 fn convert(site: &Site, code: &mut Code, stem: &str) -> Option<Temp> {
     let (rest, float_bits) = peel(stem)?;
     let (mnemonic, other_bits) = peel(rest)?;
-    let [source] = &site.sources[..] else { return None };
+    let source = site.source(0)?;
+    let scaled = |code: &mut Code, value: Temp, sign: i64| match site.imm(1) {
+        Some(fraction_bits) => {
+            let exponent = code.constant(fraction_bits.wrapping_mul(sign) as u64, 32);
+            code.float(FloatOp::Scale, &[value, exponent])
+        }
+        None => Some(value),
+    };
     let format = |letter: &str| if letter == "S" { Format::Signed } else { Format::Unsigned };
     let result = match mnemonic {
         "FCVT" => {
             let value = code.read(source, float_bits)?;
             code.convert(value, Format::Float, Format::Float, other_bits)?
         }
-        "SCVTFU" | "UCVTFU" => {
+        "SCVTFU" | "UCVTFU" | "SCVTFS" | "UCVTFS" if float_bits > 16 || site.sources.len() == 1 => {
             let value = code.read(source, other_bits)?;
-            code.convert(value, format(&mnemonic[..1]), Format::Float, float_bits)?
+            let whole = code.convert(value, format(&mnemonic[..1]), Format::Float, float_bits)?;
+            scaled(code, whole, -1)?
         }
         _ => {
-            let (mode, sign) = mnemonic.strip_prefix("FCVT")?.strip_suffix('U')?.split_at_checked(1)?;
+            let (mode, sign) = mnemonic.strip_prefix("FCVT")?.strip_suffix(['U', 'S'])?.split_at_checked(1)?;
             let value = code.read(source, float_bits)?;
+            let value = scaled(code, value, 1).filter(|_| float_bits > 16 || site.sources.len() == 1)?;
             let whole = if mode == "Z" { value } else { code.float(rounding(mode)?, &[value])? };
             return code.convert(whole, Format::Float, format(sign), other_bits);
         }

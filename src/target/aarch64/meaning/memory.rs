@@ -10,7 +10,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         return None;
     }
     let (stem, form) = stem_and_form(&name[2..]);
-    if let Some(count @ 1..=4) = stem.get(..1)?.parse().ok() {
+    if let Ok(count @ 1..=4) = stem.get(..1)?.parse() {
         return structures(site, code, count);
     }
     if is_among(stem, "R_Z* R_P*") && stem.contains("XI") {

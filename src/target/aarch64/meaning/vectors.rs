@@ -1,6 +1,7 @@
 //! The vector instructions that only move bits: lane moves, constants and logic.
 
 use super::stem_and_form;
+use crate::target::meaning::idioms::words;
 use crate::target::meaning::{Arg, Code, IntOp, Site, Temp};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
@@ -16,6 +17,34 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             code.copy_bits(result, 0, a, 0, total)
         }
         ("NOT", [a]) if form.starts_with('v') => code.bitwise(result, [&Arg::Imm(0), a], IntOp::Or, true),
+        ("BSP" | "BSL", [mask, yes, no]) | ("BIT", [no, yes, mask]) | ("BIF", [yes, no, mask])
+            if form.starts_with('v') =>
+        {
+            for (offset, bits) in words(total) {
+                let [mask, yes, no] = [mask, yes, no].map(|source| code.read_at(source, offset, bits));
+                let (taken, kept) = (code.int(IntOp::And, yes?, mask?), code.and_not(no?, mask?));
+                let word = code.int(IntOp::Or, taken, kept);
+                code.write_at(result, offset, word);
+            }
+            Some(())
+        }
+        ("ZIP1" | "ZIP2" | "UZP1" | "UZP2" | "TRN1" | "TRN2", sources @ [_, _]) if form.starts_with('v') => {
+            let bits = u32::from(element_bits(form)?);
+            let (count, second) = (total / bits, u32::from(stem.ends_with('2')));
+            for position in 0..count {
+                let (source, picked) = match &stem[..3] {
+                    "ZIP" => (position % 2, (second * count + position) / 2),
+                    "UZP" => (2 * position / count, (2 * position + second) % count),
+                    _ => (position % 2, (position & !1) + second),
+                };
+                code.copy_bits(result, position * bits, &sources[source as usize], picked * bits, bits)?;
+            }
+            Some(())
+        }
+        ("G_DUP", [source]) => {
+            let element = code.read(source, result.element_bits()?)?;
+            code.broadcast(result, element)
+        }
         ("EXT", [low, high, Arg::Imm(bytes)]) if form.starts_with('v') => {
             let skipped = u32::try_from(bytes & 15).ok()? * 8 % total;
             code.copy_bits(result, 0, low, skipped, total - skipped)?;

@@ -69,8 +69,9 @@ impl Foreign {
         let is_own = |register: &&RegArg| {
             site.results.iter().chain(&site.sources).filter_map(Arg::reg).all(|explicit| !overlap(explicit, register))
         };
-        let mut read: Vec<&RegArg> =
-            site.implicit_reads.iter().filter(is_own).filter(|own| !own.is_undefined).collect();
+        let mut read: Vec<&RegArg> = site.implicit_reads.iter().filter(is_own).collect();
+        // It is only listed so that the instruction stays inside its call frame.
+        read.retain(|own| !own.is_undefined && !code.is_stack_pointer(own.reg));
         read.sort_by_key(|register| (register.reg, register.bits));
         read.dedup();
         for register in read {

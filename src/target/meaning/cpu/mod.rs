@@ -34,6 +34,22 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             let target = code.jump_table_target(site.source(0)?, site.source(2)?)?;
             code.jump(target);
         }
+        "G_STACKSAVE" => {
+            let pointer = code.stack_pointer()?;
+            code.copy_bits(site.result(0)?, 0, &pointer, 0, code.word.into())?;
+        }
+        "G_STACKRESTORE" => {
+            let pointer = code.stack_pointer()?;
+            code.copy_bits(&pointer, 0, site.source(0)?, 0, code.word.into())?;
+        }
+        "G_DYN_STACKALLOC" => {
+            let pointer = code.stack_pointer()?;
+            let (old, size) = (code.read(&pointer, code.word)?, code.read(site.source(0)?, code.word)?);
+            let lowered = code.int(IntOp::Sub, old, size);
+            let aligned = code.int_with(IntOp::And, lowered, site.imm(1)?.max(1).wrapping_neg() as u64);
+            code.write(&pointer, aligned);
+            code.write(site.result(0)?, aligned);
+        }
         "G_TRAP" => code.trap(),
         name if name.starts_with("SEH_") || matches!(name, "G_INVOKE_REGION_START" | "JUMP_TABLE_DEBUG_INFO") => {}
         _ => return None,

@@ -94,6 +94,14 @@ impl Code {
         }
     }
 
+    /// Clears all of a general register above its low byte, which a write of that byte would keep.
+    pub fn clear_above(&mut self, byte: &Arg) {
+        if let Some(register) = byte.reg() {
+            let above = Arg::Reg(self.stretch(register.reg, 8, u32::from(self.word) - 8, false));
+            self.clear(&above, 0, true);
+        }
+    }
+
     /// A copy becomes a move that clears the rest of its result, or one of the whole register, or nothing at all. So only
     /// zeros that the source has too are sure to be there.
     pub(in crate::target::meaning) fn copy_rest(&mut self, to: &RegArg, from: &RegArg) -> Option<()> {

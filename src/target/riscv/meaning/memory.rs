@@ -3,8 +3,9 @@
 //! Atomics are left opaque, since LLVM 22 has their address and value the other way round, and a dump does not show which.
 
 use super::offset;
-use crate::target::cpu::is_among;
-use crate::target::meaning::{Code, IntOp, Place, Site};
+use crate::target::Name;
+use crate::target::cpu::{expand, is_among};
+use crate::target::meaning::{Arg, Code, IntOp, Phase, Place, RegArg, Site};
 
 const WHOLE_LOADS: &str = "VL1RE* VL2RE* VL4RE* VL8RE* PseudoVRELOAD* FLH FLW FLD FLQ";
 const WHOLE_STORES: &str = "VS1R_V VS2R_V VS4R_V VS8R_V PseudoVSPILL* FSH FSW FSD FSQ";
@@ -34,7 +35,47 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         _ if is_among(name, WHOLE_MOVES) => {
             code.copy_bits(site.result(0)?, 0, site.source(0)?, 0, site.result(0)?.bits()?)?
         }
+        "CM_PUSH" | "CM_POP" | "CM_POPRET" | "CM_POPRETZ" => push_or_pop(site, code)?,
+        // These move two registers to `a0` and `a1`, and from them.
+        "CM_MVA01S" | "CM_MVSA01" => {
+            for (position, name) in ["x10", "x11"].into_iter().enumerate() {
+                let argument = code.named(name)?;
+                let (to, from) = match site.result(position) {
+                    Some(saved) => (saved, &argument),
+                    None => (&argument, site.source(position)?),
+                };
+                code.copy_bits(to, 0, from, 0, code.word.into())?;
+            }
+        }
         _ => return None,
+    }
+    Some(())
+}
+
+/// Zcmp's prologue or epilogue. Its sources say how many registers it moves, and how much further the stack pointer goes.
+fn push_or_pop(site: &Site, code: &mut Code) -> Option<()> {
+    const ALL_REGISTERS: i64 = 15;
+    let (name, list) = (site.opcode.name, site.imm(0).filter(|list| (4..=ALL_REGISTERS).contains(list))?);
+    let (count, bytes) = (if list == ALL_REGISTERS { 13 } else { list - 3 }, i64::from(code.word / 8));
+    let size = ((count * bytes + 15) & !15) + (site.imm(1)? & 0x30);
+    let moved = code.move_stack_pointer(if name == "CM_PUSH" { -size } else { size })?;
+    let top = if name == "CM_PUSH" { code.add_constant(moved, size) } else { moved };
+    for (position, register) in (0..count).zip(expand("x1 x8 x9 x{18-27}")) {
+        let (address, register) = (code.add_constant(top, (position - count) * bytes), code.named(&register)?);
+        let place = code.stack_memory(address);
+        if name == "CM_PUSH" {
+            code.store_from(&register, 0, place, code.word.into())?;
+        } else {
+            code.load_into(&register, 0, place, code.word.into());
+        }
+    }
+    if name == "CM_POPRETZ" {
+        let result = code.named("x10")?;
+        code.clear(&result, 0, true);
+        code.end_phase(Phase::Here);
+        code.leave(site, &[Arg::Reg(RegArg { name: Name::new("$x10"), ..result.reg()?.clone() })]);
+    } else if name == "CM_POPRET" {
+        code.leave(site, &[]);
     }
     Some(())
 }

@@ -1,6 +1,6 @@
 //! Integer arithmetic and logic, with their flags.
 
-use super::flags::Flags;
+use super::flags::{Flags, holds};
 use super::instruction::Instruction;
 use super::moves::accumulator;
 use crate::target::meaning::{Code, IntOp, Promises, Temp};
@@ -9,15 +9,32 @@ use crate::target::meaning::{Code, IntOp, Promises, Temp};
 pub(super) type Outcome = (Option<Temp>, Option<Flags>);
 
 pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
-    let (mnemonic, bits) = instruction.mnemonic_and_bits()?;
+    let (mnemonic, bits) = match instruction.stem {
+        // These give only the upper half.
+        "MULX32H" => ("MULX", 32),
+        "MULX64H" => ("MULX", 64),
+        _ => instruction.mnemonic_and_bits()?,
+    };
     let outcome = match (mnemonic, instruction.operands.len()) {
         ("MUL" | "IMUL", 1) => multiply_widely(instruction, code, bits, mnemonic == "IMUL")?,
         ("DIV" | "IDIV", 1) => divide(instruction, code, bits, mnemonic == "IDIV")?,
         ("MULX", 1) => {
             let (a, b) = (code.read_named(accumulator(bits)[1], bits)?, instruction.read(code, 0, bits)?);
-            let low = code.int(IntOp::Mul, a, b);
-            code.write(instruction.site.result(1)?, low);
+            if let Some(result) = instruction.site.result(1) {
+                let low = code.int(IntOp::Mul, a, b);
+                code.write(result, low);
+            }
             (Some(code.int(IntOp::UnsignedMulHigh, a, b)), None)
+        }
+        // APX's compares under a condition. The third source has the flags to set otherwise.
+        ("CCMP" | "CTEST", 4) => {
+            let (a, b) = (instruction.read(code, 0, bits)?, instruction.read(code, 1, bits)?);
+            let (compared, condition) = (binary(code, &mnemonic[1..], a, b)?.1?, instruction.imm(3)?);
+            let otherwise = instruction.imm(2)?;
+            let [carry, zero, sign, overflow] = [0, 1, 2, 3].map(|bit| code.truth(otherwise >> bit & 1 == 1));
+            // In the place of the parity, it has "always" and "never".
+            let holds = if condition & !1 == 10 { code.truth(condition == 10) } else { holds(code, condition)? };
+            (None, Some(Flags::choose(code, holds, compared, Flags { carry, parity: carry, zero, sign, overflow })))
         }
         (_, 1) => {
             let a = instruction.read(code, 0, bits)?;

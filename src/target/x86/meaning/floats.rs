@@ -106,10 +106,14 @@ fn convert(instruction: &Instruction, code: &mut Code, formats: &str) -> Option<
         value = code.float(FloatOp::RoundToEven, &[value])?;
         value = code.under_mode(instruction.site, value);
     }
-    // What does not fit gives the lowest number, and LLVM counts on that.
-    let limit = code.float_constant(2f64.powi(i32::from(bits) - 1), from_bits)?;
-    let is_outside = code.compare_floats(GREATER | EQUAL | UNORDERED, value, limit)?;
-    let result = code.convert(value, from, Some(to).filter(|&to| to == Format::Signed)?, bits)?;
-    let result = code.constant_if(is_outside, 1 << (bits - 1), result);
+    // What does not fit gives the lowest signed number or the highest unsigned one, and LLVM counts on that.
+    let (limit, relations, outside) = match to {
+        Format::Signed => (2f64.powi(i32::from(bits) - 1), GREATER, 1 << (bits - 1)),
+        _ => (-1.0, LESS, u64::MAX),
+    };
+    let limit = code.float_constant(limit, from_bits)?;
+    let is_outside = code.compare_floats(relations | EQUAL | UNORDERED, value, limit)?;
+    let result = code.convert(value, from, to, bits)?;
+    let result = code.constant_if(is_outside, outside, result);
     instruction.write(code, result)
 }

@@ -29,8 +29,11 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
             Flags { carry, ..Flags::undefined(code) }.write(code)?;
             code.extend(carry, if name == "SETB_C32r" { 32 } else { 64 }, true)
         }
-        "SETCCr" | "SETCCm" => {
+        "SETCCr" | "SETCCm" | "SETZUCCr" | "SETZUCCm" => {
             let truth = holds(code, instruction.last_imm()?)?;
+            if name == "SETZUCCr" {
+                code.clear_above(instruction.site.result(0)?);
+            }
             code.resize(truth, 8)
         }
         "CBW" | "CWDE" | "CDQE" | "CWD" | "CDQ" | "CQO" => return extend_accumulator(name, code),

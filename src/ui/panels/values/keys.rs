@@ -24,7 +24,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
     if !architecture.semantics.is_modelled() {
         app.say(
             Tone::Dim,
-            format!("the instructions of {} are not modelled, so nothing can be run", architecture.name),
+            format!("the instructions of {} are not modelled, so nothing can be run", architecture.title()),
         );
         return Response::Done;
     }
@@ -121,7 +121,13 @@ fn go_to_producer(app: &mut App) {
     let (name, thread) = (operand.name(), app.debugger().thread());
     let remark = match shown.recording.origin(shown.at.step, operand.position, thread) {
         Some(Origin::Step(step)) => return app.jump_to_step(RunStep { step, ..shown.at }),
+        Some(Origin::Entry) if shown.recording.threads == 1 => {
+            "no instruction wrote this value: it was there on entry".into()
+        }
         Some(Origin::Entry) => format!("in thread {thread}, no instruction wrote this value: it was there on entry"),
+        Some(Origin::InitialMemory) if shown.recording.threads == 1 => {
+            format!("the function has not stored where {name} is loaded from")
+        }
         Some(Origin::InitialMemory) => format!("thread {thread} has not stored where {name} is loaded from"),
         None if operand.is_def => {
             format!("this instruction computes {name}; {{next-register}} goes to its sources")
