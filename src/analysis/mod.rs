@@ -1,4 +1,4 @@
-//! Pure functions of one [`Function`]: lane liveness, the exec mask, def-use chains and pressure.
+//! Pure functions of one [`Function`]: lane liveness, the exec mask, def-use chains, pressure and waits.
 
 mod access;
 mod cells;
@@ -13,6 +13,7 @@ mod passing;
 mod pressure;
 mod slots;
 mod unnamed;
+pub mod waits;
 
 use std::sync::{Arc, OnceLock};
 
@@ -26,6 +27,7 @@ pub use slots::SpillCounts;
 
 use crate::mir::{Cfg, Function};
 use exec::Exec;
+use waits::Waits;
 
 /// A function with its analyses, each computed when it is first asked for.
 pub struct Analysed {
@@ -35,6 +37,7 @@ pub struct Analysed {
     liveness: OnceLock<Liveness>,
     exec: OnceLock<Option<Exec>>,
     pressures: OnceLock<Pressures>,
+    waits: OnceLock<Option<Waits>>,
 }
 
 impl Analysed {
@@ -46,6 +49,7 @@ impl Analysed {
             liveness: OnceLock::new(),
             exec: OnceLock::new(),
             pressures: OnceLock::new(),
+            waits: OnceLock::new(),
         }
     }
 
@@ -73,6 +77,11 @@ impl Analysed {
 
     pub fn pressures(&self) -> &Pressures {
         self.pressures.get_or_init(|| Pressures::new(&self.function, self.liveness()))
+    }
+
+    /// `None` on a target without counters, and where the processor is not known.
+    pub fn waits(&self) -> Option<&Waits> {
+        self.waits.get_or_init(|| Waits::new(&self.function, self.cfg())).as_ref()
     }
 }
 

@@ -41,6 +41,7 @@ actions! {
         PickRun = "pick-run", "R", "pick a RUN line";
         GoOn = "go-on", "A", "go on to assembly";
         LoadIr = "load-ir", "I", "load the IR passes";
+        Resources = "resources", "$", "registers, spills and waves, pass by pass";
         FixLeft = "fix-left", "=", "fix this stage as the left pane";
         Baseline = "baseline", "D", "compare with the previous or other run";
     }
@@ -57,6 +58,7 @@ actions! {
         PreviousChange = "previous-change", "[", "previous change";
         NextRegister = "next-register", "w", "next register on the line";
         PreviousRegister = "previous-register", "b", "previous register";
+        NextOperand = "next-operand", ";", "next operand, to see its name and meaning";
         OtherPane = "other-pane", "tab", "to the other pane, or end of a move";
         ScrollRight = "scroll-right", ".", "scroll right";
         ScrollLeft = "scroll-left", ",", "scroll left";
@@ -83,6 +85,7 @@ actions! {
         PinByName = "pin-by-name", "&", "pin a register or lane by name";
         Chart = "chart", "L", "lane chart of the pinned registers";
         Peak = "peak", "^", "go to peak pressure, list what is live";
+        Waits = "waits", "@", "between a wait and what it waits for";
         Partner = "partner", "%", "between a save of exec and its restore";
         Explain = "explain", "e", "explain the exec mask";
         History = "history", "H", "history of the instruction";

@@ -25,8 +25,9 @@ impl Pin {
         if let Some((timeline, trail)) = &self.trail
             && side.is_stage_of(timeline)
         {
-            (value.holders, value.tenancy) = (trail[side.at].holders.clone(), trail[side.at].tenancy.clone());
-        } else if self.anchor.stage().key != side.stage().key {
+            let there = &trail[side.marked_at()];
+            (value.holders, value.tenancy) = (there.holders.clone(), there.tenancy.clone());
+        } else if self.anchor.stage().key != side.timeline.stages[side.marked_at()].key {
             // Until the trail comes, the value is known only where it was pinned.
             value.holders.clear();
         }

@@ -85,7 +85,7 @@ impl App {
         self.position.depart(self.cursor_anchor());
         self.move_cursor(|viewport| {
             viewport.reveal_row(row, line.pane);
-            viewport.select_register_at(offset);
+            viewport.select_operand_at(offset);
         });
     }
 

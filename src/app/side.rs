@@ -5,9 +5,11 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 
 use crate::analysis::Analysed;
+use crate::analysis::waits::Waits;
+use crate::diff::Diff;
 use crate::mir::{Function, InstrIdx, Line, LineIdx};
-use crate::model::{DebugLines, Model, RegisterOperand, branches, selectable_registers};
-use crate::trace::{Stage, StageIdx, Timeline};
+use crate::model::{DebugLines, Model, RegisterOperand, branches, selectable_in_assembly, selectable_registers};
+use crate::trace::{Form, Stage, StageIdx, Timeline};
 use crate::view::{
     BranchRail, CodeText, ExecExtent, Importance, LaneExtent, Pane, RowIdx, Rows, block_name, text_labels,
 };
@@ -41,6 +43,8 @@ pub struct Side {
     pub at: StageIdx,
     /// `None` unless the stage is MIR.
     pub analysed: Option<Arc<Analysed>>,
+    printed_from: Option<PrintedFrom>,
+    shows_waits: bool,
     pub exec_extent: ExecExtent,
     pub lane_extent: LaneExtent,
     /// The debug instructions, in order, unless they are shown.
@@ -51,6 +55,22 @@ pub struct Side {
     row_of_line: IndexVec<LineIdx, RowIdx>,
 }
 
+/// The MIR that a stage of assembly was printed from. Its marks hold for the assembly too.
+struct PrintedFrom {
+    stage: Arc<Analysed>,
+    diff: Arc<Diff>,
+}
+
+impl PrintedFrom {
+    fn find(model: &Model, source: &StageRef) -> Option<Self> {
+        if source.stage().form != Form::Asm {
+            return None;
+        }
+        let stage = model.analysed(&source.timeline.stages[source.at.previous()?])?;
+        Some(Self { stage, diff: model.step(&source.timeline, source.at)? })
+    }
+}
+
 impl Side {
     /// Runs the analyses that drawing reads, so that the UI thread finds them done.
     pub(super) fn analyse(model: &Model, source: &StageRef, debug_lines: DebugLines) -> Self {
@@ -58,6 +78,8 @@ impl Side {
             timeline: source.timeline.clone(),
             at: source.at,
             analysed: model.analysed(source.stage()),
+            printed_from: PrintedFrom::find(model, source),
+            shows_waits: false,
             exec_extent: ExecExtent::default(),
             lane_extent: LaneExtent::default(),
             hidden_lines: model.hidden_lines(source.stage(), debug_lines),
@@ -65,11 +87,15 @@ impl Side {
             branch_rails: Vec::new(),
             row_of_line: IndexVec::new(),
         };
-        if let Some(stage) = &side.analysed {
+        if let Some(stage) = side.marked_stage() {
             stage.pressures();
-            side.exec_extent = ExecExtent::of(stage);
-            side.lane_extent = LaneExtent::of(stage);
-        } else {
+            // Before the pass that inserts them, only fences have left waits.
+            let shows_waits = source.timeline.wait_stage().is_none_or(|first| first <= source.at)
+                && stage.waits().is_some_and(|waits| waits.all().next().is_some());
+            (side.exec_extent, side.lane_extent, side.shows_waits) =
+                (ExecExtent::of(stage), LaneExtent::of(stage), shows_waits);
+        }
+        if side.analysed.is_none() {
             side.labels = text_labels(source.stage());
         }
         side
@@ -101,12 +127,11 @@ impl Side {
 
     /// With nothing marked on it yet.
     pub fn code_text(&self, index: LineIdx, importance: Importance) -> Option<CodeText<'_>> {
-        let mut text =
-            CodeText { line: self.line(index)?, architecture: None, indent: 0, importance, kept: Vec::new() };
+        let mut text = CodeText { line: self.line(index)?, target: None, indent: 0, importance, kept: Vec::new() };
         if let Some(function) = self.function()
             && let Some(block) = function.block_on_line(index)
         {
-            text.architecture = Some(function.target.architecture);
+            text.target = Some(function.target);
             let is_in_bundle = function.instr_on_line(index).is_some_and(|at| function.bundle_head(at) != at);
             if is_in_bundle {
                 text.indent = 3;
@@ -137,9 +162,46 @@ impl Side {
 
     /// The operands of a line that the cursor can stand on.
     pub fn registers(&self, line: LineIdx) -> Vec<RegisterOperand<'_>> {
-        match self.instr(line) {
-            Some((stage, at)) => selectable_registers(stage, at),
-            None => Vec::new(),
+        match (self.marked_instr(line), self.line(line)) {
+            (Some((stage, at)), Some(text)) if self.printed_from.is_some() => {
+                selectable_in_assembly(stage, at, text.text())
+            }
+            (Some((stage, at)), _) => selectable_registers(stage, at),
+            (None, _) => Vec::new(),
         }
+    }
+}
+
+/// What the marks are read from: the stage itself, or for assembly the MIR that it was printed from.
+impl Side {
+    pub fn marked_stage(&self) -> Option<&Analysed> {
+        self.analysed.as_deref().or(self.printed_from.as_ref().map(|from| &*from.stage))
+    }
+
+    pub fn marked_at(&self) -> StageIdx {
+        if self.printed_from.is_some() { self.at - 1 } else { self.at }
+    }
+
+    /// A line of assembly whose instruction is a guess has no marks.
+    pub fn marked_line(&self, line: LineIdx) -> Option<(&Analysed, LineIdx)> {
+        let Some(PrintedFrom { stage, diff }) = &self.printed_from else {
+            return Some((self.analysed.as_deref()?, line));
+        };
+        diff.source_of(line).filter(|_| !diff.is_guess(line)).map(|source| (&**stage, source))
+    }
+
+    pub fn marked_instr(&self, line: LineIdx) -> Option<(&Analysed, InstrIdx)> {
+        let (stage, line) = self.marked_line(line)?;
+        Some((stage, stage.function.instr_on_line(line)?))
+    }
+
+    /// The reverse of [`Self::marked_instr`].
+    pub fn line_showing(&self, at: InstrIdx) -> Option<LineIdx> {
+        let line = self.marked_stage()?.function.line_of(at);
+        self.printed_from.as_ref().map_or(Some(line), |from| from.diff.new_of(line))
+    }
+
+    pub fn waits(&self) -> Option<&Waits> {
+        if self.shows_waits { self.marked_stage()?.waits() } else { None }
     }
 }

@@ -19,8 +19,16 @@ type Faults = Arc<[(Rule, Fault)]>;
 
 pub struct Checker {
     rules: RuleSet,
-    /// By the stage before, and the stage itself, and whether the user wrote the first stage.
-    faults: Memo<(Option<Fingerprint>, Fingerprint, bool), Faults>,
+    faults: Memo<Situation, Faults>,
+}
+
+/// All that the faults of a stage depend on.
+#[derive(PartialEq, Eq, Hash)]
+struct Situation {
+    stage_before: Option<Fingerprint>,
+    stage: Fingerprint,
+    starts_from_file: bool,
+    has_waits: bool,
 }
 
 impl Checker {
@@ -34,8 +42,13 @@ impl Checker {
 
     /// All that the rules say about one changed stage.
     pub fn faults(&self, model: &Model, timeline: &Timeline, stage: StageIdx) -> Faults {
-        let key_before = stage.previous().map(|before| timeline.stages[before].key);
-        self.faults.get((key_before, timeline.stages[stage].key, timeline.source.is_some()), 1, || {
+        let situation = Situation {
+            stage_before: stage.previous().map(|before| timeline.stages[before].key),
+            stage: timeline.stages[stage].key,
+            starts_from_file: timeline.source.is_some(),
+            has_waits: timeline.has_waits_at(stage),
+        };
+        self.faults.get(situation, 1, || {
             let mut faults = self.run_rules(model, timeline, stage);
             faults.retain(|&(rule, _)| self.rules.has(rule));
             faults.into()
@@ -107,8 +120,11 @@ impl Checker {
         verdicts: Option<&Verdicts>,
     ) -> Vec<Finding> {
         let mut tracker = Tracker::default();
-        for stage in timeline.changed_stages().take_while(|&stage| stage < end) {
-            if timeline.stages[stage].form != Form::Mir {
+        let wait_stage = timeline.wait_stage();
+        for stage in timeline.stages.indices().take_while(|&stage| stage < end) {
+            // The pass that inserts waits can go wrong by doing nothing.
+            let is_checked = timeline.stages[stage].changed || Some(stage) == wait_stage;
+            if !is_checked || timeline.stages[stage].form != Form::Mir {
                 continue;
             }
             if !tracker.is_empty()

@@ -40,6 +40,8 @@ pub(super) enum Nature {
     Excused,
     /// Even as an error, it is only what an [`Self::Excused`] one on the same instruction has become.
     Excusable,
+    /// It shows only in the step from one stage to the next, so no later stage tells whether it is still there.
+    OfStep,
     /// The rule could not look. This is reported as `not-checked`.
     Limit,
 }
@@ -65,6 +67,10 @@ pub struct Fault {
 impl Fault {
     pub(super) fn new(severity: Severity, message: String) -> Self {
         Self { severity, message, line: None, operand: None, related: Vec::new(), nature: Nature::Ordinary }
+    }
+
+    pub(super) fn of_step(severity: Severity, message: String) -> Self {
+        Self { nature: Nature::OfStep, ..Self::new(severity, message) }
     }
 
     pub(super) fn limit(reason: &str) -> Self {

@@ -1,5 +1,6 @@
 //! One fault, across all the stages that show it.
 
+use super::fault::Nature;
 use super::table::Family;
 use super::{Fault, Rule};
 use crate::simulate::Witness;
@@ -57,7 +58,7 @@ impl Finding {
         }
         let start = if is_in_input { "Already in the input".into() } else { format!("New in {}", label(self.stage)) };
         match self.gone_at {
-            Some(gone) if self.rule.family() != Family::Transition => {
+            Some(gone) if self.rule.family() != Family::Transition && self.fault.nature != Nature::OfStep => {
                 format!("{start}; no longer seen after {}.", label(gone))
             }
             None if self.last_seen() > self.stage && timeline.complete => format!("{start}; no later pass removes it."),

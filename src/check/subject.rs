@@ -43,6 +43,7 @@ impl<'a> Subject<'a> {
             Needs::TWO_STAGES,
             self.position > StageIdx::FIRST && self.timeline.stages[self.position - 1].form == Form::Mir,
         );
+        available.set(Needs::WAITS, self.timeline.has_waits_at(self.position));
         available
     }
 

@@ -18,6 +18,8 @@ bitflags::bitflags! {
         const LANES = 1 << 1;
         /// MIR before the pass as well as after it.
         const TWO_STAGES = 1 << 2;
+        /// The pass that inserts waits has run.
+        const WAITS = 1 << 3;
     }
 }
 
@@ -30,6 +32,7 @@ pub(super) enum Family {
     /// Seen only in the step from one stage to the next.
     Transition,
     Divergence,
+    Waits,
     Limits,
     Llc,
 }
@@ -73,6 +76,7 @@ static TABLE: &[Entry] = &[
     own("stale-kill", Family::Flags, Needs::LANES, stale_kill::check),
     own("changed-flag-source", Family::Transition, Needs::LANES.union(Needs::TWO_STAGES), changed_flag_source::check),
     own("temporal-divergence", Family::Divergence, EXEC_AND_LANES, temporal_divergence::check),
+    own("missing-wait", Family::Waits, Needs::WAITS, missing_wait::check),
     Entry { name: "changed-behaviour", family: Family::Transition, judge: Judge::Simulator },
     own("not-checked", Family::Limits, Needs::EXEC, not_checked::check),
     llc("llc-verifier", &[DiagnosticKind::Verifier]),

@@ -22,7 +22,7 @@ pub use canonical::{Strictness, canonical_key};
 pub use reading::ReadStage;
 pub use renaming::counterpart;
 pub use rows::Row;
-pub use sequence::common_subsequence;
+pub use sequence::{best_alignment, common_subsequence};
 pub use summary::Summary;
 pub use words::{Mark, changed_words, words};
 
@@ -64,12 +64,21 @@ struct Fate {
     guessed: bool,
 }
 
+/// A line of assembly, and the line of MIR that it was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Translation {
+    pub old: LineIdx,
+    pub new: LineIdx,
+    pub is_guess: bool,
+}
+
 #[derive(Clone)]
 pub struct Diff {
     pairs: Pairs,
     /// For each new line.
     fates: IndexVec<LineIdx, Fate>,
-    translated: bool,
+    /// Between two languages, the old line that each new one was made from.
+    translated: Option<IndexVec<LineIdx, Option<LineIdx>>>,
     /// Only between two stages of IR.
     value_numbers: Option<ir::ValueNumbers>,
     pub summary: Summary,
@@ -112,11 +121,32 @@ impl Diff {
         diff
     }
 
-    /// For two languages. Assembly is set beside the machine instructions with the same mnemonics.
-    pub fn of_translation(old: &Body, new: &Body) -> Self {
-        let pairs = text::pair_mnemonics(old, new);
-        let fates = index_vec![Fate { change: Change::Translated, moved: false, guessed: true }; new.lines.len()];
-        Self { pairs, fates, translated: true, value_numbers: None, summary: Summary::default() }
+    /// For two languages. `sources` are in the order of both, and an old line is paired with the first of its lines.
+    pub fn of_translation(old: &Body, new: &Body, sources: &[Translation]) -> Self {
+        let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
+        let mut fates = index_vec![Fate { change: Change::Translated, moved: false, guessed: true }; new.lines.len()];
+        let mut translated = index_vec![None; new.lines.len()];
+        for source in sources {
+            pairs.join(source.old, source.new);
+            fates[source.new].guessed = source.is_guess;
+            translated[source.new] = Some(source.old);
+        }
+        Self { pairs, fates, translated: Some(translated), value_numbers: None, summary: Summary::default() }
+    }
+
+    /// As [`Self::old_of`], but for each line of assembly that one instruction became.
+    pub fn source_of(&self, new_line: LineIdx) -> Option<LineIdx> {
+        match &self.translated {
+            Some(sources) => *sources.get(new_line)?,
+            None => self.old_of(new_line),
+        }
+    }
+
+    /// All the lines of assembly that an instruction became.
+    pub fn translations_of(&self, old_line: LineIdx) -> Vec<LineIdx> {
+        let Some(first) = self.new_of(old_line) else { return Vec::new() };
+        let following = indices(first..self.new_end()).filter_map(|line| Some((line, self.source_of(line)?)));
+        following.take_while(|&(_, source)| source == old_line).map(|(line, _)| line).collect()
     }
 
     /// `classify` is given the texts of each pair that differs.
@@ -134,7 +164,7 @@ impl Diff {
         for (_, new_line) in sequence::longest_in_order(pairs.iter().collect()) {
             fates[new_line].moved = false;
         }
-        Self { pairs, fates, translated: false, value_numbers: None, summary: Summary::default() }
+        Self { pairs, fates, translated: None, value_numbers: None, summary: Summary::default() }
     }
 
     pub fn old_of(&self, new_line: LineIdx) -> Option<LineIdx> {

@@ -26,7 +26,7 @@ impl ReadStage<'_> {
 impl Diff {
     /// `None` if it would be this diff again. A hidden line has no partner in it, and is not counted.
     pub fn as_read(&self, old: ReadStage, new: ReadStage) -> Option<Self> {
-        if self.translated {
+        if self.translated.is_some() {
             return None;
         }
         let reordered = self.reordered_lists(old.body, new.body);

@@ -31,8 +31,8 @@ impl Diff {
         for stretch in stretches_between(unmoved, self.pairs.old_end(), self.new_end()) {
             let old_line = stretch.old.end;
             let new_line = stretch.new.end;
-            if self.translated {
-                push_side_by_side(&mut rows, stretch);
+            if self.translated.is_some() {
+                self.push_side_by_side(&mut rows, stretch);
             } else {
                 self.push_old_then_new(&mut rows, stretch);
             }
@@ -60,13 +60,16 @@ impl Diff {
             rows.push(Row { old: None, new: Some(new_line), change, moved: self.is_moved(new_line) });
         }
     }
-}
 
-/// Nothing is added or removed between two languages, so unpaired lines share their rows.
-fn push_side_by_side(rows: &mut Vec<Row>, stretch: Stretch<LineIdx>) {
-    let mut old_lines = indices(stretch.old);
-    let mut new_lines = indices(stretch.new);
-    while old_lines.len() > 0 || new_lines.len() > 0 {
-        rows.push(Row { old: old_lines.next(), new: new_lines.next(), change: Change::Translated, moved: false });
+    /// Nothing is added or removed between two languages, so unpaired lines share their rows.
+    fn push_side_by_side(&self, rows: &mut Vec<Row>, stretch: Stretch<LineIdx>) {
+        let mut old_lines = indices(stretch.old);
+        let row = |old, new| Row { old, new, change: Change::Translated, moved: false };
+        for new_line in indices(stretch.new) {
+            // The rest of what one instruction became stands beside nothing else.
+            let old_line = if self.source_of(new_line).is_none() { old_lines.next() } else { None };
+            rows.push(row(old_line, Some(new_line)));
+        }
+        rows.extend(old_lines.map(|old_line| row(Some(old_line), None)));
     }
 }

@@ -112,7 +112,7 @@ proptest! {
             Diff::of_functions(&old, &new, Numbering::Separate),
             Diff::of_ir(&old.body, &new.body),
             Diff::of_texts(&old.body, &new.body),
-            Diff::of_translation(&old.body, &new.body),
+            Diff::of_translation(&old.body, &new.body, &[]),
         ];
         for rows in all.map(|diff| diff.rows()) {
             prop_assert!(rows.iter().filter_map(|row| row.old).eq(old.body.lines.indices()));

@@ -1,7 +1,5 @@
 //! Pairs the lines of IR and assembly, which are not parsed.
 
-use std::hash::Hash;
-
 use super::pairs::Pairs;
 use super::sequence::{MOST_CELLS, best_alignment, common_subsequence, stretches_between};
 use super::words::words;
@@ -15,8 +13,8 @@ const LEAST_PERCENT_SHARED: usize = 50;
 /// Equal lines first; then, between those, lines that share at least half of their words.
 pub fn pair_lines(old: &Body, new: &Body) -> Pairs {
     let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    for (old_line, new_line) in common_lines(old, new, Line::key) {
-        pairs.join(old_line, new_line);
+    for (old_line, new_line) in common_subsequence(old.lines.iter().map(Line::key), new.lines.iter().map(Line::key)) {
+        pairs.join(LineIdx::new(old_line), LineIdx::new(new_line));
     }
     pair_similar_lines(old, new, &mut pairs);
     pairs
@@ -40,12 +38,6 @@ pub fn pair_similar_lines(old: &Body, new: &Body, pairs: &mut Pairs) {
     }
 }
 
-/// A long run of lines with equal keys.
-fn common_lines<K: Hash + Eq>(old: &Body, new: &Body, key: impl Fn(&Line) -> K) -> Vec<(LineIdx, LineIdx)> {
-    let common = common_subsequence(old.lines.iter().map(&key), new.lines.iter().map(&key));
-    common.into_iter().map(|(old_line, new_line)| (LineIdx::new(old_line), LineIdx::new(new_line))).collect()
-}
-
 /// The percentage of words that two lines share, or 0 if that is too few.
 fn likeness(old: &str, new: &str) -> u32 {
     let old_words = words(old).take(MOST_WORDS_COMPARED).map(|(_, word)| without_value_number(word));
@@ -59,26 +51,4 @@ fn likeness(old: &str, new: &str) -> u32 {
 /// In IR, the `%4` of one stage may be any value of the next.
 fn without_value_number(word: &str) -> &str {
     if word.strip_prefix('%').is_some_and(|name| name.parse::<u32>().is_ok()) { "%" } else { word }
-}
-
-/// Pairs MIR with assembly by the start of each mnemonic: `V_ADD_U32_e32` with `v_add_u32`.
-pub fn pair_mnemonics(old: &Body, new: &Body) -> Pairs {
-    let mut pairs = Pairs::new(old.lines.len(), new.lines.len());
-    for (old_line, new_line) in common_lines(old, new, mnemonic_stem) {
-        pairs.join(old_line, new_line);
-    }
-    pairs
-}
-
-/// `vaddu32` for both `$vgpr0 = nsw V_ADD_U32_e32 …` and `v_add_u32 v0, …`.
-fn mnemonic_stem(line: &Line) -> String {
-    const PARTS_IN_STEM: usize = 3;
-    const FLAGS: [&str; 5] = ["frame-setup", "frame-destroy", "nofpexcept", "nsw", "nuw"];
-    let after_results = match line.text().split_once(" = ") {
-        Some((_, rest)) => rest,
-        None => line.text(),
-    };
-    let mnemonic = words(after_results).map(|(_, word)| word).find(|word| !FLAGS.contains(word));
-    let stem: String = mnemonic.unwrap_or_default().split('_').take(PARTS_IN_STEM).collect();
-    stem.to_ascii_lowercase()
 }

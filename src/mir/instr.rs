@@ -6,7 +6,7 @@ use super::location::DebugLocation;
 use super::memory_operand::MemoryOperand;
 use super::syntax::Span;
 use super::{InstrFlags, Operand, OperandKind, Pointer, RegOperand};
-use crate::target::{Clobbers, Effects, Layout, Op, Opcode, Reg};
+use crate::target::{Clobbers, Decoded, Effects, Encoded, Layout, Op, Opcode, Reg, Target, decode_fence};
 
 bitflags::bitflags! {
     /// What an instruction has, in a few bits. Most walks over a function need no more than these and its [`Op`].
@@ -100,6 +100,24 @@ impl Instr {
     /// The source that LLVM calls `name`.
     pub fn operand(&self, name: &str) -> Option<&Operand> {
         self.source(self.layout()?.iter().position(|&own| own == name)?)
+    }
+
+    /// Each of [`Self::sources`], with its name and what it stands for. `text` is that of the line.
+    pub fn decoded(&self, text: &str, target: Target) -> Vec<(&Operand, Decoded)> {
+        let mut sources = Vec::new();
+        for operand in self.sources() {
+            let is_register = operand.reg().is_some() || operand.slot().is_some();
+            sources.push(Encoded { text: operand.span.of(text), number: operand.imm(), is_register });
+        }
+        let mut decoded = vec![Decoded::default(); sources.len()];
+        for (own, &name) in decoded.iter_mut().zip(self.layout().into_iter().flatten()) {
+            own.name = Some(name);
+        }
+        if !self.opcode.has(Effects::INLINE_ASSEMBLY) {
+            target.architecture.decoding.decode_operands(self.opcode, &sources, target.subtarget, &mut decoded);
+        }
+        decode_fence(self.opcode, &sources, target.subtarget, &mut decoded);
+        self.sources().zip(decoded).collect()
     }
 
     /// A PHI's incoming values, each with the number of its block.

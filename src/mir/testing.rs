@@ -1,10 +1,14 @@
 //! Functions from text, for tests.
 
 use super::{Document, Function, InstrIdx, Interner};
-use crate::target::{Architecture, RegPart, TargetHint};
+use crate::target::{Architecture, RegPart, Subtarget, Target, TargetHint};
 
 pub fn amdgpu() -> &'static Architecture {
     Architecture::of_triple("amdgcn")
+}
+
+pub fn gfx900() -> Target {
+    Target { architecture: amdgpu(), subtarget: Subtarget::new(Some("gfx900"), ""), wave: amdgpu().waves.first() }
 }
 
 /// A function from the lines of its body, for AMDGPU with the wave size that the code shows.

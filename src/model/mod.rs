@@ -1,9 +1,11 @@
 //! All that is derived from stages: parsed functions, analyses, diffs, histories and pins.
 
 mod anchor;
+mod assembly;
 mod block_figures;
 mod branches;
 mod check_site;
+mod costs;
 mod history;
 mod landmarks;
 mod lane_states;
@@ -20,6 +22,7 @@ mod peak;
 mod queries;
 mod reading;
 mod refs;
+mod resources;
 mod tenancy;
 mod value;
 
@@ -27,13 +30,14 @@ pub use anchor::Anchor;
 pub use block_figures::{BlockFigures, block_figures};
 pub use branches::{Branch, branches, header_line, linked_headers};
 pub use check_site::{function_of_check, line_like};
+pub use costs::{Cost, Costs, Drift, Measure, Step};
 pub use history::{Blame, BlockEvent, HistoryEvent, HistoryKind, Place};
 pub use landmarks::{PairedFunction, first_differing_function, first_stage_of_interest};
 pub use lane_states::{HeldValue, cells_on_line, lanes_in_state, lines_accessing, live_lanes_after};
 pub use masks::mask_steps;
 pub use memo::Memo;
 pub use neighbours::{instr_above, next_in_block};
-pub use operands::{RegisterOperand, flags_read, is_only_assigned, selectable_registers};
+pub use operands::{RegisterOperand, flags_read, is_only_assigned, selectable_in_assembly, selectable_registers};
 pub use outline::{Enclosure, OutlineEntry, OutlineItem, enclosures_on_line, outline};
 pub use paired_register::StagePair;
 pub use pairing::Pairing;
@@ -41,4 +45,5 @@ pub use peak::Peak;
 pub use queries::{Digest, Model};
 pub use reading::{DebugLines, ReadSummaries};
 pub use refs::Query;
+pub use resources::{Resources, Waves, stated_figures};
 pub use value::{Holder, Trail, holder_names};

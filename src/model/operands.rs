@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::analysis::Analysed;
 use crate::mir::{Function, Instr, InstrIdx, RegOperand};
 use crate::target::{FlagKind, FlagRegister, Reg, RegPart};
+use crate::trace::assembly::operand_names;
 
 /// No pass makes an instruction with more operands, and each frame asks for them several times.
 const MOST_SELECTABLE: usize = 2_000;
@@ -86,6 +87,26 @@ pub fn selectable_registers(stage: &Analysed, at: InstrIdx) -> Vec<RegisterOpera
         });
     }
     registers.sort_by_key(|register| register.span.start);
+    registers
+}
+
+/// The same for a line of assembly that the instruction became.
+pub fn selectable_in_assembly<'a>(stage: &'a Analysed, at: InstrIdx, line_text: &'a str) -> Vec<RegisterOperand<'a>> {
+    let architecture = stage.function.target.architecture;
+    let in_mir = selectable_registers(stage, at);
+    let mut registers = Vec::new();
+    for name in operand_names(line_text, architecture) {
+        let Some(named) = architecture.registers.named_in_assembly(&line_text[name.range.clone()]) else { continue };
+        let candidates = in_mir.iter().filter(|own| own.part.is_some_and(|part| part.overlaps(named)));
+        if let Some(own) = candidates.min_by_key(|own| (own.is_def != name.is_written, own.is_implicit)) {
+            registers.push(RegisterOperand {
+                span: name.range.clone(),
+                name_span: name.range,
+                line_text,
+                ..own.clone()
+            });
+        }
+    }
     registers
 }
 

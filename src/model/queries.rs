@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use super::{Memo, ReadSummaries};
+use super::assembly::pair_with_assembly;
+use super::{Memo, ReadSummaries, Resources, Waves};
 use crate::analysis::{Analysed, Pressure, SpillCounts};
 use crate::diff::{Diff, Numbering, Strictness, Summary, canonical_key};
 use crate::mir::Function;
-use crate::target::Op;
 use crate::text::Fingerprint;
 use crate::trace::{Form, Stage, StageIdx, Timeline};
 
@@ -24,27 +24,13 @@ pub struct Digest {
     pub resources: Option<Resources>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Resources {
-    /// Without debug instructions and the heads of bundles.
-    pub instructions: u32,
-    /// `None` where registers are not modelled.
-    pub spills: Option<SpillCounts>,
-}
-
-impl Resources {
-    fn of(stage: &Analysed) -> Self {
-        let function = &*stage.function;
-        let instrs = function.instr_indices().filter(|&at| !matches!(function.op(at), Op::Debug | Op::Bundle));
-        let are_modelled = function.target.registers().are_modelled();
-        let spills = if are_modelled { Some(stage.moves().slots().counts(function)) } else { None };
-        Self { instructions: instrs.count() as u32, spills }
-    }
-}
-
 impl Digest {
     pub fn spills(&self) -> SpillCounts {
         self.resources.and_then(|resources| resources.spills).unwrap_or_default()
+    }
+
+    pub fn waves(&self) -> Option<Waves> {
+        self.resources?.waves
     }
 }
 
@@ -97,9 +83,12 @@ impl Model {
         self.diffs.get((old.key, new.key, numbering), weight(new), || {
             Arc::new(match (self.function(old), self.function(new)) {
                 (Some(old), Some(new)) => Diff::of_functions(&old, &new, numbering),
+                (Some(function), None) if new.form == Form::Asm => {
+                    Diff::of_translation(&old.body, &new.body, &pair_with_assembly(&function, &new.body))
+                }
                 _ if old.form == Form::Ir && new.form == Form::Ir => Diff::of_ir(&old.body, &new.body),
                 _ if old.form == new.form => Diff::of_texts(&old.body, &new.body),
-                _ => Diff::of_translation(&old.body, &new.body),
+                _ => Diff::of_translation(&old.body, &new.body, &[]),
             })
         })
     }
@@ -118,12 +107,13 @@ impl Model {
             return Digest { summary: Some(Summary::default()), read_summaries: ReadSummaries::default(), ..last };
         }
         let old = timeline.stages[..stage].last().filter(|old| old.form == new.form);
-        self.digests.get((old.map(|old| old.key), new.key), 1, || Digest {
+        let digest = self.digests.get((old.map(|old| old.key), new.key), 1, || Digest {
             summary: old.map(|old| self.diff(old, new, Numbering::Shared).summary),
             read_summaries: old.map(|old| self.read_summaries(old, new)).unwrap_or_default(),
             peak: self.peak_pressure(new),
             resources: self.analysed(new).map(|stage| Resources::of(&stage)),
-        })
+        });
+        Digest { resources: digest.resources.map(|resources| resources.with_waves(timeline)), ..digest }
     }
 
     fn peak_pressure(&self, stage: &Stage) -> Option<Pressure> {

@@ -8,6 +8,7 @@ use super::hint::{TargetAttributes, function_hint};
 use super::{InputKind, Source};
 use crate::llc::Args;
 use crate::mir::{Body, Document, Interner, Properties, SourceFunction};
+use crate::target::Launch;
 use crate::text::printable;
 use crate::trace::{Form, IrModule, Pass, Run, Timeline, ir};
 
@@ -16,6 +17,7 @@ pub struct WrittenFile {
     kind: InputKind,
     text: Arc<str>,
     triple: Option<String>,
+    sync_scopes: Vec<String>,
     functions: Vec<WrittenFunction>,
 }
 
@@ -33,7 +35,14 @@ impl WrittenFile {
     pub fn parse(source: &Source) -> Self {
         let text = printable(&source.text);
         let functions = if source.kind == InputKind::Mir { mir_functions(&text) } else { ir_functions(&text) };
-        Self { kind: source.kind, text: source.text.clone(), triple: ir::triple(&text).map(String::from), functions }
+        let sync_scopes = ir::sync_scopes(&text).into_iter().map(String::from).collect();
+        Self {
+            sync_scopes,
+            kind: source.kind,
+            text: source.text.clone(),
+            triple: ir::triple(&text).map(String::from),
+            functions,
+        }
     }
 
     /// Each function as one stage, for the target that `args` and the file give it.
@@ -43,10 +52,14 @@ impl WrittenFile {
         let mut run = Run::default();
         let triple = args.value("mtriple").or(self.triple.as_deref()).unwrap_or_default().into();
         let module = Arc::new(IrModule { text: self.text.clone(), triple });
+        let sync_scopes: Vec<&str> = self.sync_scopes.iter().map(String::as_str).collect();
         for function in &self.functions {
+            let mut hint = function_hint(args, self.kind, self.triple.as_deref(), &function.attributes);
+            hint.subtarget = hint.subtarget.with_sync_scopes(&sync_scopes);
             let mut timeline = Timeline {
                 name: function.name.clone(),
-                hint: function_hint(args, self.kind, self.triple.as_deref(), &function.attributes),
+                hint,
+                launch: Some(function.attributes.launch.clone()),
                 source: function.source.clone(),
                 defined_at: function.defined_at,
                 module: Some(module.clone()),
@@ -61,6 +74,7 @@ impl WrittenFile {
 
 fn mir_functions(text: &str) -> Vec<WrittenFunction> {
     let definitions = ir::definitions(text);
+    let has_local_memory = Launch::mentions_local_memory(text);
     let by_name: FxHashMap<&str, &ir::Definition> =
         definitions.iter().map(|definition| (definition.name.as_str(), definition)).collect();
     let mut functions = Vec::new();
@@ -69,7 +83,7 @@ fn mir_functions(text: &str) -> Vec<WrittenFunction> {
         functions.push(WrittenFunction {
             name: function.name.clone(),
             body: function.body.clone(),
-            attributes: definition.map(attributes_of).unwrap_or_default(),
+            attributes: attributes_of(definition, has_local_memory),
             source: Some(Arc::new(function)),
             defined_at: None,
         });
@@ -78,6 +92,7 @@ fn mir_functions(text: &str) -> Vec<WrittenFunction> {
 }
 
 fn ir_functions(text: &str) -> Vec<WrittenFunction> {
+    let has_local_memory = Launch::mentions_local_memory(text);
     let mut interner = Interner::default();
     let mut functions = Vec::new();
     for definition in ir::definitions(text) {
@@ -90,7 +105,7 @@ fn ir_functions(text: &str) -> Vec<WrittenFunction> {
         functions.push(WrittenFunction {
             name: definition.name.clone(),
             body: Arc::new(Body::new(code, Properties::default())),
-            attributes: attributes_of(&definition),
+            attributes: attributes_of(Some(&definition), has_local_memory),
             source: None,
             defined_at: Some(definition.first_line),
         });
@@ -98,6 +113,11 @@ fn ir_functions(text: &str) -> Vec<WrittenFunction> {
     functions
 }
 
-fn attributes_of(definition: &ir::Definition) -> TargetAttributes {
-    TargetAttributes { cpu: definition.cpu.map(String::from), features: definition.features.into() }
+fn attributes_of(definition: Option<&ir::Definition>, has_local_memory: bool) -> TargetAttributes {
+    let attribute = |key: &str| definition?.attribute(key);
+    TargetAttributes {
+        cpu: attribute("target-cpu").map(String::from),
+        features: attribute("target-features").unwrap_or_default().into(),
+        launch: Launch::of(attribute, has_local_memory),
+    }
 }

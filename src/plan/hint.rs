@@ -2,13 +2,14 @@
 
 use super::InputKind;
 use crate::llc::Args;
-use crate::target::{Architecture, Subtarget, TargetHint};
+use crate::target::{Architecture, Launch, Subtarget, TargetHint};
 
-/// The `"target-cpu"` and `"target-features"` of a function.
+/// What the module says of a function.
 #[derive(Default)]
 pub(super) struct TargetAttributes {
     pub cpu: Option<String>,
     pub features: String,
+    pub launch: Launch,
 }
 
 /// For a function of which no attributes are known. `triple` is the module's own.

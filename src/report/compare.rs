@@ -5,11 +5,14 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::listing::write_diff_of_runs;
+use super::output::DIM;
+use super::passes::Resources;
 use super::{Layout, Output, Selection};
 use crate::diff::{Numbering, Strictness};
 use crate::load::Loaded;
-use crate::model::Model;
+use crate::model::{Model, Pairing};
 use crate::trace::{Stage, StageIdx, Timeline};
+use crate::view::costs::{OtherRun, drift_in_words, table};
 
 const LAYOUT: Layout = Layout { unified: true, context: 2 };
 
@@ -18,6 +21,32 @@ struct Fields<'a> {
     /// The other run's stage at that point.
     other_pass: Option<String>,
     message: &'a str,
+    /// Where the code differs.
+    #[serde(flatten)]
+    figures: Option<Figures>,
+}
+
+#[derive(Serialize)]
+struct Figures {
+    /// For each stage of MIR that the first run changed.
+    resources: Vec<StageFigures>,
+    worse: Option<Worse>,
+}
+
+#[derive(Serialize)]
+struct StageFigures {
+    pass: String,
+    this: Resources,
+    other: Option<Resources>,
+}
+
+#[derive(Serialize)]
+struct Worse {
+    /// `this` or `other`.
+    run: &'static str,
+    measure: String,
+    /// Of the first run.
+    pass: String,
 }
 
 /// The first thing in which one function differs between the runs.
@@ -33,6 +62,8 @@ struct Difference<'a> {
 struct DifferingStages<'a> {
     this: &'a Stage,
     other: &'a Stage,
+    timelines: [&'a Timeline; 2],
+    pairing: Pairing,
 }
 
 /// Gives how many functions differ.
@@ -92,8 +123,14 @@ fn in_code<'a>(
     theirs: &'a Timeline,
     strictness: Strictness,
 ) -> Option<Difference<'a>> {
-    let parting = model.pairing(ours, theirs, strictness).parting?;
-    let stages = Some(DifferingStages { this: &ours.stages[parting.this], other: &theirs.stages[parting.other] });
+    let pairing = model.pairing(ours, theirs, strictness);
+    let parting = pairing.parting?;
+    let stages = Some(DifferingStages {
+        this: &ours.stages[parting.this],
+        other: &theirs.stages[parting.other],
+        timelines: [ours, theirs],
+        pairing,
+    });
     if parting.by_other {
         let message = "the runs part here, at a pass that only the other run has (- this run, + the other)";
         Some(Difference { timeline: theirs, stage: parting.other, message: message.into(), stages })
@@ -118,11 +155,45 @@ fn write_difference(out: &mut Output<impl Write>, model: &Model, difference: &Di
     let Difference { timeline, stage, message, stages } = difference;
     if out.json {
         let other_pass = stages.as_ref().map(|stages| stages.other.label());
-        return out.record(timeline, *stage, Fields { other_pass, message });
+        let figures = stages.as_ref().map(|stages| figures(model, stages));
+        return out.record(timeline, *stage, Fields { other_pass, message, figures });
     }
     out.heading(timeline, *stage, message)?;
-    if let Some(DifferingStages { this, other }) = stages {
+    if let Some(stages @ DifferingStages { this, other, .. }) = stages {
         write_diff_of_runs(out, [this, other], &model.diff(this, other, Numbering::Separate), LAYOUT)?;
+        write_figures(out, model, stages)?;
     }
     Ok(())
+}
+
+fn figures(model: &Model, DifferingStages { timelines: [ours, theirs], pairing, .. }: &DifferingStages) -> Figures {
+    let (costs, their_costs) = (model.costs(ours), model.costs(theirs));
+    let mut resources = Vec::new();
+    for cost in costs.stages.iter().filter(|cost| ours.stages[cost.stage].changed) {
+        resources.push(StageFigures {
+            pass: ours.stages[cost.stage].label(),
+            this: Resources::of(cost.resources),
+            other: their_costs.at(pairing.other[cost.stage]).map(|other| Resources::of(other.resources)),
+        });
+    }
+    let worse = costs.drift(&their_costs, pairing).map(|drift| Worse {
+        run: if drift.is_own_worse { "this" } else { "other" },
+        measure: drift.measure.name(),
+        pass: ours.stages[drift.stage].label(),
+    });
+    Figures { resources, worse }
+}
+
+/// Nothing is written for runs that end with the same figures.
+fn write_figures(out: &mut Output<impl Write>, model: &Model, stages: &DifferingStages) -> io::Result<()> {
+    let DifferingStages { timelines: [ours, theirs], pairing, .. } = stages;
+    let (costs, their_costs) = (model.costs(ours), model.costs(theirs));
+    let Some(drift) = costs.drift(&their_costs, pairing) else { return Ok(()) };
+    let table = table(ours, &costs, Some(OtherRun { timeline: theirs, costs: &their_costs, pairing }), &[drift.stage]);
+    out.painted_line(DIM, format!("{}  (this run/the other)", table.head.plain()))?;
+    for (_, row) in table.rows {
+        out.line(row.plain())?;
+    }
+    out.line(drift_in_words(ours, &drift, ["This run", "The other run"]))?;
+    out.line("")
 }

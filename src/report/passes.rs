@@ -8,9 +8,10 @@ use super::output::{BOLD, DIM, RED};
 use super::{Output, Selection};
 use crate::analysis::{Pressure, SpillCounts};
 use crate::diff::Summary;
-use crate::model::{Digest, Model};
+use crate::model::{self, Digest, Model, Waves};
 use crate::target::RegisterFile;
 use crate::trace::{Diagnostic, Form, StageIdx, Timeline};
+use crate::view::costs::{outcome, remarks};
 
 /// A list this short is the few passes that a test names, and each is of interest.
 const MOST_STAGES_LISTED_WHOLE: usize = 4;
@@ -29,10 +30,46 @@ struct Fields<'a> {
 }
 
 #[derive(Serialize)]
-struct Resources {
+pub(super) struct Resources {
     instructions: u32,
     spills: Option<u32>,
     reloads: Option<u32>,
+    /// On AMDGPU only.
+    #[serde(flatten)]
+    registers: Option<Registers>,
+}
+
+#[derive(Serialize)]
+struct Registers {
+    vgprs: Option<u32>,
+    sgprs: Option<u32>,
+    agprs: Option<u32>,
+    occupancy: Option<u32>,
+    limited_by: Option<&'static str>,
+    /// The most of what `limited_by` names that would leave room for more waves.
+    next_wave_at: Option<u32>,
+}
+
+impl Resources {
+    pub(super) fn of(own: model::Resources) -> Self {
+        let files = own.registers.map(|registers| registers.by_file()).unwrap_or_default();
+        let count = |rank: usize| files.get(rank).map(|&(_, count)| count);
+        let occupancy = own.waves.and_then(Waves::exact);
+        let registers = Registers {
+            vgprs: count(0),
+            sgprs: count(1),
+            agprs: count(2),
+            occupancy: occupancy.map(|occupancy| occupancy.waves),
+            limited_by: occupancy.map(|occupancy| occupancy.limit.key),
+            next_wave_at: occupancy.and_then(|occupancy| occupancy.limit.amounts).map(|(_, enough)| enough),
+        };
+        Self {
+            instructions: own.instructions,
+            spills: own.spills.map(|counts| counts.spills),
+            reloads: own.spills.map(|counts| counts.reloads),
+            registers: if own.has_waves { Some(registers) } else { None },
+        }
+    }
 }
 
 /// The figures that one function's table has.
@@ -40,6 +77,7 @@ struct Columns {
     pass_width: usize,
     files: Vec<&'static RegisterFile>,
     has_spills: bool,
+    has_waves: bool,
 }
 
 pub fn passes(
@@ -79,11 +117,7 @@ fn write_record(
         title: &stage.pass.title,
         changes: digest.summary,
         peak: digest.peak,
-        resources: digest.resources.map(|own| Resources {
-            instructions: own.instructions,
-            spills: own.spills.map(|counts| counts.spills),
-            reloads: own.spills.map(|counts| counts.reloads),
-        }),
+        resources: digest.resources.map(Resources::of),
     };
     out.record(timeline, position, fields)
 }
@@ -117,7 +151,11 @@ fn write_table(
     if has_spills {
         headings += "  spills reloads";
     }
-    let columns = Columns { pass_width, files, has_spills };
+    let has_waves = digests.iter().any(|digest| digest.waves().is_some());
+    if has_waves {
+        headings += "  waves";
+    }
+    let columns = Columns { pass_width, files, has_spills, has_waves };
 
     out.painted_line(BOLD, format!("@{}", timeline.display_name()))?;
     out.painted_line(DIM, format!("stage  {:pass_width$}  {:CHANGE_WIDTH$}{headings}", "pass", "change"))?;
@@ -127,6 +165,12 @@ fn write_table(
             write_row(out, model, timeline, group[0], &columns)?;
         } else {
             out.painted_line(DIM, format!("       · {} unchanged", group.len()))?;
+        }
+    }
+    if stages.len() == timeline.stages.len() {
+        let costs = model.costs(timeline);
+        for sentence in outcome(&costs).into_iter().chain(remarks(timeline, &costs).into_iter().map(|own| own.text)) {
+            out.line(format!("       {sentence}"))?;
         }
     }
     out.line("")
@@ -147,6 +191,9 @@ fn write_row(
         figures.extend(columns.files.iter().map(|file| format!("{:6}", peak.of(file))));
         if columns.has_spills {
             figures += &format!("{:8}{:8}", digest.spills().spills, digest.spills().reloads);
+        }
+        if columns.has_waves {
+            figures += &format!("{:>7}", digest.waves().map_or("?".into(), Waves::figure));
         }
     }
     let pass_width = columns.pass_width;

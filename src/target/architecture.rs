@@ -5,7 +5,10 @@ use std::hash::{Hash, Hasher};
 
 use super::meaning::Semantics;
 use super::opcode::OpcodeTable;
-use super::{ARCHITECTURES, Assembly, CallingConvention, Registers, Subtarget, Wave, unmodelled};
+use super::{
+    ARCHITECTURES, Assembly, CallingConvention, Counters, Decoding, Demand, Occupancy, Registers, Subtarget, Target,
+    Wave, unmodelled,
+};
 
 pub struct Architecture {
     /// Its own among the architectures. It keeps their units apart.
@@ -18,6 +21,11 @@ pub struct Architecture {
     pub convention: &'static dyn CallingConvention,
     pub semantics: &'static dyn Semantics,
     pub assembly: &'static dyn Assembly,
+    pub decoding: &'static dyn Decoding,
+    /// `None` on a target whose instructions wait for memory by themselves.
+    pub counters: Option<&'static dyn Counters>,
+    /// How many waves run at once. It gives `None` for a processor that is not known.
+    pub occupancy: Option<fn(Target, &Demand) -> Option<Occupancy>>,
     pub recognition: &'static dyn Recognition,
     /// The wave sizes, the one to assume first. Empty on a target without an exec mask.
     pub waves: &'static [Wave],

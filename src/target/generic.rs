@@ -26,8 +26,19 @@ pub(super) fn decode(name: &'static str) -> Option<Opcode> {
 pub(super) fn effects(name: &str) -> Effects {
     match name {
         "COPY" => Effects::PLAIN_COPY | Effects::BOOKKEEPING,
-        "IMPLICIT_DEF" | "KILL" => Effects::BOOKKEEPING,
-        "FAKE_USE" => Effects::ONLY_KEEPS,
+        "IMPLICIT_DEF" | "KILL" => Effects::BOOKKEEPING | Effects::EMITS_NO_CODE,
+        "FAKE_USE" => Effects::ONLY_KEEPS | Effects::EMITS_NO_CODE,
+        "BUNDLE"
+        | "CFI_INSTRUCTION"
+        | "MEMBARRIER"
+        | "PSEUDO_PROBE"
+        | "ARITH_FENCE"
+        | "LOCAL_ESCAPE"
+        | "EH_LABEL"
+        | "GC_LABEL"
+        | "ANNOTATION_LABEL"
+        | "JUMP_TABLE_DEBUG_INFO" => Effects::EMITS_NO_CODE,
+        _ if name.starts_with("DBG_") || name.starts_with("SEH_") => Effects::EMITS_NO_CODE,
         "INLINEASM" | "INLINEASM_BR" => Effects::INLINE_ASSEMBLY,
         "G_INTRINSIC"
         | "G_INTRINSIC_W_SIDE_EFFECTS"

@@ -142,6 +142,10 @@ bitflags::bitflags! {
         /// Makes room for a call's arguments. The other gives it back, and says how much of it the callee did.
         const OPENS_CALL_FRAME = 1 << 22;
         const CLOSES_CALL_FRAME = 1 << 23;
+        /// It may add to a counter of outstanding operations, or wait for one.
+        const COUNTS = 1 << 24;
+        /// The assembly has at most a comment, a label or a directive for it.
+        const EMITS_NO_CODE = 1 << 25;
     }
 }
 

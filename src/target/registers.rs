@@ -135,6 +135,11 @@ pub trait Registers: Sync {
         None
     }
 
+    /// The 4 of `$vgpr4`, on a target where a function takes all of a file up to the highest register that it uses.
+    fn number_in_file(&self, _unit: Reg) -> Option<usize> {
+        None
+    }
+
     /// The register that the assembler writes so.
     fn named_in_assembly(&self, _name: &str) -> Option<RegPart> {
         None

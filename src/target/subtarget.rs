@@ -2,12 +2,13 @@
 
 use super::{Architecture, CallingConvention, Name, Registers, Wave};
 
-/// The processor and features, as llc's flags and the function's attributes give them.
+/// The processor and features, as llc's flags and the module give them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Subtarget {
     processor: Name,
     features: Name,
     platform: Name,
+    sync_scopes: Name,
 }
 
 impl Subtarget {
@@ -17,12 +18,23 @@ impl Subtarget {
         Self {
             processor: Name::new(processor.unwrap_or_default()),
             features: Name::new(&features.to_ascii_lowercase()),
-            platform: Name::default(),
+            ..Self::default()
         }
     }
 
     pub fn on_platform(self, platform: &str) -> Self {
         Self { platform: Name::new(platform), ..self }
+    }
+
+    /// The names in the module's `syncscope("agent")`, in the order in which they first appear. LLVM numbers them so.
+    pub fn with_sync_scopes(self, names: &[&str]) -> Self {
+        Self { sync_scopes: Name::new(&names.join(",")), ..self }
+    }
+
+    /// `None` for one that a pass has added.
+    pub fn sync_scope(self, number: i64) -> Option<&'static str> {
+        let named = self.sync_scopes.text().split_terminator(',').filter(|&name| name != "singlethread");
+        ["singlethread", "system"].into_iter().chain(named).nth(usize::try_from(number).ok()?)
     }
 
     /// The values of `-march`, the triple and `-target-abi`, as far as they are known.
@@ -35,6 +47,12 @@ impl Subtarget {
             "" => None,
             name => Some(name),
         }
+    }
+
+    /// Whether the last word on a feature turns it off.
+    pub fn disables(self, feature: &str) -> bool {
+        let mut entries = self.features.text().rsplit(',');
+        entries.find(|entry| entry.trim_start_matches(['+', '-']) == feature).is_some_and(|last| last.starts_with('-'))
     }
 
     /// The features that are turned on, the one that outranks the others first.

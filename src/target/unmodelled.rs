@@ -2,7 +2,7 @@
 
 use super::cpu::is_among;
 use super::opcode::OpcodeTable;
-use super::{Architecture, Assembly, CallingConvention, Op, Opcode, Opcodes, Recognition, Registers};
+use super::{Architecture, Assembly, CallingConvention, Decoding, Op, Opcode, Opcodes, Recognition, Registers};
 
 /// Gives every default answer.
 pub(super) struct Unmodelled;
@@ -11,6 +11,7 @@ impl Registers for Unmodelled {}
 impl CallingConvention for Unmodelled {}
 impl super::meaning::Semantics for Unmodelled {}
 impl Assembly for Unmodelled {}
+impl Decoding for Unmodelled {}
 impl Recognition for Unmodelled {}
 
 /// Only a `.mir` file that leaves out `successors:` needs these. They are those of PowerPC, MIPS, SystemZ, SPARC,
@@ -34,6 +35,9 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     convention: &Unmodelled,
     semantics: &Unmodelled,
     assembly: &Unmodelled,
+    decoding: &Unmodelled,
+    counters: None,
+    occupancy: None,
     recognition: &Unmodelled,
     waves: &[],
     has_outliner: true,

@@ -4,24 +4,29 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::target::{Architecture, Unnamed};
+use crate::target::{Architecture, StatedFigures, Unnamed};
 
 /// What object formats put before a function's name.
 const LABEL_PREFIXES: [&str; 6] = ["", "_", ".L", ".", "l_", "#"];
 
-/// The lines of each known function, from its label to its end, with its position in `known`.
+/// The lines of each known function, from its label to its end and then llc's figures for it, with its position in
+/// `known`.
 pub fn functions<'a>(text: &'a str, known: &FxHashMap<String, usize>) -> Vec<(usize, Vec<&'a str>)> {
     let mut found: Vec<(usize, Vec<&str>)> = Vec::new();
-    let mut is_in_function = false;
+    let (mut is_in_function, mut awaits_figures, mut is_in_figures) = (false, false, false);
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         if let Some(position) = label(line).and_then(|label| function_of_label(label, known)) {
             found.push((position, Vec::new()));
-            is_in_function = true;
+            (is_in_function, awaits_figures) = (true, true);
         }
         if ends_function(line) {
             is_in_function = false;
         }
-        if is_in_function && let Some((_, lines)) = found.last_mut() {
+        // Any further figures are those of a function that is not known.
+        let starts_figures = StatedFigures::start_at(line) && std::mem::take(&mut awaits_figures);
+        is_in_figures = starts_figures || is_in_figures && line.starts_with(';');
+        let is_kept = is_in_function || is_in_figures && StatedFigures::include(line);
+        if is_kept && let Some((_, lines)) = found.last_mut() {
             lines.push(line.trim_end());
         }
     }
@@ -98,6 +103,20 @@ pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName
         }
     }
     found
+}
+
+/// That of the first instruction on a line. A label, directive or comment has none.
+pub fn mnemonic<'a>(line: &'a str, architecture: &Architecture) -> Option<&'a str> {
+    instructions(line, architecture).first().map(|&(mnemonic, _)| mnemonic)
+}
+
+/// Whether the line opens or closes the text of inline assembly. `None` if it does neither.
+pub fn opens_inline_assembly(line: &str) -> Option<bool> {
+    match line.trim().trim_start_matches([';', '#', '/', '@', ' ']) {
+        "APP" | "ASMSTART" | "InlineAsm Start" => Some(true),
+        "NO_APP" | "ASMEND" | "InlineAsm End" => Some(false),
+        _ => None,
+    }
 }
 
 /// Each mnemonic on a line, with the registers that it uses without naming them.

@@ -40,8 +40,15 @@ pub struct Definition<'a> {
     /// From 1.
     pub first_line: usize,
     pub lines: Vec<&'a str>,
-    pub cpu: Option<&'a str>,
-    pub features: &'a str,
+    attribute_texts: Vec<&'a str>,
+}
+
+impl<'a> Definition<'a> {
+    /// The `gfx900` of `"target-cpu"="gfx900"`.
+    pub fn attribute(&self, key: &str) -> Option<&'a str> {
+        let start = format!("\"{key}\"=");
+        self.attribute_texts.iter().find_map(|text| quoted_after(text, &start))
+    }
 }
 
 /// The functions of a `.ll` file, or of the IR module in a `.mir` file.
@@ -52,11 +59,7 @@ pub fn definitions(text: &str) -> Vec<Definition<'_>> {
     while let Some((first_line, head)) = numbered_lines.next() {
         let Some(name) = defined_name(head.trim_start()) else { continue };
         let lines = take_definition(head, numbered_lines.by_ref().map(|(_, line)| line));
-        let attributes = attribute_texts(&lines, &groups);
-        let attribute = |key: &str| attributes.iter().find_map(|text| quoted_after(text, key));
-        let cpu = attribute("\"target-cpu\"=");
-        let features = attribute("\"target-features\"=").unwrap_or_default();
-        found.push(Definition { name, first_line, lines, cpu, features });
+        found.push(Definition { name, first_line, attribute_texts: attribute_texts(&lines, &groups), lines });
     }
     found
 }
@@ -102,6 +105,20 @@ fn attribute_texts<'a>(definition: &[&'a str], groups: &FxHashMap<&str, &'a str>
     texts
 }
 
+/// The names in `syncscope("agent")`, in the order in which they first appear.
+pub fn sync_scopes(text: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for line in text.lines() {
+        let code = line.split([';', '#']).next().unwrap_or_default();
+        if let Some(name) = quoted_after(code, "syncscope(")
+            && !names.contains(&name)
+        {
+            names.push(name);
+        }
+    }
+    names
+}
+
 pub fn triple(text: &str) -> Option<&str> {
     text.lines().find_map(|line| quoted_after(line.trim_start().strip_prefix("target triple")?, "="))
 }
@@ -118,7 +135,10 @@ mod tests {
     fn definitions_have_names_extents_and_attributes() {
         let text = "define void @\"a\\22b\"() #1 { ret void }\ndefine { i32 } @g(\n i32 %x) \"target-cpu\"=\"gfx1010\" {\n  ret { i32 } undef\n}\n\
                     attributes #1 = { \"target-features\"=\"+wavefrontsize64\" }";
-        let found: Vec<_> = definitions(text).into_iter().map(|d| (d.name, d.lines.len(), d.cpu, d.features)).collect();
-        assert_eq!(found, [("a\"b".into(), 1, None, "+wavefrontsize64"), ("g".into(), 4, Some("gfx1010"), "")]);
+        let found: Vec<_> = definitions(text)
+            .into_iter()
+            .map(|d| (d.name.clone(), d.lines.len(), d.attribute("target-cpu"), d.attribute("target-features")))
+            .collect();
+        assert_eq!(found, [("a\"b".into(), 1, None, Some("+wavefrontsize64")), ("g".into(), 4, Some("gfx1010"), None)]);
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
 use crate::mir::{Body, SourceFunction, claimed_architecture, indices};
-use crate::target::TargetHint;
+use crate::target::{Launch, TargetHint};
 use crate::text::{Fingerprint, printable};
 
 index_vec::define_index_type! {
@@ -97,6 +97,8 @@ pub struct IrModule {
 pub struct Timeline {
     pub name: String,
     pub hint: TargetHint,
+    /// `None` for bitcode and for a log, which do not show the function's attributes.
+    pub launch: Option<Launch>,
     pub stages: IndexVec<StageIdx, Stage>,
     pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.
@@ -152,6 +154,21 @@ impl Timeline {
     /// The stage that last changed the function, up to and including this one.
     pub fn last_change(&self, stage: StageIdx) -> StageIdx {
         self.stages[..=stage].rposition(|stage| stage.changed).unwrap_or(StageIdx::FIRST)
+    }
+
+    /// The stage of the pass that inserts the waits for memory, on a target that has one.
+    pub fn wait_stage(&self) -> Option<StageIdx> {
+        let counters = self.hint.architecture?.counters?;
+        self.stages.position(|stage| counters.are_inserted_by(&stage.pass.name))
+    }
+
+    pub fn coalescing_stage(&self) -> Option<StageIdx> {
+        let names = ["register-coalescer", "simple-register-coalescing", "RegisterCoalescerPass"];
+        self.stages.position(|stage| names.contains(&stage.pass.name.as_str()))
+    }
+
+    pub fn has_waits_at(&self, stage: StageIdx) -> bool {
+        self.wait_stage().is_some_and(|first| first <= stage)
     }
 
     /// Finds `greedy`, `greedy#3` or `last`.

@@ -137,7 +137,7 @@ fn examine(timeline: &Timeline, rng: &mut Rng) {
             }
         }
         for line in &body.lines[body.code_start()..] {
-            crate::view::folded(line, analysed.function.target.architecture);
+            crate::view::folded(line, analysed.function.target);
         }
     }
 }

@@ -82,7 +82,7 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
         {
             add(1, &[Action::PreviousRound, Action::NextRound], "round");
         }
-        if viewport.cursor_instr().is_some_and(|(stage, _)| stage.function.target.wave.is_some()) {
+        if viewport.marked_instr().is_some_and(|(stage, _)| stage.function.target.wave.is_some()) {
             add(2, &[Action::Threads], "threads");
         }
         add(2, &[Action::Inputs], "inputs");
@@ -90,7 +90,7 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
         add(3, &[Action::NumberFormat], app.debugger().format().next().name());
         add(3, &[Action::Values], "hide values");
     } else if viewport
-        .cursor_instr()
+        .marked_instr()
         .is_some_and(|(stage, _)| stage.function.target.architecture.semantics.is_modelled())
     {
         let verdicts = app.timeline().and_then(|timeline| session.reviews().verdicts_of(timeline));
@@ -106,8 +106,16 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
     if app.pairing().is_some_and(|pairing| pairing.parting.is_some()) {
         add(2, &[Action::Baseline], session.baseline_name());
     }
-    if let Some((stage, at)) = viewport.cursor_instr() {
-        if stage.function.instr(at).branch_targets().next().is_some() {
+    if let Some((stage, at)) = viewport.marked_instr() {
+        let waits = viewport.cursor_side().and_then(|side| side.waits());
+        if waits.is_some_and(|waits| waits.wait(at).is_some() || !waits.ends_of(at).is_empty()) {
+            add(2, &[Action::Waits], "wait");
+        }
+        if viewport.cursor_instr().is_some() && stage.function.instr(at).sources().any(|source| source.imm().is_some())
+        {
+            add(7, &[Action::NextOperand], "operand");
+        }
+        if viewport.cursor_instr().is_some() && stage.function.instr(at).branch_targets().next().is_some() {
             add(4, &[Action::Follow], "follow");
         }
         if stage.exec().is_some_and(|exec| exec.role(at).is_some()) {
@@ -127,6 +135,9 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
     }
     if viewport.cursor_side().and_then(|side| side.function()).is_some_and(|function| function.block_count() > 1) {
         add(3, &[Action::Outline], "outline");
+    }
+    if viewport.cursor_side().is_some_and(|side| side.marked_stage().is_some()) {
+        add(6, &[Action::Resources], "resources");
     }
     add(6, &[Action::Search], "search");
     if session.run().functions.len() > 1 {

@@ -16,6 +16,7 @@ pub enum Topic {
     Shortening,
     Passes,
     Values,
+    Waits,
     Verdicts,
 }
 
@@ -109,7 +110,7 @@ fn runs() -> [Legend; 11] {
     ]
 }
 
-fn others() -> [Legend; 14] {
+fn others() -> [Legend; 18] {
     use Topic::*;
     [
         Legend::new(Lanes, "[│¹⁷] [_³]", "¹ ² ³ ⁴ ⁵ ⁶ ⁷ ⁸ ⁹ _", Role::LaneLive, "17 live ones in a row; 3 undefined"),
@@ -117,6 +118,9 @@ fn others() -> [Legend; 14] {
         Legend::new(Findings, "→", "→", Role::Error, "an instruction that plays a part in a finding"),
         Legend::new(Branches, "╭ │ ╰", "", Role::Border, "a branch; ┆ goes back, closing a loop"),
         Legend::new(Pressure, "4 12", "", Role::Pressure, "live registers of each file after the line"),
+        Legend::of_glyph(Waits, glyphs::WAIT, Role::Dim, "a wait for memory"),
+        Legend::of_glyph(Waits, glyphs::OPERATION, Role::Dim, "an operation that a counter counts"),
+        Legend::of_glyph(Waits, '←', Role::Warning, "it ends at the cursor's wait, or ends its operation"),
         Legend::new(Blame, "greedy", "", Role::Dim, "the pass that made or last changed the line"),
         Legend::new(Shortening, "…", "…", Role::Dim, "unchanged operands that had no room"),
         Legend::new(Shortening, "↳", "↳", Role::Dim, "the rest of the line above"),
@@ -124,6 +128,7 @@ fn others() -> [Legend; 14] {
         Legend::new(Passes, "·3", "", Role::Dim, "in a summary: other lines, such as live-ins"),
         Legend::new(Pressure, "▂ ▄ ▇", "▂", Role::Pressure, "a stage's peak pressure"),
         Legend::new(Passes, "↓2↑3", "↓ ↑", Role::Pressure, "spills and reloads, after a pass that changed them"),
+        Legend::new(Passes, "[4w]", "w]", Role::Pressure, "waves for each SIMD, after a pass that changed them"),
         Legend::new(Passes, "≠", "", Role::Warning, "differs from the previous or other run"),
         Legend::new(Passes, "=", "", Role::Note, "the stage that is fixed on the left"),
     ]

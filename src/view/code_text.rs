@@ -17,7 +17,7 @@ use super::wrap::cut_off;
 use super::{Brevity, Symbol, symbols, symbols_width, wrapped};
 use crate::diff::Mark;
 use crate::mir::{Instr, Line};
-use crate::target::{Architecture, Op};
+use crate::target::{Architecture, Op, Target};
 
 /// How much of a line the reader must see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Importance {
 pub struct CodeText<'a> {
     pub line: &'a Line,
     /// Given for the lines of a machine block.
-    pub architecture: Option<&'static Architecture>,
+    pub target: Option<Target>,
     pub indent: usize,
     pub importance: Importance,
     /// The parts of the exact text that are never left out.
@@ -44,7 +44,7 @@ impl CodeText<'_> {
     /// On one row, with all its operands.
     pub fn whole(&self, brevity: Brevity) -> Vec<Symbol> {
         let mut whole = vec![Symbol::INDENT; self.indent];
-        whole.extend(symbols(self.line, self.architecture, brevity, &self.kept));
+        whole.extend(symbols(self.line, self.target, brevity, &self.kept));
         whole
     }
 
@@ -81,11 +81,11 @@ impl CodeText<'_> {
     }
 
     fn operands(&self, whole: &[Symbol], brevity: Brevity) -> Vec<ShownOperand> {
-        let mut operands = Vec::new();
+        let mut operands: Vec<ShownOperand> = Vec::new();
         if self.importance == Importance::Whole || brevity == Brevity::Exact {
             return operands;
         }
-        let ranges = match self.architecture.and_then(|architecture| self.line.instr(architecture)) {
+        let ranges = match self.target.and_then(|target| self.line.instr(target.architecture)) {
             Some(instr) if instr.op != Op::Unparsed => source_ranges(instr),
             _ => ranges_between_commas(shown_part(self.line.text())),
         };
@@ -103,8 +103,14 @@ impl CodeText<'_> {
             while !symbols.is_empty() && whole[symbols.start].glyph == ' ' {
                 symbols.start += 1;
             }
-            if !symbols.is_empty() {
-                operands.push(ShownOperand { symbols, may_give_way: !is_kept });
+            match operands.last_mut() {
+                _ if symbols.is_empty() => {}
+                // The `-` of `-%5` was an operand of its own.
+                Some(modifier) if modifier.symbols.end == symbols.start => {
+                    modifier.symbols.end = symbols.end;
+                    modifier.may_give_way &= !is_kept;
+                }
+                _ => operands.push(ShownOperand { symbols, may_give_way: !is_kept }),
             }
         }
         operands
@@ -215,13 +221,13 @@ mod tests {
     use super::*;
     use crate::diff::changed_words;
     use crate::mir::Interner;
-    use crate::mir::testing::amdgpu;
+    use crate::mir::testing::{amdgpu, gfx900};
 
     /// The rows of the new line.
     fn rows(old: &str, new: &str, importance: Importance, width: usize) -> Vec<String> {
         let [old_line, line] = [old, new].map(|text| Interner::default().line(text));
         let [_, kept] = marks_to_keep([&old_line, &line], Some(amdgpu()), &changed_words(old, new));
-        let text = CodeText { line: &line, architecture: Some(amdgpu()), indent: 0, importance, kept };
+        let text = CodeText { line: &line, target: Some(gfx900()), indent: 0, importance, kept };
         let rows = text.rows(Brevity::Folded, width, 9);
         rows.iter().map(|row| row.iter().map(|symbol| symbol.glyph).collect()).collect()
     }

@@ -77,6 +77,7 @@ pub struct GutterContent {
     pub longest_blamed_pass: usize,
     pub exec: ExecExtent,
     pub pressure: Vec<PressureColumn>,
+    pub has_waits: bool,
     pub lanes: LaneExtent,
     pub branch_columns: usize,
 }
@@ -89,6 +90,7 @@ pub struct Columns {
     pub rails: usize,
     pub mask: usize,
     pub dependence: usize,
+    pub waits: usize,
     pub pressure: Vec<PressureColumn>,
     pub lanes: usize,
     pub pins: Vec<usize>,
@@ -117,9 +119,10 @@ impl Columns {
             rails: exec.rails.min(MOST_RAILS),
             mask,
             dependence: usize::from(exec.dependence_varies()),
+            waits: usize::from(content.has_waits),
             pressure: if shows_pressure { content.pressure.clone() } else { Vec::new() },
             lanes: content.lanes.full_width(),
-            // IR and assembly have no lanes.
+            // IR has no lanes.
             pins: if content.lanes.widest > 0 { wishes.pins.clone() } else { Vec::new() },
             branches: content.branch_columns,
             values: if wishes.values && content.lanes.widest > 0 { WIDE_VALUES } else { 0 },
@@ -154,10 +157,11 @@ impl Columns {
 
     /// For a terminal so small that the gutter would leave the code no room at all.
     pub(super) fn within(mut self, most_width: usize) -> Self {
-        let sacrifices: [fn(&mut Self); 8] = [
+        let sacrifices: [fn(&mut Self); 9] = [
             |columns| columns.pressure.clear(),
             |columns| columns.values = columns.values.min(NARROW_VALUES),
             |columns| columns.branches = 0,
+            |columns| columns.waits = 0,
             |columns| columns.lanes = 0,
             |columns| columns.mask = 0,
             |columns| columns.blame = 0,
@@ -174,7 +178,7 @@ impl Columns {
 
     /// Of all that stands before the code.
     pub fn width(&self, pane: Pane) -> usize {
-        let mut spaced = vec![self.rails, self.mask, self.dependence, self.lanes, self.values];
+        let mut spaced = vec![self.rails, self.mask, self.dependence, self.waits, self.lanes, self.values];
         spaced.extend(self.pressure.iter().map(|column| column.digits));
         spaced.extend(&self.pins);
         if pane == Pane::Right {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::decoded::decoding_edits;
 use crate::diff::words;
 use crate::mir::{Instr, Line, RegFlags, Statement};
-use crate::target::{Architecture, Op};
+use crate::target::{Architecture, Op, Target};
 
 /// No screen shows more of one line, and a huge constant must not stall a frame.
 const MOST_SYMBOLS: usize = 20_000;
@@ -38,21 +39,28 @@ impl Symbol {
 }
 
 /// Some text to show, and the part of the exact line that it stands for.
-struct Piece<'a> {
+pub(super) struct Piece<'a> {
     source: Range<usize>,
+    /// The byte that all of the text stands for. `None` if each stands for its own.
+    offset: Option<usize>,
     text: Cow<'a, str>,
 }
 
 impl<'a> Piece<'a> {
     fn verbatim(text: &'a str, source: Range<usize>) -> Self {
-        Self { text: text[source.clone()].into(), source }
+        Self { text: text[source.clone()].into(), source, offset: None }
     }
 
+    /// All of `s[4:5]` stands for the first letter of `$sgpr4_sgpr5`, and takes its colour.
     fn replacing(source: Range<usize>, text: impl Into<Cow<'a, str>>) -> Self {
-        Self { source, text: text.into() }
+        Self::standing_for(source.start + 1, source, text)
     }
 
-    fn omitting(source: Range<usize>) -> Self {
+    pub fn standing_for(offset: usize, source: Range<usize>, text: impl Into<Cow<'a, str>>) -> Self {
+        Self { source, offset: Some(offset), text: text.into() }
+    }
+
+    pub fn omitting(source: Range<usize>) -> Self {
         Self::replacing(source, "")
     }
 }
@@ -83,30 +91,23 @@ impl RangeSet {
     }
 }
 
-/// The characters of a line. `architecture` is given for the lines of a machine block, and only those are shortened.
+/// The characters of a line. `target` is given for the lines of a machine block, and only those are shortened.
 /// Nothing that `kept` touches is left out.
-pub fn symbols(
-    line: &Line,
-    architecture: Option<&'static Architecture>,
-    brevity: Brevity,
-    kept: &[Range<usize>],
-) -> Vec<Symbol> {
+pub fn symbols(line: &Line, target: Option<Target>, brevity: Brevity, kept: &[Range<usize>]) -> Vec<Symbol> {
     let text = shown_part(line.text());
-    let edits = match (architecture, brevity) {
+    let edits = match (target, brevity) {
         (None, _) | (_, Brevity::Exact) => Vec::new(),
-        (Some(architecture), Brevity::ShortNames) => short_names(text, architecture),
-        (Some(architecture), _) => folding_edits(line, architecture, brevity, kept),
+        (Some(target), Brevity::ShortNames) => short_names(text, target.architecture),
+        (Some(target), _) => folding_edits(line, target, brevity, kept),
     };
     let mut symbols = Vec::with_capacity(text.len().min(MOST_SYMBOLS));
     for piece in apply(text, edits) {
-        let is_verbatim = piece.text.len() == piece.source.len();
         for (within, glyph) in piece.text.char_indices() {
             if symbols.len() >= MOST_SYMBOLS {
                 symbols.push(Symbol::ELLIPSIS);
                 return symbols;
             }
-            // All of `s[4:5]` stands for the first letter of `$sgpr4_sgpr5`, and takes its colour.
-            let offset = piece.source.start + if is_verbatim { within } else { 1 };
+            let offset = piece.offset.unwrap_or(piece.source.start + within);
             let offset = Some(offset.min(text.len() - 1));
             if glyph == '\t' {
                 symbols.extend([Symbol { glyph: ' ', offset }; TAB_WIDTH]);
@@ -121,13 +122,8 @@ pub fn symbols(
     symbols
 }
 
-fn folding_edits<'a>(
-    line: &'a Line,
-    architecture: &'static Architecture,
-    brevity: Brevity,
-    kept: &[Range<usize>],
-) -> Vec<Piece<'a>> {
-    let text = shown_part(line.text());
+fn folding_edits<'a>(line: &'a Line, target: Target, brevity: Brevity, kept: &[Range<usize>]) -> Vec<Piece<'a>> {
+    let (text, architecture) = (shown_part(line.text()), target.architecture);
     let mut edits = match line.statement(architecture) {
         Statement::Instr(instr) if instr.op != Op::Unparsed => instr_edits(instr, line.text(), architecture, brevity),
         Statement::Successors(_) => branch_weights(text),
@@ -141,6 +137,9 @@ fn folding_edits<'a>(
         && let Some(comment) = text.find(';')
     {
         edits.push(Piece::omitting(comment..text.len()));
+    }
+    if let Some(instr) = line.instr(architecture).filter(|_| text.len() == line.text().len()) {
+        edits.extend(decoding_edits(instr, text, target, &kept));
     }
     edits.extend(short_names(text, architecture));
     edits
@@ -161,13 +160,13 @@ fn short_names<'a>(text: &'a str, architecture: &Architecture) -> Vec<Piece<'a>>
 }
 
 /// The folded line as plain text, for a list.
-pub fn folded(line: &Line, architecture: &'static Architecture) -> String {
-    symbols(line, Some(architecture), Brevity::Folded, &[]).iter().map(|symbol| symbol.glyph).collect()
+pub fn folded(line: &Line, target: Target) -> String {
+    symbols(line, Some(target), Brevity::Folded, &[]).iter().map(|symbol| symbol.glyph).collect()
 }
 
-/// Of edits that overlap, the one that starts first holds, and of those the longest.
+/// Of edits that overlap, the one that starts first holds, and of those the longest. One that only inserts overlaps none.
 fn apply<'a>(text: &'a str, mut edits: Vec<Piece<'a>>) -> Vec<Piece<'a>> {
-    edits.sort_by_key(|edit| (edit.source.start, std::cmp::Reverse(edit.source.end)));
+    edits.sort_by_key(|edit| (edit.source.start, !edit.source.is_empty(), std::cmp::Reverse(edit.source.end)));
     let mut pieces = Vec::new();
     let mut done = 0;
     for edit in edits {
@@ -268,7 +267,7 @@ mod tests {
 
     fn shortened(text: &str, brevity: Brevity, kept: &[Range<usize>]) -> String {
         let line = Interner::default().line(text);
-        symbols(&line, Some(crate::mir::testing::amdgpu()), brevity, kept).iter().map(|symbol| symbol.glyph).collect()
+        symbols(&line, Some(crate::mir::testing::gfx900()), brevity, kept).iter().map(|symbol| symbol.glyph).collect()
     }
 
     fn folded(text: &str, kept: &[Range<usize>]) -> String {

@@ -7,6 +7,10 @@ use crate::simulate::Verdict;
 
 const RAISED_DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
 
+pub const WAIT: char = 'W';
+/// One that a counter counts.
+pub const OPERATION: char = 'm';
+
 pub fn cell(cell: Cell) -> char {
     match cell {
         Cell::Written => '█',
@@ -103,7 +107,7 @@ pub fn ascii(glyph: char) -> char {
         ("·…∘⋯", '.'),
         ("↕", 'm'),
         ("▸→›↳", '>'),
-        ("←┫", '<'),
+        ("←┫≤", '<'),
         ("◇○✓↑∅", 'o'),
     ];
     if glyph.is_ascii() {

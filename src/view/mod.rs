@@ -3,6 +3,8 @@
 mod bearings;
 mod code_text;
 mod columns;
+pub mod costs;
+mod decoded;
 mod fold;
 mod folded_rows;
 pub mod glyphs;

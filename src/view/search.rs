@@ -51,12 +51,12 @@ impl Search {
             return self.whole_words(shown, brevity);
         }
         let on_screen = self.find(&shown.whole(brevity), shown.line.text());
-        if !on_screen.is_empty() || shown.architecture.is_none() {
+        if !on_screen.is_empty() || shown.target.is_none() {
             return on_screen;
         }
         // The same search must hold at another size of the terminal, in the inspector, and for text from a dump.
         for other in [Brevity::Exact, Brevity::ShortNames, Brevity::Folded, Brevity::Brief] {
-            let found = self.find(&symbols(shown.line, shown.architecture, other, &[]), shown.line.text());
+            let found = self.find(&symbols(shown.line, shown.target, other, &[]), shown.line.text());
             if !found.is_empty() {
                 return found;
             }

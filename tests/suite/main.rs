@@ -10,6 +10,7 @@ mod guards;
 mod harness;
 mod injection;
 mod inputs;
+mod kernels;
 mod limits;
 mod lit;
 mod live_intervals;

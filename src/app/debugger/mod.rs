@@ -9,6 +9,7 @@ pub use runs::{RunStep, Runs};
 use super::latest::{Latest, Ticket};
 use super::side::StageRef;
 use super::{App, Job, Message, Queue, SceneLine};
+use crate::diff::Numbering;
 use crate::mir::InstrIdx;
 use crate::simulate::{Given, Recording, StepIdx};
 use crate::view::{NumberFormat, Pane};
@@ -114,17 +115,19 @@ impl App {
 
     /// That of the instruction under the cursor.
     pub fn cursor_step(&self) -> Option<ShownStep<'_>> {
-        self.debugger.shown_step(self.viewport.cursor().pane, self.viewport.cursor_instr()?.1)
+        self.debugger.shown_step(self.viewport.cursor().pane, self.viewport.marked_instr()?.1)
     }
 
     /// Puts the cursor on a step's instruction, and shows the values of its round.
     pub fn go_to_step(&mut self, now: RunStep) {
         let Some(recording) = self.debugger.runs().and_then(|runs| runs.recording(now.pane)) else { return };
         let at = recording.instr_of(now.step);
-        let line = SceneLine { pane: now.pane, line: recording.function().line_of(at) };
+        let line = self.viewport.scene().and_then(|scene| scene.side(now.pane)?.line_showing(at));
         self.debugger.round = if recording.rounds(at).len() > 1 { Some(recording.round_of(now.step)) } else { None };
         self.debugger.set_now(now);
-        self.move_cursor(|viewport| viewport.reveal(line));
+        if let Some(line) = line {
+            self.move_cursor(|viewport| viewport.reveal(SceneLine { pane: now.pane, line }));
+        }
     }
 
     /// The same, but it remembers the way back.
@@ -179,8 +182,14 @@ impl App {
         self.debugger.asked.clone_from(&wanted);
         let Some(request) = wanted else { return self.debugger.tickets.cancel() };
         let ticket = self.debugger.tickets.issue();
-        let diff = self.viewport.scene().and_then(|scene| scene.diff.clone());
+        let Some(scene) = self.viewport.scene() else { return };
+        // What runs for the assembly is its MIR, which the scene's diff does not pair.
+        let diff = scene.diff.clone().filter(|_| scene.sides().all(|side| side.marked_at() == side.at));
+        let numbering = if scene.left_is_foreign { Numbering::Separate } else { Numbering::Shared };
         self.start(Some(Job::new(Queue::Record, "runs", move |reviewer, _| {
+            let diff = diff.or_else(|| {
+                Some(reviewer.model.diff(request.left.as_ref()?.stage(), request.right.stage(), numbering))
+            });
             Message::Runs(ticket, Box::new(Runs::record(&reviewer.model, request, diff.as_deref())))
         })));
     }
@@ -189,7 +198,7 @@ impl App {
         let scene = self.viewport.scene().filter(|_| self.switches.values)?;
         let stage_in = |pane: Pane| {
             let side = scene.side(pane)?;
-            Some(StageRef::new(self.timeline_shown_in(pane).unwrap_or(&side.timeline), side.at))
+            Some(StageRef::new(self.timeline_shown_in(pane).unwrap_or(&side.timeline), side.marked_at()))
         };
         let right = stage_in(Pane::Right)?;
         Some(RunsRequest {
@@ -202,7 +211,7 @@ impl App {
 
     pub(super) fn receive_runs(&mut self, ticket: Ticket, runs: Runs) {
         if self.debugger.tickets.accept(ticket) {
-            let cursor = self.viewport.cursor_instr().map(|(_, at)| at);
+            let cursor = self.viewport.marked_instr().map(|(_, at)| at);
             self.debugger.open_runs(runs, self.viewport.cursor().pane, cursor);
         }
     }

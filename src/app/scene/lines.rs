@@ -67,7 +67,7 @@ impl Scene {
         let [old, new] =
             if set.at.pane == Pane::Left { [set.text.line, other_line] } else { [other_line, set.text.line] };
         let marks = diff.changed_words(old.text(), new.text());
-        let [old_kept, new_kept] = marks_to_keep([old, new], set.text.architecture, &marks);
+        let [old_kept, new_kept] = marks_to_keep([old, new], set.text.target.map(|target| target.architecture), &marks);
         let [old_marks, new_marks] = marks;
         let (mut kept, mut changes) =
             if set.at.pane == Pane::Left { (old_kept, old_marks) } else { (new_kept, new_marks) };

@@ -56,11 +56,12 @@ impl Scene {
         for side in self.sides() {
             content.exec = content.exec.max(side.exec_extent);
             content.lanes = content.lanes.max(side.lane_extent);
+            content.has_waits |= side.waits().is_some();
             for rail in &side.branch_rails {
                 content.branch_columns = content.branch_columns.max(rail.column + 1);
             }
         }
-        let stages: Vec<_> = self.sides().filter_map(|side| side.analysed.as_deref()).collect();
+        let stages: Vec<_> = self.sides().filter_map(|side| side.marked_stage()).collect();
         for file in stages.first().map_or(&[][..], |stage| stage.function.target.registers().files()) {
             let peak = stages.iter().map(|stage| stage.pressures().peak.of(file)).max().unwrap_or(0);
             if peak > 0 || !file.is_rare {

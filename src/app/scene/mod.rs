@@ -164,9 +164,9 @@ impl Scene {
         None
     }
 
-    /// In IR and assembly, which are not parsed, every line counts.
+    /// In IR, which is not parsed, every line counts.
     fn is_code(&self, at: SceneLine) -> bool {
-        self.side(at.pane).is_some_and(|side| side.analysed.is_none() || side.instr(at.line).is_some())
+        self.side(at.pane).is_some_and(|side| side.marked_stage().is_none() || side.marked_instr(at.line).is_some())
     }
 
     /// Whether all of the right side is new, since it was made from IR.

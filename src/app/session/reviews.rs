@@ -105,7 +105,7 @@ impl Reviews {
         let mut sightings = Vec::new();
         for finding in self.findings_in(timeline) {
             for sighting in &finding.sightings {
-                if sighting.stage == checked_stage && finding.stage <= stage {
+                if sighting.stage == checked_stage.max(finding.stage) && finding.stage <= stage {
                     sightings.push(Sighting { finding, fault: &sighting.fault });
                 }
             }

@@ -1,6 +1,7 @@
-//! The state, on a recorded log.
+//! The state, on a recorded log, and what it shows of real runs.
 
 mod app;
+mod decoding;
 mod position;
 mod session;
 mod viewport;

@@ -1,4 +1,4 @@
-//! Moves the cursor from row to row, and from register to register.
+//! Moves the cursor from row to row, and from operand to operand.
 
 use super::{Direction, Viewport};
 use crate::app::SceneLine;
@@ -68,14 +68,28 @@ impl Viewport {
     pub(in crate::app) fn step_register(&mut self, direction: Direction) {
         let count = self.registers_on_cursor_line().len().max(1);
         let current = self.register.min(count - 1);
+        self.operand = None;
         self.register = match direction {
             Direction::Forward => (current + 1) % count,
             Direction::Backward => (current + count - 1) % count,
         };
     }
 
-    /// Puts the cursor on the register at this byte of its line's exact text, if there is one.
-    pub fn select_register_at(&mut self, offset: usize) {
+    /// Goes round at the end of the line, and says whether there is any source.
+    pub fn step_operand(&mut self) -> bool {
+        let Some((stage, at)) = self.cursor_instr() else { return false };
+        let next = self.cursor_operand().map_or(0, |(position, _)| position + 1);
+        let instr = stage.function.instr(at);
+        let Some(source) = instr.source(next).or(instr.source(0)) else { return false };
+        self.select_operand_at(source.span.range().start);
+        true
+    }
+
+    /// Puts the cursor on the operand at this byte of its line's exact text, if there is one.
+    pub fn select_operand_at(&mut self, offset: usize) {
+        self.operand = self.cursor_instr().and_then(|(stage, at)| {
+            stage.function.instr(at).sources().position(|source| source.span.range().contains(&offset))
+        });
         let registers = self.registers_on_cursor_line();
         if let Some(register) = registers.iter().position(|own| own.span.contains(&offset)) {
             self.register = register;
@@ -111,5 +125,6 @@ impl Viewport {
             }
         }
         self.register = found.or(first_ordinary).unwrap_or(0);
+        self.operand = None;
     }
 }

@@ -4,15 +4,17 @@ mod cursor;
 mod folds;
 mod window;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub use window::VisibleRow;
 
 use super::{Scene, SceneLine, Side};
 use crate::analysis::Analysed;
-use crate::mir::{InstrIdx, LineIdx};
+use crate::mir::{InstrIdx, LineIdx, Operand};
 use crate::model::RegisterOperand;
 use crate::target::RegPart;
+use crate::trace::Form;
 use crate::view::{FoldedRows, Pane, RowIdx};
 
 /// Holds until the first frame tells the real height.
@@ -32,6 +34,8 @@ pub struct Viewport {
     cursor_row: RowIdx,
     /// Which of the registers on the cursor's line. It may lie beyond the last, and then means that one.
     register: usize,
+    /// Which source of the cursor's instruction, once the user has gone to one that may be no register.
+    operand: Option<usize>,
     /// The pane that the cursor returns to after rows that have only the other.
     preferred_pane: Pane,
     folds: FoldedRows,
@@ -53,6 +57,7 @@ impl Default for Viewport {
             cursor: SceneLine { pane: Pane::Right, line: LineIdx::FIRST },
             cursor_row: RowIdx::new(0),
             register: 0,
+            operand: None,
             preferred_pane: Pane::Right,
             folds: FoldedRows::default(),
             opened_folds: Vec::new(),
@@ -102,6 +107,37 @@ impl Viewport {
         self.cursor_side()?.instr(self.cursor.line)
     }
 
+    /// The same, but on a line of assembly it is the instruction that was printed there.
+    pub fn marked_instr(&self) -> Option<(&Analysed, InstrIdx)> {
+        if self.cursor_fold().is_some() {
+            return None;
+        }
+        self.cursor_side()?.marked_instr(self.cursor.line)
+    }
+
+    /// The source under the cursor, with its position among the sources.
+    pub fn cursor_operand(&self) -> Option<(usize, &Operand)> {
+        let (stage, at) = self.cursor_instr()?;
+        let mut sources = stage.function.instr(at).sources().enumerate();
+        match self.operand {
+            Some(position) => sources.nth(position),
+            None => {
+                let register = self.cursor_register()?;
+                sources.find(|(_, source)| source.span.range() == register.span)
+            }
+        }
+    }
+
+    /// What is marked as the cursor within its line.
+    pub fn cursor_span(&self) -> Option<Range<usize>> {
+        match self.cursor_operand() {
+            Some((_, source)) if self.operand.is_some() => {
+                Some(source.reg().map_or(source.span, |reg| reg.name).range())
+            }
+            _ => Some(self.cursor_register()?.name_span),
+        }
+    }
+
     pub fn cursor_register(&self) -> Option<RegisterOperand<'_>> {
         let registers = self.registers_on_cursor_line();
         registers.get(self.register).or(registers.last()).cloned()
@@ -109,10 +145,11 @@ impl Viewport {
 
     /// The register under the cursor, or in the other pane the one that stands for it.
     pub fn strip_register(&self, pane: Pane) -> Option<RegPart> {
-        let (_, at) = self.cursor_instr()?;
+        let (_, at) = self.marked_instr()?;
         let operand = self.cursor_register()?;
-        // A slot has the same number in every stage.
-        if pane == self.cursor.pane || operand.reg.is_slot() {
+        // A slot has the same number in every stage, and assembly has the registers of its MIR.
+        let has_assembly = self.scene()?.sides().any(|side| side.stage().form == Form::Asm);
+        if pane == self.cursor.pane || operand.reg.is_slot() || has_assembly && operand.reg.is_unit() {
             operand.strip
         } else {
             self.scene()?.paired_register(self.cursor.pane, at, operand.position)
@@ -178,6 +215,7 @@ impl Viewport {
         self.cursor_row = scene.row_of(cursor).unwrap_or(RowIdx::new(0));
         self.cursor = scene.line_on(self.cursor_row, cursor.pane).unwrap_or(cursor);
         self.scene = Some(Arc::new(scene));
+        self.operand = None;
         self.reset_folds();
     }
 }

@@ -40,8 +40,9 @@ impl Model {
 
 fn untouched_line(transition: &Transition, line: LineIdx) -> Option<LineIdx> {
     let diff = &transition.diff;
-    let is_untouched = matches!(diff.change(line), Change::Kept | Change::Renumbered) && !diff.is_moved(line);
-    if is_untouched { diff.old_of(line) } else { None }
+    let is_untouched =
+        matches!(diff.change(line), Change::Kept | Change::Renumbered | Change::Translated) && !diff.is_moved(line);
+    if is_untouched { diff.source_of(line) } else { None }
 }
 
 fn line_with_same_operation(
@@ -53,7 +54,7 @@ fn line_with_same_operation(
     if is_instruction_selection {
         return None;
     }
-    let old_line = transition.diff.old_of(line)?;
+    let old_line = transition.diff.source_of(line)?;
     if transition.diff.change(line) == Change::Changed
         && let Some((old, new)) = functions
         && let (Some(before), Some(after)) = (old.instr_on_line(old_line), new.instr_on_line(line))

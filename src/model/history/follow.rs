@@ -30,7 +30,7 @@ impl Model {
 
     /// The old line that a new one was, or was expanded from.
     fn predecessor(&self, transition: &Transition, new_line: LineIdx) -> Option<LineIdx> {
-        transition.diff.old_of(new_line).or_else(|| self.expanded_from(transition, new_line))
+        transition.diff.source_of(new_line).or_else(|| self.expanded_from(transition, new_line))
     }
 
     /// The line in `to_stage` that is, replaced, or stands nearest to this one.

@@ -134,9 +134,16 @@ impl Model {
             // MIR can be followed into assembly, but IR not into MIR.
             let can_follow = transition.keeps_form() || transition.old.form == Form::Mir;
             if can_follow && let Some(line) = diff.new_of(place.line) {
+                // Of several lines of assembly, the one that was asked about is meant.
+                let mut expansion = if transition.keeps_form() { Vec::new() } else { diff.translations_of(place.line) };
+                let line =
+                    if stage == through.stage && expansion.contains(&through.line) { through.line } else { line };
+                if expansion.len() == 1 {
+                    expansion.clear();
+                }
                 place = Place { stage, line };
                 if let Some(what) = HistoryKind::of_paired_line(diff, line) {
-                    events.push(HistoryEvent { guessed: diff.is_guess(line), ..HistoryEvent::new(what, place) });
+                    events.push(HistoryEvent { what, place, stage, expansion, guessed: diff.is_guess(line) });
                 }
                 continue;
             }

@@ -88,6 +88,9 @@ struct Instruction<'a> {
     live: &'a LiveLanes,
     slots: &'a LiveLanes,
     pressure: Option<Pressure>,
+    /// Only a wait has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waits_for: Option<Vec<u32>>,
 }
 
 #[derive(Serialize)]
@@ -148,6 +151,10 @@ impl Serialize for Instructions<'_> {
                 live: &live.registers,
                 slots: &live.spill_slots,
                 pressure: pressure_after(analysed, instr),
+                waits_for: analysed
+                    .waits()
+                    .and_then(|waits| waits.wait(instr))
+                    .map(|wait| wait.awaited.iter().map(|&operation| ids[function.line_of(operation)]).collect()),
             })?;
         }
         sequence.end()

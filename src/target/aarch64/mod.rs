@@ -2,9 +2,12 @@
 
 mod assembly;
 mod calls;
+mod decoding;
 mod meaning;
 mod opcodes;
 mod registers;
+
+pub(super) use decoding::CONDITIONS;
 
 use super::Architecture;
 use super::cpu::Signs;
@@ -24,6 +27,9 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     convention: &calls::CONVENTION,
     semantics: &meaning::CPU,
     assembly: &AArch64,
+    decoding: &AArch64,
+    counters: None,
+    occupancy: None,
     recognition: &SIGNS,
     waves: &[],
     has_outliner: true,

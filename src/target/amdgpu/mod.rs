@@ -2,13 +2,16 @@
 
 mod assembly;
 mod calls;
+mod decoding;
 mod meaning;
 mod memory;
+mod occupancy;
 mod opcodes;
 mod processors;
 mod registers;
 mod scalar;
 mod vector;
+mod waits;
 
 pub(super) use registers::EXEC;
 
@@ -29,6 +32,9 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     convention: &Amdgpu,
     semantics: &Amdgpu,
     assembly: &Amdgpu,
+    decoding: &Amdgpu,
+    counters: Some(&Amdgpu),
+    occupancy: Some(occupancy::of),
     recognition: &Amdgpu,
     waves: &processors::WAVES,
     has_outliner: false,

@@ -1,6 +1,6 @@
 //! Decodes AMDGPU's opcodes. The pseudos are listed here, and real instructions go by their encoding family.
 
-use super::{Amdgpu, contains_any, layout, memory, scalar, starts_with_any, vector};
+use super::{Amdgpu, contains_any, layout, memory, scalar, starts_with_any, vector, waits};
 use crate::target::{Effects, Op, Opcode, Opcodes, Passing};
 
 impl Opcodes for Amdgpu {
@@ -21,6 +21,7 @@ impl Opcodes for Amdgpu {
             opcode.effects |= Effects::CROSSES_THREADS;
         }
         opcode.effects |= further_effects(name);
+        opcode.effects.set(Effects::COUNTS, waits::counts(&opcode));
         opcode.passing = passing(name);
         opcode
     }
@@ -51,6 +52,8 @@ fn further_effects(name: &str) -> Effects {
         _ if name.starts_with("SI_CS_CHAIN") => Effects::TAKES_ANY_MASK | Effects::SETS_MASK_FOR_GOOD,
         // It leaves SCC as it was in a wave that is in no workgroup.
         _ if name.starts_with("S_BARRIER_SIGNAL_ISFIRST") => Effects::ONLY_KEEPS,
+        "WAVE_BARRIER" | "IGLP_OPT" | "SI_RETURN_TO_EPILOG" | "SI_MASKED_UNREACHABLE" => Effects::EMITS_NO_CODE,
+        _ if name.starts_with("SCHED_") => Effects::EMITS_NO_CODE,
         _ if name.contains("_INDIRECT_") => Effects::INDEXES_TUPLE,
         _ if loads_into_local || starts_with_any(name, &["DS_APPEND", "DS_CONSUME", "DS_ORDERED", "DS_BVH_STACK"]) => {
             Effects::STORES_TOO

@@ -26,6 +26,11 @@ pub(super) fn generation(subtarget: Subtarget) -> Option<u8> {
     }
 }
 
+/// Whether its cache policy has `sc0` and `sc1`, as from gfx940 on.
+pub(super) fn has_scope_bits(subtarget: Subtarget) -> bool {
+    subtarget.processor().is_some_and(|name| starts_with_any(name, &["gfx94", "gfx95", "gfx9-4"]))
+}
+
 impl Recognition for Amdgpu {
     fn claims(&self, sign: Sign) -> bool {
         match sign {

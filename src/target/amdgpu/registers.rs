@@ -241,6 +241,10 @@ impl Registers for Amdgpu {
         RegClass { bank, halves: halves as u8, shape: 0 }
     }
 
+    fn number_in_file(&self, unit: Reg) -> Option<usize> {
+        numbered(unit).map(|(_, number)| number)
+    }
+
     fn bank_of(&self, unit: Reg) -> Bank {
         in_series(unit).map_or(Bank::Special, |(series, _)| series.bank)
     }

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod decoding;
 mod opcodes;
 mod registers;
 
@@ -24,6 +25,9 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     convention: &calls::CONVENTION,
     semantics: &Unmodelled,
     assembly: &Arm,
+    decoding: &Arm,
+    counters: None,
+    occupancy: None,
     recognition: &SIGNS,
     waves: &[],
     has_outliner: true,

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod decoding;
 mod meaning;
 mod opcodes;
 mod registers;
@@ -24,6 +25,9 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     convention: &calls::CONVENTION,
     semantics: &meaning::CPU,
     assembly: &X86,
+    decoding: &X86,
+    counters: None,
+    occupancy: None,
     recognition: &SIGNS,
     waves: &[],
     has_outliner: true,

@@ -54,5 +54,6 @@ impl Column for Exec {
 }
 
 fn gutter_of(row: GutterRow) -> Option<ExecGutter> {
-    ExecGutter::of(row.shown.side.analysed.as_ref()?, row.line?)
+    let (stage, line) = row.marked_line()?;
+    ExecGutter::of(stage, line)
 }

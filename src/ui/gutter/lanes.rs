@@ -40,7 +40,7 @@ impl Column for Lanes {
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
-        let (Some(part), Some(stage), Some(line)) = (row.shown.strip, &row.shown.side.analysed, row.line) else {
+        let (Some(part), Some((stage, line))) = (row.shown.strip, row.marked_line()) else {
             return;
         };
         for piece in lane_strip(&cells_on_line(stage, line, part), self.width) {

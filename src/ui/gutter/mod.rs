@@ -7,18 +7,28 @@ mod lanes;
 mod pins;
 mod pressure;
 mod values;
+mod waits;
 
 use ratatui::text::Span;
 
 use super::legend::Topic;
 use super::lines::blank;
 use super::panels::{PaneView, ShownSide};
-use crate::mir::LineIdx;
+use crate::analysis::Analysed;
+use crate::mir::{InstrIdx, LineIdx};
 use crate::view::RowIdx;
 
 /// From left to right.
-const COLUMNS: &[NewColumn] =
-    &[blame::column, exec::column, pressure::column, lanes::column, pins::column, branches::column, values::column];
+const COLUMNS: &[NewColumn] = &[
+    blame::column,
+    exec::column,
+    waits::column,
+    pressure::column,
+    lanes::column,
+    pins::column,
+    branches::column,
+    values::column,
+];
 
 /// This is called once for each frame.
 type NewColumn = fn(&PaneView) -> Box<dyn Column>;
@@ -54,6 +64,16 @@ pub struct GutterRow<'a> {
     pub line: Option<LineIdx>,
     /// It stands between this row and the next.
     pub is_below_row: bool,
+}
+
+impl<'a> GutterRow<'a> {
+    fn marked_line(self) -> Option<(&'a Analysed, LineIdx)> {
+        self.shown.side.marked_line(self.line?)
+    }
+
+    fn marked_instr(self) -> Option<(&'a Analysed, InstrIdx)> {
+        self.shown.side.marked_instr(self.line?)
+    }
 }
 
 struct Head {

@@ -28,7 +28,7 @@ impl Column for Pins {
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
-        let (Some(stage), Some(line)) = (&row.shown.side.analysed, row.line) else { return };
+        let Some((stage, line)) = row.marked_line() else { return };
         for (pin, &width) in row.shown.pins.iter().zip(&self.widths) {
             let mut drawn = 0;
             for piece in lane_strip(&pin.value.cells_on_line(stage, line), width) {

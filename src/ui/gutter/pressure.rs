@@ -40,7 +40,7 @@ impl Column for Pressure {
     }
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
-        let instr = row.line.and_then(|line| row.shown.side.instr(line));
+        let instr = row.marked_instr();
         for count in &self.counts {
             let text = match instr {
                 Some((stage, at)) => stage.pressures().after(at).of(count.file).to_string(),

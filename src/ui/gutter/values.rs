@@ -38,7 +38,7 @@ impl Column for Values {
 
     fn draw(&self, view: &PaneView, row: GutterRow, spans: &mut Vec<Span<'static>>) {
         let debugger = view.app.debugger();
-        let Some((_, at)) = row.line.and_then(|line| row.shown.side.instr(line)) else { return };
+        let Some((_, at)) = row.marked_instr() else { return };
         let (Some(runs), Some(shown)) = (debugger.runs(), debugger.shown_step(row.shown.pane, at)) else { return };
         let room = self.width - 1;
         let text = match shown.recording.product(shown.at.step) {

@@ -2,11 +2,11 @@
 
 use super::refusals::{self, NO_CODE};
 use crate::app::{Action, App, Direction, List, Viewport};
-use crate::mir::LineIdx;
+use crate::mir::InstrIdx;
 use crate::model::{Query, flags_read};
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
-use crate::ui::widgets::listing::{go_or_pick, line_item};
+use crate::ui::widgets::listing::{go_or_pick_instrs, line_item};
 use crate::ui::widgets::{Picker, Prompt, refuse};
 use crate::view::{Text, Tone};
 
@@ -31,7 +31,7 @@ pub fn cursor_part(viewport: &Viewport) -> Option<(RegPart, String)> {
 
 /// Back to the defs that reach the cursor, or on to the next uses.
 fn follow_value(app: &mut App, direction: Direction) -> Response {
-    let (Some((part, name)), Some((stage, at))) = (cursor_part(app.viewport()), app.viewport().cursor_instr()) else {
+    let (Some((part, name)), Some((stage, at))) = (cursor_part(app.viewport()), app.viewport().marked_instr()) else {
         app.say(Tone::Dim, NO_REGISTER);
         return Response::Done;
     };
@@ -39,21 +39,24 @@ fn follow_value(app: &mut App, direction: Direction) -> Response {
         Direction::Backward => stage.writers_and_calls(at, part),
         Direction::Forward => stage.next_uses(at, part),
     };
-    let lines: Vec<LineIdx> = instrs.into_iter().map(|at| stage.function.line_of(at)).collect();
+    let instrs: Vec<InstrIdx> = instrs.into_iter().collect();
     match direction {
         Direction::Backward => {
             let if_none = format!("nothing in this function writes {name} before here");
-            go_or_pick(app, &format!("defs of {name} that reach here"), &lines, &if_none)
+            go_or_pick_instrs(app, &format!("defs of {name} that reach here"), &instrs, &if_none)
         }
-        Direction::Forward => {
-            go_or_pick(app, &format!("next uses of {name}"), &lines, &format!("nothing reads {name} after here"))
-        }
+        Direction::Forward => go_or_pick_instrs(
+            app,
+            &format!("next uses of {name}"),
+            &instrs,
+            &format!("nothing reads {name} after here"),
+        ),
     }
 }
 
 /// To what wrote the flags that the cursor's instruction reads, or else its modes.
 fn go_to_flag_source(app: &mut App) -> Response {
-    let Some((stage, at)) = app.viewport().cursor_instr() else { return refusals::no_instruction(app) };
+    let Some((stage, at)) = app.viewport().marked_instr() else { return refusals::no_instruction(app) };
     let flags = flags_read(&stage.function, at);
     if flags.is_empty() {
         let reason = if stage.function.target.registers().are_modelled() {
@@ -65,12 +68,12 @@ fn go_to_flag_source(app: &mut App) -> Response {
         return Response::Done;
     }
     let writers = flags.iter().flat_map(|flag| stage.writers_and_calls(at, RegPart::unit(flag.unit)));
-    let mut lines: Vec<LineIdx> = writers.map(|writer| stage.function.line_of(writer)).collect();
-    lines.sort_unstable();
-    lines.dedup();
+    let mut writers: Vec<InstrIdx> = writers.collect();
+    writers.sort_unstable();
+    writers.dedup();
     let names = flags.iter().map(|flag| flag.name).collect::<Vec<_>>().join(" or ");
     let if_none = format!("nothing in this function writes {names} before here");
-    go_or_pick(app, &format!("writes of {names} that reach here"), &lines, &if_none)
+    go_or_pick_instrs(app, &format!("writes of {names} that reach here"), &writers, &if_none)
 }
 
 /// A register that is not followed can still be found by its name.

@@ -69,7 +69,7 @@ impl TargetTraits {
 
     fn has_marks(self, topic: Topic) -> bool {
         match topic {
-            Topic::Exec => self.has_exec,
+            Topic::Exec | Topic::Waits => self.has_exec,
             Topic::Pressure => self.counts_pressure,
             Topic::Values | Topic::Verdicts => self.can_run,
             _ => true,

@@ -71,7 +71,7 @@ fn event_item(model: &Model, timeline: &Timeline, event: &HistoryEvent, line: Li
     let stage = &timeline.stages[event.place.stage];
     let source = &stage.body.lines[line];
     let exact = source.text().trim();
-    let code = if stage.form == Form::Mir { folded(source, stage.hint.likely_architecture()) } else { exact.into() };
+    let code = model.function(stage).map_or_else(|| exact.into(), |function| folded(source, function.target));
     // A deleted line is shown as it last was, and leads to where it would stand.
     let (tone, line) = match event.what {
         HistoryKind::Deleted => (Tone::Dim, model.follow(timeline, event.place, event.stage)),

@@ -19,7 +19,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn go_to_partner(app: &mut App) {
-    match (partner_line(app), app.viewport().cursor_instr()) {
+    match (partner_line(app), app.viewport().marked_instr()) {
         (Some(partner), _) => app.jump_in_scene(partner),
         (None, None) => _ = refusals::no_instruction(app),
         (None, Some((stage, _))) if stage.exec().is_none() => app.say(Tone::Dim, "this target has no exec mask"),
@@ -28,14 +28,14 @@ fn go_to_partner(app: &mut App) {
 }
 
 fn partner_line(app: &App) -> Option<SceneLine> {
-    let (stage, at) = app.viewport().cursor_instr()?;
+    let (stage, at) = app.viewport().marked_instr()?;
     let partner = stage.exec()?.partner(at)?;
-    Some(SceneLine { line: stage.function.line_of(partner), ..app.viewport().cursor() })
+    Some(SceneLine { line: app.viewport().cursor_side()?.line_showing(partner)?, ..app.viewport().cursor() })
 }
 
 fn explain(app: &mut App) -> Response {
     let viewport = app.viewport();
-    let (Some(side), Some((stage, at))) = (viewport.cursor_side(), viewport.cursor_instr()) else {
+    let (Some(side), Some((stage, at))) = (viewport.cursor_side(), viewport.marked_instr()) else {
         return refusals::no_instruction(app);
     };
     let Some(exec) = stage.exec() else {
@@ -50,7 +50,7 @@ fn explain(app: &mut App) -> Response {
     let mut items = Vec::new();
     for step in mask_steps(stage, exec, at) {
         let part = Text::new(Tone::Note, format!("{:10}", step.part));
-        items.push(line_item(side, viewport.cursor().pane, stage.function.line_of(step.at), part));
+        items.extend(side.line_showing(step.at).map(|line| line_item(side, viewport.cursor().pane, line, part)));
     }
     if items.is_empty() {
         app.say(Tone::Dim, "exec differs between the paths to here, and no one instruction formed it");

@@ -21,9 +21,11 @@ mod pass_list;
 mod peak;
 mod pins;
 mod refusals;
+mod resources;
 mod run_lines;
 mod search;
 mod values;
+mod waits;
 
 pub use code::{PaneView, ShownSide};
 
@@ -53,7 +55,9 @@ pub fn all() -> Vec<Box<dyn Panel>> {
         Box::new(Undocked(outline::act)),
         Box::new(Undocked(peak::act)),
         Box::new(Undocked(pins::act)),
+        Box::new(Undocked(resources::act)),
         Box::new(Undocked(run_lines::act)),
         Box::new(Undocked(search::act)),
+        Box::new(Undocked(waits::act)),
     ]
 }

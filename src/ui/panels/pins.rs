@@ -2,7 +2,7 @@
 
 use super::def_use::{NO_REGISTER, cursor_part};
 use crate::app::{Action, App};
-use crate::model::{Anchor, Query};
+use crate::model::{Anchor, Place, Query};
 use crate::target::RegPart;
 use crate::ui::panel::{Next, Response};
 use crate::ui::widgets::{Prompt, refuse};
@@ -26,9 +26,16 @@ fn toggle_pin(app: &mut App) {
         return;
     };
     let was_pinned = app.unpin(part);
-    if !was_pinned && let Some(anchor) = app.cursor_anchor() {
+    if !was_pinned && let Some(anchor) = anchor_in_mir(app) {
         app.pin(name, anchor, part);
     }
+}
+
+/// A value is followed from MIR, also where the cursor is in the assembly.
+fn anchor_in_mir(app: &App) -> Option<Anchor> {
+    let (side, anchor) = (app.viewport().cursor_side()?, app.cursor_anchor()?);
+    let (_, line) = side.marked_line(anchor.place.line)?;
+    Some(Anchor { place: Place { stage: side.marked_at(), line }, ..anchor })
 }
 
 fn pin_named(name: &str, app: &mut App) -> Next {
@@ -46,9 +53,9 @@ fn pin_named(name: &str, app: &mut App) -> Next {
 fn nearest_reference(name: &str, app: &App) -> Option<(Anchor, RegPart)> {
     let query = Query::parse(name).ok()?;
     let side = app.viewport().cursor_side()?;
-    let function = side.function()?;
-    let mut anchor = app.cursor_anchor()?;
-    let references = query.references(side.stage(), Some(function));
+    let function = &*side.marked_stage()?.function;
+    let mut anchor = anchor_in_mir(app)?;
+    let references = query.references(anchor.stage(), Some(function));
     anchor.place.line =
         references.iter().min_by_key(|reference| reference.line.raw().abs_diff(anchor.place.line.raw()))?.line;
     Some((anchor, query.part(function)?))

@@ -20,7 +20,7 @@ pub fn no_mir(app: &mut App) -> Response {
 pub fn no_instruction(app: &mut App) -> Response {
     if app.viewport().cursor_fold().is_some() {
         app.say(Tone::Dim, "the cursor is on folded lines; {open-fold} opens them");
-    } else if app.viewport().cursor_side().is_some_and(|side| side.analysed.is_some()) {
+    } else if app.viewport().cursor_side().is_some_and(|side| side.marked_stage().is_some()) {
         app.say(Tone::Dim, "the cursor is on no instruction");
     } else {
         return no_mir(app);

@@ -5,6 +5,7 @@
 use super::Ui;
 use crate::app::{Choice, Scene, SceneLine};
 use crate::mir::{Operand, RegFlags};
+use crate::target::{Decoded, Showing};
 use crate::view::{Pane, RowIdx, is_move_note};
 
 const SIZES: [(u16, u16); 3] = [(80, 24), (120, 35), (200, 50)];
@@ -21,7 +22,16 @@ fn words_of(scene: &Scene, at: SceneLine) -> Option<Vec<String>> {
         register.implicit_name(text).is_some_and(|name| function.target.registers().is_routine(name, is_dead))
     };
     let mut words = vec![instr.opcode_span.of(text).to_owned()];
+    let sources = instr.decoded(text, function.target);
     for operand in instr.operands.iter().filter(|operand| !is_routine(operand)) {
+        match sources.iter().find(|(source, _)| source.span == operand.span).map(|(_, decoded)| decoded) {
+            Some(Decoded { showing: Showing::LeftOut | Showing::Around(..), .. }) => continue,
+            Some(Decoded { showing: Showing::AsMeaning, meaning, .. }) => {
+                words.push(meaning.clone());
+                continue;
+            }
+            _ => {}
+        }
         words.push(match operand.reg() {
             Some(register) => register.physical().map_or(register.name.of(text).into(), |part| part.short_name()),
             None if operand.span.of(text).starts_with("<regmask") => "regmask".into(),

@@ -4,6 +4,7 @@ mod bearings;
 mod changed_operands;
 mod code;
 mod cpu;
+mod kernels;
 mod popups;
 mod values;
 

@@ -2,19 +2,19 @@
 
 use super::Picker;
 use crate::app::{App, Choice, Item, List, SceneLine, Side};
-use crate::mir::LineIdx;
+use crate::mir::{InstrIdx, LineIdx};
 use crate::ui::panel::Response;
 use crate::view::{Pane, Text, Tone, folded};
 
 /// `start`, then the line's block, then its code. `side` is that of `pane`.
 pub fn line_item(side: &Side, pane: Pane, line: LineIdx, start: Text) -> Item {
-    let block = match side.instr(line) {
+    let block = match side.marked_instr(line) {
         Some((stage, at)) => format!("bb.{}", stage.function.block_number_of(at)),
         None => String::new(),
     };
     let exact = side.line(line).map_or("", |line| line.text().trim());
     let code = match (side.line(line), side.function()) {
-        (Some(line), Some(function)) => folded(line, function.target.architecture),
+        (Some(line), Some(function)) => folded(line, function.target),
         _ => exact.to_owned(),
     };
     let text = start.and(Tone::Dim, format!("{block:7}")).and(Tone::Code(side.stage().form), code);
@@ -37,4 +37,12 @@ pub fn go_or_pick(app: &mut App, title: &str, lines: &[LineIdx], if_none: &str) 
         }
     }
     Response::Done
+}
+
+/// The same for instructions, which in the assembly stand for their lines there.
+pub fn go_or_pick_instrs(app: &mut App, title: &str, instrs: &[InstrIdx], if_none: &str) -> Response {
+    let side = app.viewport().cursor_side();
+    let lines: Vec<LineIdx> = instrs.iter().filter_map(|&at| side?.line_showing(at)).collect();
+    let if_none = if instrs.is_empty() { if_none } else { "the instruction has no line in the assembly" };
+    go_or_pick(app, title, &lines, if_none)
 }

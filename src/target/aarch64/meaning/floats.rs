@@ -23,7 +23,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     let (stem, form) = stem_and_form(site.opcode.name);
     let value = match (stem, form) {
         ("FMOVH0" | "FMOVS0" | "FMOVD0", "") => code.constant(0, bits_of(&stem[4..5])?),
-        ("FMOVH" | "FMOVS" | "FMOVD", "i") => code.float_constant(immediate(site.imm(0)?), peel(stem)?.1)?,
+        ("FMOVH" | "FMOVS" | "FMOVD", "i") => code.float_constant(float_immediate(site.imm(0)?), peel(stem)?.1)?,
         (_, "r") if stem.starts_with("FMOV") => {
             // FMOVWSr or FMOVHXr: the narrower of the two decides.
             let widths: Option<Vec<u8>> = (4..stem.len()).map(|at| bits_of(stem.get(at..=at)?)).collect();
@@ -47,7 +47,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
 }
 
 /// A sign, three bits of an exponent, and four of a fraction.
-fn immediate(encoding: i64) -> f64 {
+pub(in crate::target::aarch64) fn float_immediate(encoding: i64) -> f64 {
     let exponent = (encoding >> 4 & 7 ^ 4) as i32 - 3;
     let magnitude = (16 + (encoding & 15)) as f64 / 16.0 * 2f64.powi(exponent);
     if encoding >> 7 & 1 == 1 { -magnitude } else { magnitude }

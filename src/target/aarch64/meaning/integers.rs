@@ -109,7 +109,7 @@ fn add(site: &Site, code: &mut Code, mnemonic: &str, form: &str, bits: u8) -> Op
 }
 
 /// A run of ones, rotated within an element that repeats.
-fn logical_immediate(encoding: i64) -> Option<u64> {
+pub(in crate::target::aarch64) fn logical_immediate(encoding: i64) -> Option<u64> {
     let (is_whole, rotation, length) = (encoding >> 12 & 1, encoding >> 6 & 63, encoding & 63);
     let size: i64 = 1 << (is_whole << 6 | !length & 63).checked_ilog2()?;
     let run = u64::MAX >> (63 - (length & (size - 1)));

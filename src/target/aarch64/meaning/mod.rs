@@ -7,6 +7,9 @@ mod integers;
 mod memory;
 mod vectors;
 
+pub(super) use floats::float_immediate;
+pub(super) use integers::logical_immediate;
+
 use super::registers::TABLE;
 use crate::target::Cpu;
 use crate::target::meaning::{Arg, Code, IntOp, Site, Temp};
@@ -41,7 +44,7 @@ fn spell(site: &Site, code: &mut Code) -> Option<()> {
 }
 
 /// `ADDSW` and `rs`.
-fn stem_and_form(name: &str) -> (&str, &str) {
+pub(super) fn stem_and_form(name: &str) -> (&str, &str) {
     name.split_at(name.find(char::is_lowercase).unwrap_or(name.len()))
 }
 

@@ -25,6 +25,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
         Action::PreviousChange => go_to_change(app, Backward),
         Action::NextRegister => step_register(app, Forward),
         Action::PreviousRegister => step_register(app, Backward),
+        Action::NextOperand => step_operand(app),
         Action::OtherPane => go_to_other_pane(app),
         Action::ScrollRight => app.scroll_sideways(Forward),
         Action::ScrollLeft => app.scroll_sideways(Backward),
@@ -67,10 +68,20 @@ fn go_to_change(app: &mut App, direction: Direction) {
 
 fn step_register(app: &mut App, direction: Direction) {
     match app.viewport().registers_on_cursor_line().len() {
-        0 if app.viewport().cursor_instr().is_none() => _ = refusals::no_instruction(app),
+        0 if app.viewport().marked_instr().is_none() => _ = refusals::no_instruction(app),
         0 => app.say(Tone::Dim, "this instruction names no register"),
         1 => app.say(Tone::Dim, "this instruction names no other register"),
         _ => app.step_register(direction),
+    }
+}
+
+fn step_operand(app: &mut App) {
+    if app.viewport().cursor_side().is_none_or(|side| side.analysed.is_none()) {
+        refusals::no_mir(app);
+    } else if app.viewport().cursor_instr().is_none() {
+        refusals::no_instruction(app);
+    } else if !app.move_cursor(Viewport::step_operand) {
+        app.say(Tone::Dim, "this instruction has no source operand");
     }
 }
 

@@ -33,7 +33,7 @@ impl CodeLine {
         let text = &line.set.text;
         let styles = LineStyles::new(line);
         // Comments, and what stands above the first block, are of interest only where they changed.
-        let is_comment_or_frame = text.architecture.is_none() || text.line.text().starts_with(';');
+        let is_comment_or_frame = text.target.is_none() || text.line.text().starts_with(';');
         let is_aside = line.shown.side.function().is_some() && is_comment_or_frame && !line.row.is_change();
         let overlay = if is_aside { painter.style(Role::Dim) } else { Style::new() };
         let styled = |symbol: Symbol| match symbol.offset {

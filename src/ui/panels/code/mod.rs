@@ -76,7 +76,7 @@ impl Panel for Code {
             if viewport.cursor_fold().is_some() {
                 viewport.open_nearest_fold();
             } else if let Some(offset) = row.offset_at(position.x) {
-                viewport.select_register_at(offset);
+                viewport.select_operand_at(offset);
             }
         });
     }

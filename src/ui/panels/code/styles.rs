@@ -90,9 +90,9 @@ impl LineStyles {
 
     fn mark_cursor(&mut self, line: &ShownLine) {
         if line.has_cursor
-            && let Some(operand) = line.view.app.viewport().cursor_register()
+            && let Some(span) = line.view.app.viewport().cursor_span()
         {
-            self.paint(operand.name_span, line.view.painter.style(Role::CursorOperand));
+            self.paint(span, line.view.painter.style(Role::CursorOperand));
         }
     }
 }

@@ -18,7 +18,7 @@ const LEAST_WIDTH_FOR_WHOLE_MASK: usize = 130;
 pub fn parts(app: &App, painter: &Painter, width: usize) -> Vec<Part> {
     let viewport = app.viewport();
     let mut parts = Vec::new();
-    if let Some((stage, at)) = viewport.cursor_instr() {
+    if let Some((stage, at)) = viewport.marked_instr() {
         parts = exec_parts(stage, at, painter, width);
     }
     if let Some((sign, meaning)) = change_in_words(viewport) {
@@ -26,11 +26,14 @@ pub fn parts(app: &App, painter: &Painter, width: usize) -> Vec<Part> {
         let rank = if matches!(sign, '+' | '-' | '~') && !meaning.contains("guess") { 4 } else { 1 };
         parts.push(explained(painter, rank, Role::of_sign(sign), sign, &meaning));
     }
-    if let Some((stage, at)) = viewport.cursor_instr() {
+    if let Some((stage, at)) = viewport.marked_instr() {
         if let Some(exec) = stage.exec() {
             parts.push(painter.part(5, Role::Dim, region_text(&stage.function, exec, at)));
         }
         parts.push(painter.part(3, Role::Pressure, pressure_text(stage, at)));
+    }
+    if let (None, Some((stage, at))) = (viewport.cursor_instr(), viewport.marked_instr()) {
+        parts.push(painter.part(2, Role::Dim, format!("printed for {}", stage.function.instr(at).opcode.name)));
     }
     if let Some(line) = app.detail().file_line {
         parts.push(painter.part(2, Role::Dim, format!("file line {line}")));

@@ -1,7 +1,9 @@
-//! What is known of the cursor's line: all of its text, its marks in words, and its register.
+//! What is known of the cursor's line: all of its text, its marks in words, its operands and its register.
 
 mod marks;
+mod operands;
 mod register;
+mod waits;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -53,6 +55,8 @@ fn words(app: &App, painter: &Painter, width: usize) -> [Line<'static>; ROWS_OF_
     let mut first = marks::parts(app, painter, width);
     // What a glyph means must be told, if need be at the cost of the register's details.
     let mut second = take_overflow(&mut first, 1, GAP, width);
+    second.extend(waits::parts(app, painter));
+    second.extend(operands::parts(app, painter));
     second.extend(register::parts(app, painter));
     [fit(first, GAP, width), fit(second, GAP, width)]
 }
@@ -67,7 +71,7 @@ fn whole_line(app: &App, painter: &Painter, width: usize, reserved: usize, most_
     let Some(side) = viewport.cursor_side() else { return Vec::new() };
     let Some(text) = side.code_text(viewport.cursor().line, Importance::Whole) else { return Vec::new() };
     let rows_in = |brevity: Brevity| {
-        let whole = symbols(text.line, text.architecture, brevity, &[]);
+        let whole = symbols(text.line, text.target, brevity, &[]);
         let indent = whole.iter().take_while(|symbol| symbol.glyph == ' ').count();
         wrapped(&whole[indent..], width)
     };
@@ -81,8 +85,8 @@ fn whole_line(app: &App, painter: &Painter, width: usize, reserved: usize, most_
     }
 
     let mut styles = painter.syntax(side.stage().form, text.line.text());
-    if let Some(operand) = viewport.cursor_register() {
-        for style in &mut styles[operand.name_span] {
+    if let Some(span) = viewport.cursor_span() {
+        for style in styles.iter_mut().take(span.end).skip(span.start) {
             *style = style.underlined().bold();
         }
     }

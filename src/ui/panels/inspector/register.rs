@@ -12,7 +12,7 @@ use crate::view::{brief_lanes, glyphs};
 
 pub fn parts(app: &App, painter: &Painter) -> Vec<Part> {
     let Some(side) = app.viewport().cursor_side() else { return Vec::new() };
-    let mut parts = match app.viewport().cursor_instr() {
+    let mut parts = match app.viewport().marked_instr() {
         Some((stage, at)) => register_parts(stage, at, app, painter),
         None => Vec::new(),
     };
@@ -83,7 +83,7 @@ fn lane_parts(cells: &[Cell], names: &dyn Fn(LaneMask) -> String, painter: &Pain
 /// `● %5 → s13, %stack.0`.
 fn pin_text(pin: &ShownPin, side: &Side) -> String {
     const MOST_NAMED: usize = 4;
-    let names = holder_names(&pin.value.holders, side.function());
+    let names = holder_names(&pin.value.holders, side.marked_stage().map(|stage| &*stage.function));
     let place = match &names[..] {
         [] => " is nowhere here".to_owned(),
         [only] if *only == pin.name => String::new(),

@@ -5,6 +5,7 @@ use ratatui::text::Line;
 use crate::analysis::SpillCounts;
 use crate::app::{App, Left};
 use crate::diff::Summary;
+use crate::model::Waves;
 use crate::simulate::Verdict;
 use crate::trace::{StageIdx, Timeline};
 use crate::ui::painter::Painter;
@@ -62,6 +63,14 @@ pub fn changed_spills(app: &App, timeline: &Timeline, stage: StageIdx) -> Option
     if counts == before { None } else { Some(counts) }
 }
 
+/// The waves after a pass that changed them. Figures before coalescing overstate, and would change for no reason.
+fn changed_waves(app: &App, timeline: &Timeline, stage: StageIdx) -> Option<Waves> {
+    let digests = &app.session().reviews().of(timeline)?.digests;
+    let (before, after) = (digests.get(stage.previous()?)?.waves()?, digests.get(stage)?.waves()?);
+    let is_trusted = timeline.coalescing_stage().is_none_or(|coalescer| stage > coalescer);
+    if is_trusted && before.occupancy.waves != after.occupancy.waves { Some(after) } else { None }
+}
+
 pub fn longest_changed_label(timeline: &Timeline) -> usize {
     timeline.changed_stages().map(|stage| timeline.stages[stage].label().len()).max().unwrap_or(0)
 }
@@ -82,6 +91,9 @@ pub fn marked_name(app: &App, painter: &Painter, timeline: &Timeline, stage: Sta
     }
     if let Some(counts) = changed_spills(app, timeline, stage) {
         name.push_span(painter.span(Role::Pressure, format!(" ↓{}↑{}", counts.spills, counts.reloads)));
+    }
+    if let Some(waves) = changed_waves(app, timeline, stage) {
+        name.push_span(painter.span(Role::Pressure, format!(" [{}w]", waves.figure())));
     }
     // Many tests do nothing that a run could observe, and the same mark on every row would say nothing.
     let mut all = app.session().reviews().verdicts_of(timeline).into_iter().flat_map(|verdicts| &verdicts.stages);

@@ -17,10 +17,10 @@ pub fn act(action: Action, app: &mut App) -> Response {
         app.switches.values = false;
         return Response::Done;
     }
-    let Some(function) = app.viewport().cursor_side().and_then(|side| side.function()) else {
+    let Some(stage) = app.viewport().cursor_side().and_then(|side| side.marked_stage()) else {
         return refusals::no_mir(app);
     };
-    let architecture = function.target.architecture;
+    let architecture = stage.function.target.architecture;
     if !architecture.semantics.is_modelled() {
         app.say(
             Tone::Dim,
@@ -56,7 +56,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
 /// Why the cursor's line has no values.
 pub(super) fn why_no_step(app: &App) -> String {
     let recording = app.debugger().runs().and_then(|runs| runs.recording(app.viewport().cursor().pane));
-    match (recording, app.viewport().cursor_instr()) {
+    match (recording, app.viewport().marked_instr()) {
         (None, _) => "only MIR of a target that is modelled can be run".into(),
         (Some(_), None) => "the cursor is on no instruction; {step-on} starts at the first".into(),
         (Some(_), Some(_)) => "this instruction does not run on these inputs; {inputs} sets others".into(),
