@@ -2,7 +2,7 @@
 ;
 ; Each thread keeps a tile of 80 sums while it walks down a column. Nothing says how large a workgroup is, so it may
 ; have 1024 threads, and their waves get 64 VGPRs each. With "amdgpu-flat-work-group-size"="256,256" nothing spills.
-define amdgpu_kernel void @tile_sums(ptr addrspace(1) %in, ptr addrspace(1) %out, i32 %rows) {
+define amdgpu_kernel void @tile_sums(<32 x float> addrspace(1)* %in, <32 x float> addrspace(1)* %out, <16 x float> addrspace(1)* %rest, i32 %rows) {
 entry:
   %thread = call i32 @llvm.amdgcn.workitem.id.x()
   br label %row
@@ -12,8 +12,8 @@ row:
   %middle = phi <32 x float> [ zeroinitializer, %entry ], [ %middle.new, %row ]
   %high = phi <16 x float> [ zeroinitializer, %entry ], [ %high.new, %row ]
   %index = add i32 %i, %thread
-  %from = getelementptr <32 x float>, ptr addrspace(1) %in, i32 %index
-  %x = load <32 x float>, ptr addrspace(1) %from
+  %from = getelementptr <32 x float>, <32 x float> addrspace(1)* %in, i32 %index
+  %x = load <32 x float>, <32 x float> addrspace(1)* %from
   %half = shufflevector <32 x float> %x, <32 x float> poison, <16 x i32> <i32 0, i32 2, i32 4, i32 6, i32 8, i32 10, i32 12, i32 14, i32 16, i32 18, i32 20, i32 22, i32 24, i32 26, i32 28, i32 30>
   %low.new = fadd <32 x float> %low, %x
   %middle.new = call <32 x float> @llvm.fma.v32f32(<32 x float> %x, <32 x float> %x, <32 x float> %middle)
@@ -22,12 +22,12 @@ row:
   %more = icmp ult i32 %next, %rows
   br i1 %more, label %row, label %done
 done:
-  %to.low = getelementptr [3 x <32 x float>], ptr addrspace(1) %out, i32 %thread
-  %to.middle = getelementptr <32 x float>, ptr addrspace(1) %to.low, i32 1
-  %to.high = getelementptr <32 x float>, ptr addrspace(1) %to.low, i32 2
-  store <32 x float> %low.new, ptr addrspace(1) %to.low
-  store <32 x float> %middle.new, ptr addrspace(1) %to.middle
-  store <16 x float> %high.new, ptr addrspace(1) %to.high
+  %to.low = getelementptr <32 x float>, <32 x float> addrspace(1)* %out, i32 %thread
+  %to.middle = getelementptr <32 x float>, <32 x float> addrspace(1)* %to.low, i32 1024
+  %to.high = getelementptr <16 x float>, <16 x float> addrspace(1)* %rest, i32 %thread
+  store <32 x float> %low.new, <32 x float> addrspace(1)* %to.low
+  store <32 x float> %middle.new, <32 x float> addrspace(1)* %to.middle
+  store <16 x float> %high.new, <16 x float> addrspace(1)* %to.high
   ret void
 }
 

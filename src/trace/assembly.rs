@@ -141,6 +141,8 @@ fn instructions<'a>(line: &'a str, architecture: &Architecture) -> Vec<(&'a str,
         let instruction = instruction.strip_prefix("lock\t").unwrap_or(instruction).trim_start();
         match instruction.split_once([' ', '\t']) {
             _ if instruction.is_empty() || instruction.starts_with('.') => {}
+            // wavefront_size = 6, in a kernel's header
+            Some((_, value)) if value.starts_with('=') => {}
             Some((mnemonic, operands)) => found.push((mnemonic, split_operands(operands))),
             None => found.push((instruction, Vec::new())),
         }

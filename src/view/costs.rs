@@ -70,7 +70,7 @@ fn of_rise(timeline: &Timeline, rise: &Step) -> Remark {
 fn of_spilling(timeline: &Timeline, step: &Step, last: &Cost) -> Remark {
     let (before, after) = step.counts();
     let mut text = format!(
-        "{} adds {} and {}, to bring {}s from {before} to {after}.",
+        "{} adds {} and {}, and {}s fall from {before} to {after}.",
         timeline.stages[step.after.stage].label(),
         counted((step.after.spills() - step.before.spills()) as usize, "spill"),
         counted(step.after.reloads().saturating_sub(step.before.reloads()) as usize, "reload"),

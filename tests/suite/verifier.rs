@@ -266,7 +266,7 @@ fn the_ui_does_not_wait_for_it_and_a_reload_ends_it() {
     let first_verifier = read(&id_file);
     assert!(is_running(first_verifier.trim()));
     folder.write("a.ll", module.replace("i32 257", "i32 259"));
-    pty.sees(", 259,");
+    pty.sees("row_shl:3");
     while is_running(first_verifier.trim()) {
         assert!(Instant::now() < deadline, "the verifier of the first load is still running");
         pty.read(Duration::from_millis(20));

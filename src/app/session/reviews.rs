@@ -100,12 +100,12 @@ impl Reviews {
 
     /// The findings that show at a stage.
     pub fn sightings_at(&self, timeline: &Timeline, stage: StageIdx) -> Vec<Sighting<'_>> {
-        // Only the stages that changed something are checked.
+        // Few stages are checked that changed nothing.
         let checked_stage = timeline.last_change(stage);
         let mut sightings = Vec::new();
         for finding in self.findings_in(timeline) {
             for sighting in &finding.sightings {
-                if sighting.stage == checked_stage.max(finding.stage) && finding.stage <= stage {
+                if (checked_stage..=stage).contains(&sighting.stage) && finding.stage <= stage {
                     sightings.push(Sighting { finding, fault: &sighting.fault });
                 }
             }

@@ -22,6 +22,8 @@ fn spellings(word: &str) -> Vec<String> {
 fn is_in(decoded: &Decoded, assembly: &str) -> bool {
     match decoded.showing {
         Showing::Around(before, after) => assembly.contains(before) && assembly.contains(after),
+        // ARM's "always" is the condition that is not written.
+        _ if decoded.meaning == "al" => true,
         _ => decoded.meaning.split([' ', ',']).all(|word| spellings(word).iter().any(|own| assembly.contains(own))),
     }
 }
@@ -63,12 +65,18 @@ fn agrees(file: &str, flags: &str, wanted: &str) {
 #[test]
 fn amdgpus_operands_are_decoded_as_llc_prints_them() {
     let file = "tests/data/packed-gpu.ll";
-    let everywhere = "simm16 dpp_ctrl row_mask bank_mask bound_ctrl src0_modifiers src0 cpol";
-    for (processor, more) in [("gfx803", "src0_sel"), ("gfx900", "src0_sel op_sel"), ("gfx1030", "src0_sel op_sel")] {
+    let everywhere = "dpp_ctrl row_mask bank_mask bound_ctrl src0_modifiers src0 clamp cpol";
+    let processors = [
+        ("gfx803", "simm16 src0_sel"),
+        ("gfx900", "simm16 src0_sel op_sel"),
+        ("gfx90a", "simm16 neg_lo"),
+        ("gfx942", "simm16"),
+        ("gfx1030", "simm16 src0_sel op_sel"),
+        ("gfx1100", "simm16 op_sel_hi"),
+        ("gfx1200", "op_sel neg_hi"),
+    ];
+    for (processor, more) in processors {
         agrees(file, &format!("-mtriple=amdgcn-amd-amdhsa -mcpu={processor}"), &format!("{everywhere} {more}"));
-    }
-    for processor in ["gfx90a", "gfx942", "gfx1100", "gfx1200"] {
-        agrees(file, &format!("-mtriple=amdgcn-amd-amdhsa -mcpu={processor}"), everywhere);
     }
 }
 

@@ -57,8 +57,11 @@ fn words_to_see(scene: &Scene, at: SceneLine, has_moved: bool) -> Vec<String> {
 /// `-20` is not in `-2048`, nor in `-20…`.
 fn count_whole(text: &str, word: &str) -> usize {
     let continues = |symbol: char| symbol.is_alphanumeric() || matches!(symbol, '_' | '…' | '-');
-    let is_whole =
-        |start: usize| !text[..start].ends_with(continues) && !text[start + word.len()..].starts_with(continues);
+    let is_modifier = |symbol: char| symbol == '-' && !word.starts_with(char::is_numeric);
+    let is_whole = |start: usize| {
+        !text[..start].trim_end_matches(is_modifier).ends_with(continues)
+            && !text[start + word.len()..].starts_with(continues)
+    };
     text.match_indices(word).filter(|&(start, _)| is_whole(start)).count()
 }
 

@@ -36,7 +36,7 @@ fn the_second_pane_goes_only_when_a_change_would_not_fit() {
     with("S_NOP 0").shows("╭ before");
     let long = "%2:vreg_512 = V_MFMA_F32_32X32X8F16_vgprcd_e64 undef %0:vreg_64, undef %1:vreg_64, 0, 0, 0, 7";
     let mut ui = with(long);
-    assert!(ui.lacks("╭ before").row_with("V_MFMA").contains("0, 0, 0, 7"));
+    assert!(ui.lacks("╭ before").row_with("V_MFMA").contains("0, blgp:7"));
     ui.press("U").shows("╭ before").shows("↳");
 }
 

@@ -33,7 +33,7 @@ fn a_comparison_opens_the_resources_where_one_run_got_worse() {
 fn one_key_goes_from_a_wait_to_its_load_and_back_in_mir_and_in_assembly() {
     for (pass, wait, load) in [("si-insert-waitcnts", "S_WAITCNT", "S_LOAD_"), ("asm", "s_waitcnt", "s_load_")] {
         let mut ui = at_pass(SPILLING, pass, (120, 35));
-        ui.press("Z g").type_text(&format!("/{wait}\n")).shows("W waits for").shows("first needed by").shows("m←");
+        ui.press("Z g").type_text(&format!("/{wait}\n")).shows("W waits for").shows("first needed by");
         ui.press("@");
         if ui.bottom_line().contains("to filter") {
             ui.shows("first need").press("enter");
@@ -41,6 +41,7 @@ fn one_key_goes_from_a_wait_to_its_load_and_back_in_mir_and_in_assembly() {
         assert!(ui.driver.cursor_text().contains(load), "{}", ui.driver.cursor_text());
         ui.shows("m on lgkmcnt, awaited").press("@");
         assert!(ui.driver.cursor_text().contains(wait));
+        ui.type_text("/vmcnt(0)\n").shows("m←");
     }
 }
 

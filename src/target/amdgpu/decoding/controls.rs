@@ -11,7 +11,8 @@ pub(super) fn decode(opcode: &Opcode, name: &'static str, number: i64, subtarget
         "omod" => (word_at("- mul:2 mul:4 div:2", number).map(String::from), Some(0)),
         "dpp_ctrl" => (dpp_control(number, subtarget), None),
         "row_mask" | "bank_mask" => (Some(format!("{name}:{number:#x}")), Some(15)),
-        "bound_ctrl" | "cbsz" | "abid" | "blgp" => (Some(format!("{name}:{number}")), Some(0)),
+        "bound_ctrl" => (Some(format!("{name}:{}", number & 1)), Some(0)),
+        "cbsz" | "abid" | "blgp" => (Some(format!("{name}:{number}")), Some(0)),
         "dst_sel" | "src0_sel" | "src1_sel" => {
             (labelled(word_at("BYTE_0 BYTE_1 BYTE_2 BYTE_3 WORD_0 WORD_1 DWORD", number)), Some(6))
         }
@@ -54,7 +55,13 @@ fn cache_policy(opcode: &Opcode, bits: i64, subtarget: Subtarget) -> Option<Stri
         return hint_and_scope(opcode, bits & 7, bits >> 3);
     }
     let is_scalar = opcode.memory.is_some_and(|memory| memory.kind == MemoryKind::Scalar);
-    let names = if has_scope_bits(subtarget) && !is_scalar { "sc0 nt - - sc1" } else { "glc slc dlc - scc" };
+    let names = match generation(subtarget)? {
+        _ if has_scope_bits(subtarget) && !is_scalar => "sc0 nt - - sc1",
+        // Without scope bits, it encodes none of its operand.
+        _ if opcode.name == "BUFFER_WBL2" => return None,
+        ..=9 => "glc slc - - scc",
+        _ => "glc slc dlc",
+    };
     let words: Option<Vec<&str>> = (0..5).filter(|bit| bits >> bit & 1 == 1).map(|bit| word_at(names, bit)).collect();
     Some(words?.join(" "))
 }

@@ -36,7 +36,12 @@ impl Panel for Inspector {
             let most_reserved = if screen.height < 30 { 2 } else { 3 };
             let usual_width = app.viewport().scene().map_or(0, |scene| scene.usual_line_width);
             let reserved = (usual_width + width / 8).div_ceil(width).clamp(1, most_reserved);
-            self.rows = whole_line(app, painter, width, reserved, usize::from(screen.height / 3));
+            // A long line may take more, but not the rows that the code needs to show it.
+            let viewport = app.viewport();
+            let spare = viewport
+                .scene()
+                .map_or(0, |scene| scene.layout.room.rows.saturating_sub(scene.height_of(viewport.cursor_row())));
+            self.rows = whole_line(app, painter, width, reserved, usize::from(screen.height / 3).min(reserved + spare));
             self.rows.resize(self.rows.len().max(reserved), Line::default());
         }
         // On a low screen, the values take the place of the words.
