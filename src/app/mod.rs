@@ -221,7 +221,11 @@ impl App {
         match message {
             Message::Snapshot { ticket, run, loaded } => self.receive_snapshot(ticket, run, *loaded),
             Message::Reviewed(reviews) => {
-                if let Some(remark) = self.session.receive_reviews(reviews) {
+                // A comparison that is still opening says whether the runs differ, and a bare "reloaded" must not hide that.
+                let keeps_verdict = self.session.is_comparison() && self.position.is_opening();
+                if let Some(remark) = self.session.receive_reviews(reviews)
+                    && !(keeps_verdict && remark.tone == Tone::Dim)
+                {
                     self.remark = Some(remark);
                 }
                 opening::steer(self);

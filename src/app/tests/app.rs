@@ -1,5 +1,5 @@
 use crate::app::testing::{Driver, start};
-use crate::app::{Action, Direction, Effect, Left, List, Remark, WantedMatch};
+use crate::app::{Action, Direction, Effect, Left, List, Message, Remark, WantedMatch, WhichRun};
 use crate::mir::LineIdx;
 use crate::model::Place;
 use crate::trace::StageIdx;
@@ -119,6 +119,35 @@ fn a_comparison_puts_the_other_run_on_the_left() {
     driver.settle();
     assert_eq!(driver.app.position().left(), Left::Baseline);
     assert!(driver.app.viewport().scene().unwrap().left_is_foreign);
+    assert_eq!(driver.app.remark, Some(Remark::new(Tone::Good, "no difference between the two runs")));
+}
+
+#[test]
+fn checks_that_end_after_the_pairing_leave_the_verdict_of_a_comparison() {
+    let mut comparison = start(None);
+    comparison.other = Some(comparison.request.clone());
+    let mut driver = Driver::new(comparison);
+    // The save comes while the other run is still under way.
+    let mut snapshots = driver.work();
+    snapshots.retain(|message| !matches!(message, Message::Snapshot { run: WhichRun::Other, .. }));
+    driver.deliver(snapshots);
+    driver.settle();
+    driver.app.files_changed();
+    let mut reviews = Vec::new();
+    loop {
+        let messages = driver.work();
+        if messages.is_empty() {
+            break;
+        }
+        for message in messages {
+            match message {
+                Message::Reviewed(_) => reviews.push(message),
+                _ => driver.app.receive(message),
+            }
+        }
+    }
+    assert!(!reviews.is_empty());
+    driver.deliver(reviews);
     assert_eq!(driver.app.remark, Some(Remark::new(Tone::Good, "no difference between the two runs")));
 }
 
