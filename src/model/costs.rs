@@ -102,11 +102,14 @@ impl Costs {
         steps
     }
 
-    /// The file that limits the waves at the end, or else the first.
+    /// The file that limits the waves at the end, if it is a file that does.
+    pub fn limiting_file(&self) -> Option<&'static RegisterFile> {
+        let limit = self.stages.last()?.resources.waves?.occupancy.limit;
+        self.files.iter().copied().find(|file| limit.is_of(file))
+    }
+
     pub fn scarcest_file(&self) -> Option<&'static RegisterFile> {
-        let limit = self.stages.last()?.resources.waves.map(|waves| waves.occupancy.limit.key);
-        let limiting = self.files.iter().find(|file| limit.is_some_and(|limit| limit.starts_with(file.key)));
-        limiting.or(self.files.first()).copied()
+        self.limiting_file().or(self.files.first().copied())
     }
 
     /// The passes up to `end` after which the count never again fell to what it was before them.

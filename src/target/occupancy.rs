@@ -64,6 +64,12 @@ pub struct Limit {
     pub amounts: Option<(u32, u32)>,
 }
 
+impl Limit {
+    pub fn is_of(&self, file: &RegisterFile) -> bool {
+        self.key.starts_with(file.key)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Occupancy {
     pub waves: u32,

@@ -49,6 +49,10 @@ impl Subtarget {
         }
     }
 
+    pub fn enables(self, feature: &str) -> bool {
+        self.enabled_features().any(|own| own == feature)
+    }
+
     /// Whether the last word on a feature turns it off.
     pub fn disables(self, feature: &str) -> bool {
         let mut entries = self.features.text().rsplit(',');

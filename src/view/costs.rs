@@ -33,11 +33,10 @@ pub fn remarks(timeline: &Timeline, costs: &Costs) -> Vec<Remark> {
     let Some(last) = costs.stages.last() else { return remarks };
     let spilling = costs.spilling_steps();
     let worst = spilling.iter().max_by_key(|step| step.after.spills() - step.before.spills());
-    let limit = last.resources.waves.map(|waves| waves.occupancy.limit.key);
-    let (file, end) = match (worst, costs.scarcest_file()) {
+    let (file, end) = match (worst, costs.limiting_file()) {
         (Some(step), _) => (step.file, step.before.stage),
-        (None, Some(file)) if limit.is_some_and(|limit| limit.starts_with(file.key)) => (file, last.stage),
-        _ => return remarks,
+        (None, Some(file)) => (file, last.stage),
+        (None, None) => return remarks,
     };
     if let Some(first) = costs.stages.iter().find(|cost| !cost.is_overstated && cost.count(file).is_some()) {
         let (count, pass) = (first.count(file).unwrap_or(0), timeline.stages[first.stage].label());
@@ -77,7 +76,8 @@ fn of_spilling(timeline: &Timeline, step: &Step, last: &Cost) -> Remark {
         step.file.name
     );
     if let Some(Waves { occupancy, .. }) = last.resources.waves
-        && let Some(reason) = occupancy.required_by.filter(|_| occupancy.limit.key.starts_with(step.file.key))
+        && let Some(reason) = occupancy.required_by
+        && occupancy.limit.is_of(step.file)
         && timeline.launch.is_some()
     {
         text += &format!(" It must leave room for {} waves: {reason}.", occupancy.waves);

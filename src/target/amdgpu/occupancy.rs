@@ -32,7 +32,6 @@ impl Processor {
         if name.starts_with("gfx125") || generation > 12 {
             return None;
         }
-        let has = |feature: &str| target.subtarget.enabled_features().any(|own| own == feature);
         let wave_threads = target.wave?.threads();
         let has_one_vector_file = name == "gfx90a" || has_scope_bits(target.subtarget);
         let has_large_file = matches!(name, "gfx1100" | "gfx1101" | "gfx1151") || generation == 12;
@@ -47,7 +46,7 @@ impl Processor {
         let scale = if generation >= 10 { 64 / wave_threads } else { 1 };
         let may_replay = (generation == 9 || matches!(name, "gfx801" | "gfx810" | "carrizo" | "stoney"))
             && !target.subtarget.disables("xnack");
-        let is_pair = generation >= 10 && !has("cumode");
+        let is_pair = generation >= 10 && !target.subtarget.enables("cumode");
         Some(Self {
             generation,
             wave_threads,

@@ -167,7 +167,7 @@ fn vector_traffic(instr: &Counting) -> Traffic {
 /// A flat access counts twice, since only its address tells which memory it goes to.
 fn add_local_side(traffic: &mut Traffic, instr: &Counting, generation: u8) {
     let spaces = instr.address_spaces;
-    let is_split = instr.subtarget.enabled_features().any(|feature| feature == "tgsplit");
+    let is_split = instr.subtarget.enables("tgsplit");
     let may_be_local = !is_split && (spaces.is_empty() || spaces.iter().any(|&own| Amdgpu.may_be_local(own)));
     traffic.counts[0].takes_time = spaces.is_empty() || spaces.iter().any(|&own| own != LOCAL_SPACE);
     traffic.counts.push(Counted { takes_time: may_be_local, ..counted(Role::Local, Some(LOCAL_QUEUE), instr) });
