@@ -149,10 +149,7 @@ fn all_lines_of_an_expansion_and_of_inline_assembly_have_one_origin() {
 #[test]
 fn a_kernels_header_in_the_assembly_is_no_code() {
     let module = "; RUN: llc -mcpu=gfx900 %s\ndefine amdgpu_kernel void @f() {\nret void\n}\n";
-    assert!(
-        origins(module, "-mtriple=amdgcn-mesa-mesa3d", "wavefront_size")
-            .iter()
-            .all(|(event, _)| event["event"] == "made")
-    );
+    let header = origins(module, "-mtriple=amdgcn-mesa-mesa3d", "wavefront_size");
+    assert!(!header.is_empty() && header.iter().all(|(event, _)| event["event"] == "made"));
     assert!(origins(module, "-mtriple=amdgcn-mesa-mesa3d", "s_endpgm")[0].1.contains("S_ENDPGM"));
 }
