@@ -187,7 +187,8 @@ impl Side {
         let Some(PrintedFrom { stage, diff }) = &self.printed_from else {
             return Some((self.analysed.as_deref()?, line));
         };
-        diff.source_of(line).filter(|_| !diff.is_guess(line)).map(|source| (&**stage, source))
+        let source = diff.source_of(line)?;
+        if diff.is_guess(line) { None } else { Some((stage, source)) }
     }
 
     pub fn marked_instr(&self, line: LineIdx) -> Option<(&Analysed, InstrIdx)> {

@@ -140,8 +140,8 @@ impl Costs {
         for measure in measures {
             let worse_side = |&(own, theirs): &(&Cost, &Cost)| {
                 let is_trusted = !own.is_overstated || matches!(measure, Measure::Spills | Measure::Instructions);
-                let (own, theirs) = measure.of(own).zip(measure.of(theirs)).filter(|_| is_trusted)?;
-                if own == theirs { None } else { Some((own > theirs) != (measure == Measure::Waves)) }
+                let (own, theirs) = (measure.of(own)?, measure.of(theirs)?);
+                if !is_trusted || own == theirs { None } else { Some((own > theirs) != (measure == Measure::Waves)) }
             };
             let last = pairs.last()?;
             let Some(is_own_worse) = worse_side(last) else { continue };

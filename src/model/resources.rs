@@ -91,15 +91,19 @@ impl RegisterUse {
         let has_stand_ins = function
             .instrs()
             .any(|instr| instr.slot_operands().next().is_some() || instr.regs().any(|own| own.reg.is_virtual()));
-        for (unit, _) in
-            function.entry().filter(|_| has_stand_ins).map(|entry| function.live_ins(entry)).unwrap_or_default()
-        {
-            this.add_unit(function, unit);
+        if has_stand_ins && let Some(entry) = function.entry() {
+            for (unit, _) in function.live_ins(entry) {
+                this.add_unit(function, unit);
+            }
         }
         for instr in function.instrs().filter(|instr| instr.op != Op::Debug) {
             for operand in instr.regs() {
-                if let Some(part) = operand.physical().filter(|_| operand.is_def() || !has_stand_ins) {
-                    part.pieces().for_each(|(unit, _)| this.add_unit(function, unit));
+                if let Some(part) = operand.physical()
+                    && (operand.is_def() || !has_stand_ins)
+                {
+                    for (unit, _) in part.pieces() {
+                        this.add_unit(function, unit);
+                    }
                 } else if operand.reg.is_virtual()
                     && let Some(file) = function.bank(operand.reg)?.file()
                 {

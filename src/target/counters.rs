@@ -61,7 +61,7 @@ pub struct Counting<'a> {
 pub trait Counters: Sync {
     fn all(&self, subtarget: Subtarget) -> &'static [Counter];
 
-    /// Whether the processor is known. Otherwise each wait is taken to wait for everything.
+    /// Whether the processor is known. Otherwise its waits cannot be read, and nothing is said of them.
     fn are_known(&self, subtarget: Subtarget) -> bool;
 
     fn traffic(&self, instr: &Counting) -> Traffic;

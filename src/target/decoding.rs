@@ -70,8 +70,8 @@ pub fn float_text(number: i64, bits: u16) -> Option<String> {
     match bits {
         16 => {
             let half = half::f16::from_bits(number as u16);
-            let rounded = (0..5).filter_map(|digits| format!("{:.digits$e}", half.to_f32()).parse::<f32>().ok());
-            let shortest = rounded.into_iter().find(|&short| half::f16::from_f32(short) == half)?;
+            let mut rounded = (0..5).filter_map(|digits| format!("{:.digits$e}", half.to_f32()).parse::<f32>().ok());
+            let shortest = rounded.find(|&short| half::f16::from_f32(short) == half)?;
             is_telling(half.classify()).then(|| format!("{shortest:?}"))
         }
         32 => {

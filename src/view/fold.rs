@@ -138,7 +138,9 @@ fn folding_edits<'a>(line: &'a Line, target: Target, brevity: Brevity, kept: &[R
     {
         edits.push(Piece::omitting(comment..text.len()));
     }
-    if let Some(instr) = line.instr(architecture).filter(|_| text.len() == line.text().len()) {
+    if text.len() == line.text().len()
+        && let Some(instr) = line.instr(architecture)
+    {
         edits.extend(decoding_edits(instr, text, target, &kept));
     }
     edits.extend(short_names(text, architecture));

@@ -184,7 +184,8 @@ impl App {
         let ticket = self.debugger.tickets.issue();
         let Some(scene) = self.viewport.scene() else { return };
         // What runs for the assembly is its MIR, which the scene's diff does not pair.
-        let diff = scene.diff.clone().filter(|_| scene.sides().all(|side| side.marked_at() == side.at));
+        let shows_assembly = scene.sides().any(|side| side.marked_at() != side.at);
+        let diff = if shows_assembly { None } else { scene.diff.clone() };
         let numbering = if scene.left_is_foreign { Numbering::Separate } else { Numbering::Shared };
         self.start(Some(Job::new(Queue::Record, "runs", move |reviewer, _| {
             let diff = diff.or_else(|| {

@@ -148,5 +148,5 @@ pub(super) fn of(target: Target, demand: &Demand) -> Option<Occupancy> {
     let lowest = limits.into_iter().min_by_key(|occupancy| occupancy.waves)?;
     let (required, reason) = processor.required_waves(&demand.launch);
     let is_at_bound = required > 1 && by_vector_file.waves == required && lowest.waves == required;
-    Some(Occupancy { required_by: Some(reason).filter(|_| is_at_bound), ..lowest })
+    Some(Occupancy { required_by: if is_at_bound { Some(reason) } else { None }, ..lowest })
 }

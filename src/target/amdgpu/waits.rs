@@ -178,7 +178,9 @@ fn add_local_side(traffic: &mut Traffic, instr: &Counting, generation: u8) {
     if generation < 10 {
         traffic.counts.retain(|own| own.takes_time);
         if traffic.counts.len() == 2 {
-            traffic.counts.iter_mut().for_each(|own| own.queue = None);
+            for count in &mut traffic.counts {
+                count.queue = None;
+            }
         }
     }
 }

@@ -9,7 +9,9 @@ const ADDRESS: [&str; 5] = ["base", "scale", "index", "disp", "segment"];
 
 impl Decoding for X86 {
     fn decode_operands(&self, opcode: &Opcode, sources: &[Encoded], _: Subtarget, decoded: &mut [Decoded]) {
-        if let Some(start) = sources.windows(ADDRESS.len()).position(is_address).filter(|_| !opcode.is_generic()) {
+        if !opcode.is_generic()
+            && let Some(start) = sources.windows(ADDRESS.len()).position(is_address)
+        {
             for (own, name) in decoded[start..].iter_mut().zip(ADDRESS) {
                 *own = Decoded::named(name);
             }

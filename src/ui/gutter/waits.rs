@@ -33,10 +33,10 @@ impl Column for Waits {
             None => return,
         };
         let viewport = view.app.viewport();
-        let cursor =
-            viewport.marked_instr().filter(|_| viewport.cursor().pane == row.shown.pane).map(|(_, cursor)| cursor);
         let goes_with = |cursor| waits.ends_of(at).contains(&cursor) || waits.ends_of(cursor).contains(&at);
-        spans.push(match cursor.is_some_and(goes_with) {
+        let is_pointed_out = viewport.cursor().pane == row.shown.pane
+            && viewport.marked_instr().is_some_and(|(_, cursor)| goes_with(cursor));
+        spans.push(match is_pointed_out {
             true => view.painter.span(Role::Warning, format!("{glyph}←")),
             false => view.painter.span(Role::Dim, glyph),
         });

@@ -39,7 +39,6 @@ fn follow_value(app: &mut App, direction: Direction) -> Response {
         Direction::Backward => stage.writers_and_calls(at, part),
         Direction::Forward => stage.next_uses(at, part),
     };
-    let instrs: Vec<InstrIdx> = instrs.into_iter().collect();
     match direction {
         Direction::Backward => {
             let if_none = format!("nothing in this function writes {name} before here");

@@ -51,11 +51,12 @@ fn cache_policy(opcode: &Opcode, bits: i64, subtarget: Subtarget) -> Option<Stri
     if !(0..32).contains(&bits) {
         return None;
     }
-    if generation(subtarget)? >= 12 {
+    let generation = generation(subtarget)?;
+    if generation >= 12 {
         return hint_and_scope(opcode, bits & 7, bits >> 3);
     }
     let is_scalar = opcode.memory.is_some_and(|memory| memory.kind == MemoryKind::Scalar);
-    let names = match generation(subtarget)? {
+    let names = match generation {
         _ if has_scope_bits(subtarget) && !is_scalar => "sc0 nt - - sc1",
         // Without scope bits, it encodes none of its operand.
         _ if opcode.name == "BUFFER_WBL2" => return None,
