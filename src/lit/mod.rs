@@ -3,13 +3,9 @@
 mod export;
 mod files;
 mod outcome;
-mod recipes;
-mod replay;
 mod shell;
-mod test_file;
 mod verdict;
 
-pub use export::{Exported, check_destination, export};
+pub use export::{Exported, Replay, check_destination, export};
 pub use outcome::Outcome;
-pub use replay::Replay;
 pub use verdict::{Judge, outcome};

@@ -47,11 +47,18 @@ pub fn run(
     failure::explain_end(&mut recorder, finished.end);
 
     // An llc that was killed may have written half of its result.
-    let recording = if wants_output && matches!(finished.end, End::Exited(_)) {
+    let mut recording = if wants_output && matches!(finished.end, End::Exited(_)) {
         recorder.finish(Some(&printable(&String::from_utf8_lossy(&finished.stdout))))
     } else {
         recorder.finish(None)
     };
+    if compiler.source().is_generated {
+        recording.run.change_diagnostics(|diagnostics| {
+            for diagnostic in diagnostics {
+                diagnostic.file_line = None;
+            }
+        });
+    }
     let mut notices = warnings(&recording.stray_lines);
     notices.extend(recording.notices);
     if let Err(error) = read_result {

@@ -92,7 +92,7 @@ impl<'a> Side<'a> {
     /// A log has no assembly, and may start and stop anywhere.
     fn may_be_cut(&self) -> bool {
         let has_assembly = self.stages().last().is_some_and(|last| last.form == Form::Asm);
-        self.timeline.source.is_none() && self.timeline.defined_at.is_none() && !has_assembly
+        self.timeline.module.is_none() && !has_assembly
     }
 
     fn first_stage_after_ir(&self) -> StageIdx {

@@ -34,7 +34,12 @@ struct WrittenFunction {
 impl WrittenFile {
     pub fn parse(source: &Source) -> Self {
         let text = printable(&source.text);
-        let functions = if source.kind == InputKind::Mir { mir_functions(&text) } else { ir_functions(&text) };
+        let mut functions = if source.kind == InputKind::Mir { mir_functions(&text) } else { ir_functions(&text) };
+        if source.is_generated {
+            for function in &mut functions {
+                function.defined_at = None;
+            }
+        }
         let sync_scopes = ir::sync_scopes(&text).into_iter().map(String::from).collect();
         Self {
             sync_scopes,

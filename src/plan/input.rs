@@ -66,11 +66,13 @@ pub struct Source {
     pub bytes: Arc<[u8]>,
     /// The file, if llc can read it as it is.
     pub path: Option<PathBuf>,
+    /// A program made it from the user's file, so its lines are not that file's.
+    pub is_generated: bool,
 }
 
 impl Source {
     pub fn mir(text: &str) -> Self {
-        Self { kind: InputKind::Mir, text: text.into(), bytes: Arc::default(), path: None }
+        Self { kind: InputKind::Mir, text: text.into(), bytes: Arc::default(), path: None, is_generated: false }
     }
 
     pub fn ir(text: &str) -> Self {

@@ -73,7 +73,7 @@ impl Input {
 
     fn read_source(&self, bytes: Arc<[u8]>, path: Option<PathBuf>) -> Result<Source> {
         if is_bitcode(&bytes) {
-            return Ok(Source { kind: InputKind::Bitcode, text: "".into(), bytes, path });
+            return Ok(Source { kind: InputKind::Bitcode, text: "".into(), bytes, path, is_generated: false });
         }
         let mut text = decode(&bytes)?;
         // llc refuses a last `...` without its line end.
@@ -86,7 +86,7 @@ impl Input {
             Some(path) if *text.as_bytes() == *bytes && path.to_str().is_some() => Some(path),
             _ => None,
         };
-        Ok(Source { kind, text: text.into(), bytes: Arc::default(), path })
+        Ok(Source { kind, text: text.into(), bytes: Arc::default(), path, is_generated: false })
     }
 }
 

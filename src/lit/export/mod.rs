@@ -3,6 +3,10 @@
 //! Stopping llc, printing its state and reading that back often changes the result. So each way of doing so is tried
 //! and compared with the real run, and the user is told how the best one fared.
 
+mod recipes;
+mod replay;
+mod test_file;
+
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
@@ -10,13 +14,14 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Report, Result, bail, eyre};
 
-use super::replay::{Replay, Replayer};
-use super::{recipes, test_file};
+pub use replay::Replay;
+
 use crate::llc::{Args, Cancel};
 use crate::load::{Compiler, Invocation, Loaded};
 use crate::model::Model;
 use crate::plan::{Request, Source};
 use crate::trace::{Form, StageIdx, Timeline};
+use replay::Replayer;
 
 pub struct Exported {
     pub replay: Replay,

@@ -1,0 +1,1 @@
+//! RUN lines that prepare the input of llc.
