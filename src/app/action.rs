@@ -104,6 +104,12 @@ actions! {
         NumberFormat = "number-format", "x", "values as hex, integers or floats";
         Inputs = "inputs", "i", "set the inputs";
     }
+    "Source" {
+        Source = "source", "\"", "show or hide the source pane";
+        MarkSourceLine = "mark-source-line", "+", "mark the instructions of the source line";
+        PickSourceLine = "pick-source-line", "'", "pick a source line to mark";
+        InlinedAt = "inlined-at", "-", "go out to where the line was inlined";
+    }
     "View" {
         Exact = "exact", "z", "exact or folded lines";
         OpenFold = "open-fold", "o", "open the nearest run of folded lines";
@@ -119,8 +125,9 @@ actions! {
     "Tests and tools" {
         FileCheck = "filecheck", "C", "FileCheck's verdict";
         FailingCheck = "failing-check", "K", "go to the function of the failing CHECK line";
+        UpdateChecks = "update-checks", "ctrl-t", "regenerate the test's CHECK lines";
         Export = "export", "X", "export this pass as a test";
-        Command = "command", "c", "show, copy or edit llc's command";
+        Command = "command", "c", "show, copy or edit the command";
         Copy = "copy", "y", "copy the line";
         Edit = "edit", "E", "open $EDITOR at this instruction";
         Reload = "reload", "ctrl-r", "reload";

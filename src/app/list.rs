@@ -1,6 +1,7 @@
 //! A list of places to go to. It is plain data, so that another thread can build it.
 
 use super::SceneLine;
+use crate::mir::SourcePosition;
 use crate::model::Place;
 use crate::trace::StageIdx;
 use crate::view::Text;
@@ -20,6 +21,8 @@ pub enum Choice {
     },
     /// A line of the scene in view.
     Line(SceneLine),
+    /// Marks its instructions.
+    SourceLine(SourcePosition),
     /// The one whose values are shown.
     Thread(usize),
 }

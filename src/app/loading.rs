@@ -34,7 +34,7 @@ impl App {
 
     /// Runs llc with other settings.
     pub fn rerun(&mut self, change: impl FnOnce(&mut Request)) {
-        if self.session.info().llc.is_none() {
+        if self.session.info().llc.is_none() && self.session.info().build.is_none() {
             self.say(Tone::Warning, "this needs llc and the file that it compiles");
             return;
         }

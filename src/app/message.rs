@@ -8,7 +8,7 @@ use super::pins::TracedPins;
 use super::scene::BuiltScene;
 use super::search::{Matches, WantedMatch};
 use super::session::Judgement;
-use super::{List, Remark, Runs, WhichRun};
+use super::{CheckUpdate, List, Remark, Runs, WhichRun};
 use crate::load::Loaded;
 use crate::model::PairedFunction;
 use crate::review::Review;
@@ -36,6 +36,9 @@ pub enum Message {
     List(Ticket, List),
     /// How some work ended, in words.
     Remark(Remark),
+    /// The source files of the cursor's line have been looked for.
+    SourceRead,
+    ChecksUpdated(CheckUpdate),
 }
 
 impl Message {
@@ -53,6 +56,8 @@ impl Message {
             Self::Matches(..) => "matches",
             Self::List(..) => "list",
             Self::Remark(_) => "remark",
+            Self::SourceRead => "source read",
+            Self::ChecksUpdated(_) => "checks updated",
         }
     }
 }

@@ -26,6 +26,7 @@ mod scene;
 mod search;
 mod session;
 mod side;
+mod source;
 #[cfg(test)]
 pub mod testing;
 #[cfg(test)]
@@ -49,6 +50,7 @@ pub use side::Side;
 pub use viewport::{Direction, Viewport, VisibleRow};
 
 use crate::diff::Summary;
+use crate::lit::Updated;
 use crate::model::{Anchor, Blame, DebugLines, Model, Pairing, Place};
 use crate::plan::Request;
 use crate::simulate::Given;
@@ -62,6 +64,7 @@ use pins::Pins;
 use position::Position;
 use scene::SceneRequests;
 use search::Searching;
+use source::SourceView;
 
 /// What the command line asks for.
 pub struct Start {
@@ -101,6 +104,14 @@ impl Remark {
     }
 }
 
+/// The last time that the test's CHECK lines were regenerated.
+pub enum CheckUpdate {
+    None,
+    Running,
+    Failed(String),
+    Done(Box<Updated>),
+}
+
 pub struct App {
     session: Session,
     position: Position,
@@ -111,11 +122,13 @@ pub struct App {
     scene_requests: SceneRequests,
     list_requests: Latest,
     searching: Searching,
+    source: SourceView,
     room: Room,
     effects: Vec<Effect>,
     // No other state depends on these, so panels set them as they like.
     pub switches: Switches,
     pub remark: Option<Remark>,
+    pub check_update: CheckUpdate,
 }
 
 /// Reading.
@@ -211,6 +224,8 @@ impl App {
             effects: vec![first_load],
             switches: Switches::default(),
             searching: Searching::default(),
+            source: SourceView::default(),
+            check_update: CheckUpdate::None,
             room,
             remark: None,
         }
@@ -251,6 +266,12 @@ impl App {
                 }
             }
             Message::Remark(remark) => self.remark = Some(remark),
+            // The next frame finds the file.
+            Message::SourceRead => {}
+            Message::ChecksUpdated(update) => {
+                self.check_update = update;
+                self.say(Tone::Dim, "the script has ended; {update-checks} shows what it did");
+            }
         }
         self.refresh();
     }

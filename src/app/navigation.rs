@@ -72,6 +72,7 @@ impl App {
             Choice::GoOn => self.go_on(),
             Choice::Place { function, place } => self.jump(&function, place),
             Choice::Line(line) => self.jump_in_scene(line),
+            Choice::SourceLine(line) => self.mark_source_line(line),
             Choice::Thread(thread) => self.pick_thread(thread),
         }
     }
@@ -137,6 +138,7 @@ impl App {
     }
 
     fn ask_for_detail(&mut self) {
+        self.follow_cursor_in_source();
         self.detail.clear();
         if self.viewport.cursor_instr().is_some()
             && let Some(instr) = self.cursor_anchor()
@@ -230,6 +232,7 @@ impl App {
         }
         self.searching.forget_matches();
         self.unfold_findings();
+        self.unfold_marked_lines();
         self.ask_for_detail();
         self.start(self.prepare_next_step());
     }

@@ -108,7 +108,7 @@ fn go_to_pass(app: &mut App, candidates: &[Arc<Timeline>], pass: &str) -> bool {
 
 fn has_unloaded_ir_passes(app: &App) -> bool {
     let info = app.session.info();
-    matches!(info.kind, InputKind::Ir | InputKind::Bitcode) && info.llc.is_some() && !app.session.request().ir
+    matches!(info.kind, InputKind::Ir | InputKind::Bitcode) && info.back_end().is_some() && !app.session.request().ir
 }
 
 fn open_at_finding_or_change(app: &mut App) {

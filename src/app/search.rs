@@ -108,8 +108,7 @@ fn find(search: &Search, scene: &Scene, preferred: Pane) -> Matches {
         for pane in [preferred, preferred.other()] {
             if scene.panes_on(row).contains(&pane)
                 && let (Some(side), Some(set)) = (scene.side(pane), scene.set_line(row, pane))
-                && let Some(first) =
-                    search.ranges(side.stage(), side.function(), set.at.line, &set.text, brevity).first()
+                && let Some(first) = side.matches(search, set.at.line, &set.text, brevity).first()
             {
                 shown.push(SearchMatch { row: index, line: set.at, offset: first.start });
                 break;
@@ -120,7 +119,7 @@ fn find(search: &Search, scene: &Scene, preferred: Pane) -> Matches {
     let mut hidden_count = 0;
     for &line in &right.hidden_lines {
         if let Some(text) = right.code_text(line, Importance::Context)
-            && !search.ranges(right.stage(), right.function(), line, &text, brevity).is_empty()
+            && !right.matches(search, line, &text, brevity).is_empty()
         {
             hidden_count += 1;
         }

@@ -1,5 +1,6 @@
 //! One stage of a scene.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
@@ -8,10 +9,13 @@ use crate::analysis::Analysed;
 use crate::analysis::waits::Waits;
 use crate::diff::Diff;
 use crate::mir::{Function, InstrIdx, Line, LineIdx};
-use crate::model::{DebugLines, Model, RegisterOperand, branches, selectable_in_assembly, selectable_registers};
+use crate::model::{
+    DebugLines, Location, Model, RegisterOperand, branches, selectable_in_assembly, selectable_registers,
+};
 use crate::trace::{Form, Stage, StageIdx, Timeline};
 use crate::view::{
-    BranchRail, CodeText, ExecExtent, Importance, LaneExtent, Pane, RowIdx, Rows, block_name, text_labels,
+    BranchRail, Brevity, CodeText, ExecExtent, Importance, LaneExtent, Pane, RowIdx, Rows, Search, block_name,
+    text_labels,
 };
 
 /// A stage of some run.
@@ -98,6 +102,8 @@ impl Side {
         if side.analysed.is_none() {
             side.labels = text_labels(source.stage());
         }
+        // The first of these reads the module's metadata.
+        side.location(LineIdx::FIRST);
         side
     }
 
@@ -194,6 +200,33 @@ impl Side {
     pub fn marked_instr(&self, line: LineIdx) -> Option<(&Analysed, InstrIdx)> {
         let (stage, line) = self.marked_line(line)?;
         Some((stage, stage.function.instr_on_line(line)?))
+    }
+
+    /// Where in the source a line comes from.
+    pub fn location(&self, line: LineIdx) -> Location {
+        match self.marked_line(line) {
+            Some((stage, line)) => Location::of(&self.timeline, self.marked_at(), Some(&stage.function), line),
+            None => Location::of(&self.timeline, self.at, None, line),
+        }
+    }
+
+    /// The parts of a line's exact text that a search finds. `shown` is that line on the screen.
+    pub fn matches(&self, search: &Search, line: LineIdx, shown: &CodeText, brevity: Brevity) -> Vec<Range<usize>> {
+        let Some(source_line) = search.source_line() else {
+            return search.ranges(self.stage(), self.function(), line, shown, brevity);
+        };
+        if !self.location(line).involves(source_line) {
+            return Vec::new();
+        }
+        let range = match self.instr(line) {
+            Some((stage, at)) => stage.function.instr(at).opcode_span.range(),
+            None => {
+                let text = shown.line.text();
+                let start = text.len() - text.trim_start().len();
+                start..start + text.split_whitespace().next().map_or(0, str::len)
+            }
+        };
+        vec![range]
     }
 
     /// The reverse of [`Self::marked_instr`].

@@ -9,7 +9,7 @@ use super::subject::Subject;
 use super::table::{Judge, Needs};
 use super::tracking::Tracker;
 use super::{Fault, Finding, Rule, RuleSet, behaviour, diagnostics};
-use crate::model::{Memo, Model, Place};
+use crate::model::{Location, Memo, Model, Place};
 use crate::simulate::Verdicts;
 use crate::target::Op;
 use crate::text::Fingerprint;
@@ -108,6 +108,12 @@ impl Checker {
         findings.sort_by_key(|finding| (finding.stage, Reverse(finding.fault.severity), finding.fault.line));
         if !findings.is_empty() {
             relate_to_file(model, timeline, &mut findings);
+        }
+        for finding in &mut findings {
+            if let Some(line) = finding.fault.line {
+                let function = model.function(&timeline.stages[finding.stage]);
+                finding.location = Location::of(timeline, finding.stage, function.as_deref(), line);
+            }
         }
         findings
     }

@@ -3,6 +3,7 @@
 use super::fault::Nature;
 use super::table::Family;
 use super::{Fault, Rule};
+use crate::model::Location;
 use crate::simulate::Witness;
 use crate::trace::{DiagnosticKind, StageIdx, Timeline};
 
@@ -25,6 +26,8 @@ pub struct Finding {
     pub gone_at: Option<StageIdx>,
     /// The line of the user's file that holds its instruction.
     pub file_line: Option<usize>,
+    /// Where its instruction comes from, in code with debug information.
+    pub location: Location,
     /// llc's own lines.
     pub detail: Vec<String>,
     /// An input on which the fault changes what the function does.
@@ -34,7 +37,17 @@ pub struct Finding {
 impl Finding {
     pub(super) fn new(rule: Rule, stage: StageIdx, fault: Fault) -> Self {
         let sightings = vec![Sighting { stage, fault: fault.clone() }];
-        Self { rule, stage, fault, sightings, gone_at: None, file_line: None, detail: Vec::new(), witness: None }
+        Self {
+            rule,
+            stage,
+            fault,
+            sightings,
+            gone_at: None,
+            file_line: None,
+            location: Location::default(),
+            detail: Vec::new(),
+            witness: None,
+        }
     }
 
     pub(super) fn last_seen(&self) -> StageIdx {

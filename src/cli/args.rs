@@ -8,14 +8,21 @@ use clap::{Args, ColorChoice, Parser, Subcommand, ValueHint};
 use crate::check::Rule;
 use crate::simulate::{ArgumentSetting, MemorySetting, RegisterSetting};
 
+const USAGE: &str = "\
+mirdbg [COMMAND] [OPTIONS] FILE [-- LLC_ARGS]
+       mirdbg [COMMAND] [OPTIONS] -- COMPILE_COMMAND";
+
 const EXAMPLES: &str = "\
-FILE is .mir, .ll, .bc, a saved -print-after-all or -print-changed log, or - for standard input.
+FILE is .mir, .ll, .bc, a saved -print-after-all or -print-changed log, or C, C++, OpenCL, HIP or Rust.
 Flags after `--` go to llc, in place of the RUN line's flags of the same name.
+Without FILE, what follows `--` is your own compile command, or else standard input is read.
 
 Examples:
   mirdbg --demo                               step through a real miscompile
   mirdbg test.mir --run 2                     the passes of the second RUN line
   mirdbg kernel.ll -f main -- -mcpu=gfx1100   one function, for another processor
+  mirdbg kernel.hip                           from source, with its lines
+  mirdbg -- clang -O2 -g -c a.c               the stages of that very command
   mirdbg check tests/                         the first pass that broke exec or a lane
   mirdbg refs s13 kernel.ll -p asm            every use of s13, also inside s[12:15]
   mirdbg compare test.mir --other-llc llc-19  where two compilers part
@@ -24,8 +31,8 @@ Exit status: 0 fine; 1 llc failed, or an error or difference was found, or nothi
 
 /// Steps through llc's passes on LLVM Machine IR, and names the first that broke exec or a lane.
 #[derive(Debug, Parser)]
-#[command(name = "mirdbg", version, after_help = EXAMPLES, arg_required_else_help = true)]
-#[command(override_usage = "mirdbg [OPTIONS] FILE [-- LLC_ARGS]\n       mirdbg COMMAND [OPTIONS] FILE [-- LLC_ARGS]")]
+#[command(name = "mirdbg", version, after_help = EXAMPLES)]
+#[command(override_usage = USAGE)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -110,16 +117,16 @@ pub struct Options {
 pub enum Command {
     /// List each function's stages, with size of change and register pressure
     Passes {
-        file: PathBuf,
+        file: Option<PathBuf>,
         /// List the passes that changed nothing too
         #[arg(long)]
         all: bool,
     },
     /// Print stages, with exec and lane marks
-    Show { file: PathBuf },
+    Show { file: Option<PathBuf> },
     /// Print what passes changed
     Diff {
-        file: PathBuf,
+        file: Option<PathBuf>,
         /// One column, with - and + lines
         #[arg(short, long)]
         unified: bool,
@@ -129,32 +136,32 @@ pub enum Command {
     },
     /// Report findings, each at the pass where it first appears
     Check {
-        #[arg(required = true, value_name = "FILE_OR_FOLDER")]
+        #[arg(value_name = "FILE_OR_FOLDER")]
         paths: Vec<PathBuf>,
         /// Exit with 1 on warnings too
         #[arg(long)]
         strict: bool,
     },
     /// Run each changed stage on the same inputs, and compare it with the one before
-    Simulate { file: PathBuf },
+    Simulate { file: Option<PathBuf> },
     /// List every def and use of a register, its aliases or a subregister index
-    Refs { register: String, file: PathBuf },
+    Refs { register: String, file: Option<PathBuf> },
     /// Tell what each pass did to the instructions that match
     History {
-        file: PathBuf,
+        file: Option<PathBuf>,
         /// Text that the instruction holds in some stage, or in the file
         #[arg(long = "match", value_name = "TEXT", allow_hyphen_values = true)]
         text: String,
     },
     /// Find the first pass at which two runs differ
     Compare {
-        file: PathBuf,
+        file: Option<PathBuf>,
         #[command(flatten)]
         other: Other,
     },
     /// Write a .mir test that runs just the pass that -p names
     Export {
-        file: PathBuf,
+        file: Option<PathBuf>,
         /// The test to write
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
@@ -163,7 +170,7 @@ pub enum Command {
         force: bool,
     },
     /// List a test's RUN lines, each with FileCheck's verdict
-    Runs { file: PathBuf },
+    Runs { file: Option<PathBuf> },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Print the man page
@@ -178,7 +185,7 @@ pub struct Other {
     /// The second run's compiler
     #[arg(long, value_name = "PATH")]
     pub other_llc: Option<PathBuf>,
-    /// The second run's own llc flags, in one word
+    /// The second run's own flags for llc or the compile command, in one word
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     pub other_args: Vec<String>,
     /// The second run's RUN line
@@ -187,6 +194,9 @@ pub struct Other {
     /// The second run's file or log
     #[arg(long, value_name = "FILE")]
     pub other_file: Option<PathBuf>,
+    /// Leave debug information out of both runs, to see whether -g changes the code
+    #[arg(long)]
+    pub ignore_debug_info: bool,
 }
 
 fn run_number(text: &str) -> Result<usize, &'static str> {

@@ -29,13 +29,19 @@ struct CheckedFile {
 }
 
 pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status> {
-    let files = files_in(paths)?;
     let settings = batch.settings;
+    let mut files = Vec::new();
+    for file in files_in(paths)? {
+        files.push(settings.request(Some(file))?);
+    }
+    if files.is_empty() {
+        files.push(settings.request(None)?);
+    }
     let template = batch.out.with(io::sink());
     let mut tally = Tally::default();
     let mut unchecked_files = 0;
 
-    let check = |path: &Path| check_file(settings, template.with(Vec::new()), path);
+    let check = |request: &Request| check_file(settings, template.with(Vec::new()), request);
     check_in_parallel(&files, check, |result| {
         match result {
             Ok(checked) => {
@@ -74,8 +80,8 @@ pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status>
 ///
 /// These are threads of our own and not rayon's: they mostly wait for llc, and the analyses need the pool meanwhile.
 fn check_in_parallel(
-    files: &[PathBuf],
-    check: impl Fn(&Path) -> Result<CheckedFile> + Sync,
+    files: &[Request],
+    check: impl Fn(&Request) -> Result<CheckedFile> + Sync,
     mut receive: impl FnMut(Result<CheckedFile>) -> Result<ControlFlow<()>>,
 ) -> Result<()> {
     let next_to_check = AtomicUsize::new(0);
@@ -187,14 +193,14 @@ pub fn reports_verifier(reviewer: &Reviewer) -> bool {
     "llc-verifier".parse().is_ok_and(|rule| reviewer.rules().has(rule))
 }
 
-fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, path: &Path) -> Result<CheckedFile> {
+fn check_file(settings: &Settings, mut out: Output<Vec<u8>>, request: &Request) -> Result<CheckedFile> {
     // One of its own, so that its cache is freed with the file.
     let reviewer = settings.reviewer();
-    let request = Request { second_opinion: reports_verifier(&reviewer), ..settings.request(path) };
+    let request = Request { second_opinion: reports_verifier(&reviewer), ..request.clone() };
     let name = request.input.name();
     let (loaded, selection) = load_and_select(settings, &reviewer, &request, Work { digests: false, faults: true })?;
     super::simulate::check_given(&reviewer, &selection)?;
-    let repeat = |timeline: &Timeline, input: &Given| settings.simulate_command(path, &timeline.name, input);
+    let repeat = |timeline: &Timeline, input: &Given| settings.simulate_command(&request, &timeline.name, input);
     let tally = report::check(&mut out, &reviewer, &loaded, &selection, &name, &repeat)?;
 
     let mut notices: Vec<String> = loaded.info.notices.iter().map(|notice| format!("{name}: note: {notice}")).collect();

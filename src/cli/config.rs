@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::app::Action;
 use crate::check::Rule;
+use crate::plan::Language;
 use crate::text::{decode, printable};
 use crate::ui::{Key, Keymap};
 
@@ -21,6 +22,9 @@ use crate::ui::{Key, Keymap};
 pub struct Config {
     pub llc: Option<PathBuf>,
     pub theme: Option<String>,
+    #[serde(rename = "llvm-checkout")]
+    pub llvm_checkout: Option<PathBuf>,
+    compile: HashMap<Language, Words>,
     keys: HashMap<Named<Action>, Keys>,
     rules: HashMap<Named<Rule>, bool>,
 }
@@ -33,6 +37,20 @@ impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Named<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let name = String::deserialize(deserializer)?;
         Ok(Self(name.parse().map_err(D::Error::custom)?))
+    }
+}
+
+/// A command, split as a shell would split it.
+#[derive(Debug)]
+struct Words(Vec<String>);
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match shlex::split(&String::deserialize(deserializer)?) {
+            Some(words) if words.is_empty() => Err(D::Error::custom("the command is empty")),
+            Some(words) => Ok(Self(words)),
+            None => Err(D::Error::custom("the command has an open quote")),
+        }
     }
 }
 
@@ -89,6 +107,10 @@ impl Config {
             }
         }
         disabled
+    }
+
+    pub fn compile_commands(&self) -> HashMap<Language, Vec<String>> {
+        self.compile.iter().map(|(&language, Words(words))| (language, words.clone())).collect()
     }
 
     pub fn keymap(&self) -> Keymap {

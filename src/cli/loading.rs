@@ -71,7 +71,7 @@ fn tell_diagnostic(file: &str, loaded: &Loaded, diagnostic: &Diagnostic) {
         tell(format!("{place}: note: llc fails, as the RUN line expects: {message}"));
         return;
     }
-    tell(format!("{place}: error: llc: {message}"));
+    tell(format!("{place}: error: {}: {message}", loaded.info.back_end_name()));
     for line in &diagnostic.detail {
         tell(format!("  {line}"));
     }

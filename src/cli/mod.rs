@@ -13,18 +13,16 @@ mod stdout;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use color_eyre::eyre::{Result, bail};
 
-use crate::llc::Args;
 use crate::plan::Input;
 use crate::report::Layout;
 use args::{Cli, Command};
 use batch::Batch;
 use config::Config;
-use settings::{Settings, other_request};
+use settings::{Settings, compared_requests, has_piped_input};
 
 const DEMO: &str = include_str!("../../samples/spill-above-restore.mir");
 
@@ -43,14 +41,22 @@ impl Status {
 }
 
 pub fn run() -> Result<Status> {
-    let (cli, llc_args) = parse_command_line();
+    let (cli, last_words) = parse_command_line();
     let Cli { command, file, demo, unified, options } = cli;
     let config = Config::read(options.config.as_deref())?;
-    let settings = Settings { options, llc_args, config };
+    let settings = Settings { options, last_words, config };
     let is_interactive = io::stdout().is_terminal() && !settings.options.json;
 
     let Some(command) = command else {
-        let request = settings.request_for(input_to_open(file, demo)?);
+        if std::env::args_os().len() == 1 && !has_piped_input() {
+            tell(Cli::command().render_help());
+            return Ok(Status::CouldNotRun);
+        }
+        let request = if demo {
+            settings.request_for(Input::memory("spill-above-restore.mir", DEMO))
+        } else {
+            settings.request(file)?
+        };
         if is_interactive {
             return interactive::run(&settings, request, None);
         }
@@ -60,48 +66,36 @@ pub fn run() -> Result<Status> {
     if let Some(file) = file {
         bail!("`{}` stands before the command; write the command first", file.display());
     }
-    if is_interactive && let Command::Compare { file, other } = &command {
-        let request = settings.request(file);
-        let other = other_request(&request, other)?;
+    if is_interactive && let Command::Compare { file, other } = command {
+        let [request, other] = compared_requests(settings.request(file)?, &other)?;
         return interactive::run(&settings, request, Some(other));
     }
     Batch::run(&settings, |batch| run_command(batch, command))
 }
 
-/// The words after `--` are llc's, and clap never sees them.
-fn parse_command_line() -> (Cli, Args) {
+/// The words after `--` are llc's or a compiler's, and clap never sees them.
+fn parse_command_line() -> (Cli, Vec<String>) {
     let mut words = std::env::args_os();
     let own_words: Vec<OsString> = words.by_ref().take_while(|word| word != "--").collect();
-    let llc_words = words.map(|word| word.to_string_lossy().into_owned());
-    (Cli::parse_from(own_words), Args::parse(llc_words))
-}
-
-fn input_to_open(file: Option<PathBuf>, demo: bool) -> Result<Input> {
-    if demo {
-        return Ok(Input::memory("spill-above-restore.mir", DEMO));
-    }
-    match file {
-        Some(file) => Ok(Input::path(file)),
-        None => bail!("name a file to open, or try --demo"),
-    }
+    (Cli::parse_from(own_words), words.map(|word| word.to_string_lossy().into_owned()).collect())
 }
 
 fn run_command(batch: &mut Batch, command: Command) -> Result<Status> {
     let settings = batch.settings;
     match command {
-        Command::Passes { file, all } => batch.passes(&settings.request(&file), all),
-        Command::Show { file } => batch.show(&settings.request(&file)),
-        Command::Diff { file, unified, context } => batch.diff(&settings.request(&file), Layout { unified, context }),
+        Command::Passes { file, all } => batch.passes(&settings.request(file)?, all),
+        Command::Show { file } => batch.show(&settings.request(file)?),
+        Command::Diff { file, unified, context } => batch.diff(&settings.request(file)?, Layout { unified, context }),
         Command::Check { paths, strict } => check::run(batch, &paths, strict),
-        Command::Simulate { file } => simulate::run(batch, &file),
-        Command::Refs { register, file } => batch.refs(&settings.request(&file), &register),
-        Command::History { file, text } => batch.history(&settings.request(&file), &text),
+        Command::Simulate { file } => simulate::run(batch, &settings.request(file)?),
+        Command::Refs { register, file } => batch.refs(&settings.request(file)?, &register),
+        Command::History { file, text } => batch.history(&settings.request(file)?, &text),
         Command::Compare { file, other } => {
-            let request = settings.request(&file);
-            batch.compare(&request, &other_request(&request, &other)?)
+            let [request, other] = compared_requests(settings.request(file)?, &other)?;
+            batch.compare(&request, &other)
         }
-        Command::Export { file, output, force } => batch.export(&settings.request(&file), &output, force),
-        Command::Runs { file } => batch.runs(&settings.request(&file)),
+        Command::Export { file, output, force } => batch.export(&settings.request(file)?, &output, force),
+        Command::Runs { file } => batch.runs(&settings.request(file)?),
         Command::Completions { shell } => batch.completions(shell),
         Command::Man => batch.man(),
     }

@@ -2,28 +2,43 @@
 
 use std::env;
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::PathBuf;
 
 use clap::ColorChoice;
 use color_eyre::eyre::{Result, bail};
+use rustix::fs::FileType;
 
 use super::args::{Options, Other};
 use super::config::Config;
 use crate::check::RuleSet;
-use crate::llc::Args;
-use crate::plan::{Input, Request};
+use crate::llc::{Args, Family};
+use crate::plan::{CompileCommand, Input, Request};
 use crate::review::Reviewer;
 use crate::simulate::Given;
 
 pub struct Settings {
     pub options: Options,
-    pub llc_args: Args,
+    /// Those after `--`.
+    pub last_words: Vec<String>,
     pub config: Config,
 }
 
 impl Settings {
-    pub fn request(&self, file: &Path) -> Request {
-        self.request_for(Input::path(file))
+    /// For the file, or without one for the compile command after `--`, or else for standard input.
+    pub fn request(&self, file: Option<PathBuf>) -> Result<Request> {
+        let has_command = self.last_words.first().is_some_and(|word| !word.starts_with('-'));
+        let input = match file {
+            Some(file) if has_command && Family::of(&self.last_words).is_some() => {
+                bail!("give either `{}` or a compile command after `--`, which names its own file", file.display())
+            }
+            Some(file) => Input::path(file),
+            None if has_command => {
+                Input::compiled_by(CompileCommand { words: self.last_words.clone(), runs_back_end: true })
+            }
+            None if has_piped_input() => Input::path("-"),
+            None => bail!("name a file to open, give a compile command after `--`, or try --demo"),
+        };
+        Ok(self.request_for(input))
     }
 
     pub fn request_for(&self, input: Input) -> Request {
@@ -33,7 +48,9 @@ impl Settings {
             default_llc: self.config.llc.clone(),
             no_llc: options.no_llc,
             run: options.run,
-            args: self.llc_args.clone(),
+            args: if input.command.is_some() { Args::default() } else { Args::parse(&self.last_words) },
+            compile_commands: self.config.compile_commands(),
+            llvm_checkout: self.config.llvm_checkout.clone(),
             full: options.full,
             ir: options.ir,
             timeout: options.timeout,
@@ -75,10 +92,20 @@ impl Settings {
     }
 }
 
-/// The second run of a comparison: the first, but for what `other` says.
-pub fn other_request(first: &Request, other: &Other) -> Result<Request> {
+/// A terminal or `/dev/null` is there whether or not the user meant to give any input.
+pub fn has_piped_input() -> bool {
+    rustix::fs::fstat(io::stdin())
+        .is_ok_and(|about| FileType::from_raw_mode(about.st_mode) != FileType::CharacterDevice)
+}
+
+/// The two runs of a comparison. The second is the first, but for what `other` says.
+pub fn compared_requests(mut first: Request, other: &Other) -> Result<[Request; 2]> {
+    first.ignores_debug_info = other.ignore_debug_info;
     let mut request = first.clone();
     if let Some(llc) = &other.other_llc {
+        if first.input.command.is_some() && other.other_file.is_none() {
+            bail!("a compile command has a back end of its own; give its source file to compare two llcs");
+        }
         request.llc = Some(llc.clone());
     }
     if let Some(file) = &other.other_file {
@@ -93,7 +120,10 @@ pub fn other_request(first: &Request, other: &Other) -> Result<Request> {
         let Some(words) = shlex::split(text) else {
             bail!("--other-args has an open quote: {text}");
         };
-        request.args.overlay(&Args::parse(words));
+        match &mut request.input.command {
+            Some(command) => command.words.extend(words),
+            None => request.args.overlay(&Args::parse(words)),
+        }
     }
-    Ok(request)
+    Ok([first, request])
 }

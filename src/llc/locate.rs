@@ -1,4 +1,4 @@
-//! Finds llc without starting any process.
+//! Finds llc and clang without starting any process.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -8,6 +8,7 @@ use std::{env, fs};
 use color_eyre::eyre::{Result, bail, eyre};
 use rustix::fs::Access;
 
+use super::Llc;
 use super::libraries::shared_libraries;
 
 pub const HOW_TO_INSTALL: &str = "Install LLVM (`sudo apt-get install llvm` or `brew install llvm`), or name your own build with --llc PATH or $LLC.";
@@ -35,6 +36,51 @@ pub fn installed() -> Vec<PathBuf> {
     distinct_newest_first(candidates)
 }
 
+/// The clang whose IR this llc reads best: that of its own build, else the newest that is no newer, else the newest.
+/// It is given by its bare name if that finds it.
+pub fn find_clang(llc: Option<&Llc>) -> Option<PathBuf> {
+    let mut candidates = Vec::new();
+    let homebrew_folders = homebrew().into_iter().filter_map(|llc| Some(llc.parent()?.to_owned()));
+    for folder in search_path().into_iter().chain(homebrew_folders).chain(["/opt/rocm/llvm/bin".into()]) {
+        candidates.push(folder.join("clang"));
+        candidates.extend(numbered_programs(&folder, "clang-").into_iter().map(|clang| clang.path));
+    }
+    let own_build =
+        llc.and_then(|llc| fs::canonicalize(fs::canonicalize(&llc.path).ok()?.with_file_name("clang")).ok());
+    candidates.extend(own_build.clone());
+    let candidates = distinct_newest_first(candidates);
+
+    let most_major = llc.map_or(u32::MAX, |llc| llc.major);
+    let best = candidates
+        .iter()
+        .find(|clang| own_build.is_some() && fs::canonicalize(clang).ok() == own_build)
+        .or_else(|| candidates.iter().find(|clang| major_version(clang).is_some_and(|major| major <= most_major)))
+        .or(candidates.first())?;
+    let name = Path::new(best.file_name()?);
+    Some(if find_program(name).as_ref() == Some(best) { name.into() } else { best.clone() })
+}
+
+/// A program that is named as a shell would take it.
+pub fn find_program(name: &Path) -> Option<PathBuf> {
+    if is_bare_name(name) {
+        return search_path().into_iter().map(|folder| folder.join(name)).find(|path| is_executable(path));
+    }
+    let path = absolute_from_home(name).ok()?;
+    if is_executable(&path) { Some(path) } else { None }
+}
+
+fn is_bare_name(path: &Path) -> bool {
+    !path.as_os_str().as_encoded_bytes().contains(&b'/')
+}
+
+/// A path from the config file may start with `~`, which no shell has replaced.
+pub fn absolute_from_home(path: &Path) -> std::io::Result<PathBuf> {
+    match (path.strip_prefix("~"), env::home_dir()) {
+        (Ok(in_home), Some(home)) => Ok(home.join(in_home)),
+        _ => std::path::absolute(path),
+    }
+}
+
 fn distinct_newest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut real_paths = HashSet::new();
     paths.retain(|path| is_executable(path) && real_paths.insert(fs::canonicalize(path).ok()));
@@ -53,15 +99,11 @@ pub(super) fn search_path() -> Vec<PathBuf> {
 
 fn named_llc(path: &Path, origin: &str, folders: &[PathBuf]) -> Result<PathBuf> {
     let shown = path.display();
-    let is_bare_name = !path.as_os_str().as_encoded_bytes().contains(&b'/');
-    if is_bare_name {
+    if is_bare_name(path) {
         let found = folders.iter().map(|folder| folder.join(path)).find(|path| is_executable(path));
         return found.ok_or_else(|| eyre!("{origin} names `{shown}`, which is not on PATH. {HOW_TO_INSTALL}"));
     }
-    let path = match (path.strip_prefix("~"), env::home_dir()) {
-        (Ok(in_home), Some(home)) => home.join(in_home),
-        _ => std::path::absolute(path)?,
-    };
+    let path = absolute_from_home(path)?;
     if !path.exists() {
         bail!("{origin} names {shown}, which does not exist; build it or correct the path");
     } else if path.is_dir() {
@@ -88,25 +130,29 @@ fn best_in(folders: &[PathBuf]) -> Option<PathBuf> {
     Some(plain)
 }
 
-/// An `llc-NN`.
-struct NumberedLlc {
+/// An `llc-NN` or a `clang-NN`.
+struct NumberedProgram {
     major: u32,
     path: PathBuf,
 }
 
 /// Of equals, the first. `max_by_key` would give the last.
-fn newest(llcs: impl IntoIterator<Item = NumberedLlc>) -> Option<NumberedLlc> {
+fn newest(llcs: impl IntoIterator<Item = NumberedProgram>) -> Option<NumberedProgram> {
     llcs.into_iter().min_by_key(|llc| Reverse(llc.major))
 }
 
-fn numbered_in(folder: &Path) -> Vec<NumberedLlc> {
+fn numbered_in(folder: &Path) -> Vec<NumberedProgram> {
+    numbered_programs(folder, "llc-")
+}
+
+fn numbered_programs(folder: &Path, prefix: &str) -> Vec<NumberedProgram> {
     let mut found = Vec::new();
     for (name, path) in entries(folder) {
-        if let Some(suffix) = name.strip_prefix("llc-")
+        if let Some(suffix) = name.strip_prefix(prefix)
             && let Ok(major) = suffix.parse()
             && is_executable(&path)
         {
-            found.push(NumberedLlc { major, path });
+            found.push(NumberedProgram { major, path });
         }
     }
     found
@@ -144,7 +190,7 @@ fn major_version(llc: &Path) -> Option<u32> {
 
 fn version_in_path(path: &Path) -> Option<u32> {
     /// What stands before the version, the surest first.
-    const MARKERS: [&str; 7] = ["/llc-", "/libLLVM-", "/libLLVM.so.", "/llvm-", "/llvm@", "/llvm/", "/llvm"];
+    const MARKERS: [&str; 8] = ["/llc-", "/clang-", "/libLLVM-", "/libLLVM.so.", "/llvm-", "/llvm@", "/llvm/", "/llvm"];
     let path = path.to_string_lossy();
     MARKERS.iter().find_map(|marker| {
         let (_, after_marker) = path.rsplit_once(marker)?;

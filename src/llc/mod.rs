@@ -1,10 +1,11 @@
-//! Finds llc, reads RUN lines, and runs llc and FileCheck. No other module starts a process.
+//! Finds llc, reads RUN lines and compile commands, and runs LLVM's programs. No other module starts a process.
 
 mod args;
 mod call;
 mod check_guard;
 mod editor;
 mod file_check;
+mod front_end;
 mod guard;
 mod libraries;
 mod links;
@@ -24,9 +25,10 @@ pub use args::{Args, shell_words};
 pub use call::Expect;
 pub use editor::edit;
 pub use file_check::{Mismatch, Verdict, file_check};
+pub use front_end::{Bounds, Family, FrontEnd, files_in_rule};
 pub use libraries::shared_libraries;
 pub use lit::{Features, Paths, TestFile, Truth};
-pub use locate::{HOW_TO_INSTALL, find, installed};
+pub use locate::{HOW_TO_INSTALL, absolute_from_home, find, find_clang, find_program, installed};
 pub use probe::Llc;
 pub use process::{Cancel, End, Finished, Job, kill_all};
 pub use run_line::{RunLine, run_lines};

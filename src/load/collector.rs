@@ -45,7 +45,7 @@ impl Collector<'_> {
     /// Gives the stages of the IR passes.
     pub fn ir_stages(&self, compiler: &Compiler, args: &Args) -> Result<Dumped> {
         let only = if self.context.request.focus_only { self.focus_function(compiler, args) } else { None };
-        let flags = plan::ir_dump_flags(args, compiler.llc(), only.as_deref());
+        let flags = plan::ir_dump_flags(args, compiler.back_end(), only.as_deref());
         self.run(compiler, &flags, Scope { skip_mir: true, hint: target_hint(compiler, args), ..Scope::default() })
     }
 
@@ -54,7 +54,7 @@ impl Collector<'_> {
     /// Short runs may go before the main one. If one fails it is dropped, and the main run reports the failure.
     pub fn machine_stages(&mut self, compiler: &Compiler, args: &Args, stretch: Stretch) -> Result<Dumped> {
         let scope = machine_scope(compiler, args, stretch);
-        let dump_flags = |only| plan::stage_dump_flags(args, compiler.source(), compiler.llc(), only);
+        let dump_flags = |only| plan::stage_dump_flags(args, compiler.source(), compiler.back_end(), only);
         if compiler.source().kind == InputKind::Mir && !args.has("run-pass") {
             let input = self.run(compiler, &plan::input_dump_flags(args), scope.clone())?;
             if input.succeeded() {

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use color_eyre::eyre::{Result, bail};
 use tempfile::TempDir;
 
+use super::program::OwnBackEnd;
 use super::{RunInfo, scratch};
-use crate::llc::{Args, Cancel, End, Finished, Job, Llc, RunLine, shell_words};
+use crate::llc::{Args, Cancel, End, Finished, HOW_TO_INSTALL, Job, Llc, RunLine, shell_words};
 use crate::plan::{self, InputKind, Request, Source};
 use crate::text::printable;
 
@@ -27,6 +28,8 @@ pub struct Compiler {
 #[derive(Clone)]
 struct Settings {
     llc: Llc,
+    /// It takes llc's place for the one source that it can compile.
+    own_back_end: Option<Arc<OwnBackEnd>>,
     timeout: Option<Duration>,
     /// The user's own flags may hold relative paths. A RUN line's may not reach the user's folder.
     in_current_folder: bool,
@@ -49,11 +52,12 @@ impl Captured {
 impl Compiler {
     /// For the llc and the source that a load has found.
     pub fn new(request: &Request, info: &RunInfo, cancel: &Cancel) -> Result<Self> {
-        let (Some(llc), Some(source)) = (&info.llc, &info.source) else {
+        let (Some(llc), Some(source)) = (info.llc.as_ref().or(info.back_end()), &info.source) else {
             bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
         };
         let settings = Settings {
             llc: llc.clone(),
+            own_back_end: info.own_back_end().cloned(),
             timeout: request.timeout,
             in_current_folder: !request.args.words().is_empty(),
             cancel: cancel.clone(),
@@ -63,6 +67,12 @@ impl Compiler {
 
     /// The same llc for another source.
     pub fn with_source(&self, source: Arc<Source>) -> Result<Self> {
+        if let Some(own) = &self.settings.own_back_end
+            && !Arc::ptr_eq(&own.source, &source)
+            && own.as_llc == self.settings.llc
+        {
+            bail!("this needs llc, and none was found. {HOW_TO_INSTALL}");
+        }
         Self::in_new_folder(self.settings.clone(), source)
     }
 
@@ -87,6 +97,17 @@ impl Compiler {
         &self.settings.llc
     }
 
+    /// `None` if llc compiles this source.
+    pub(super) fn own_back_end(&self) -> Option<&OwnBackEnd> {
+        let own = self.settings.own_back_end.as_deref()?;
+        if Arc::ptr_eq(&own.source, &self.source) { Some(own) } else { None }
+    }
+
+    /// What compiles this source.
+    pub(super) fn back_end(&self) -> &Llc {
+        self.own_back_end().map_or(self.llc(), |own| &own.as_llc)
+    }
+
     pub fn source(&self) -> &Arc<Source> {
         &self.source
     }
@@ -102,7 +123,10 @@ impl Compiler {
 
     /// The command as it would be typed.
     pub(super) fn command(&self, args: &Args) -> String {
-        command_line(&self.job(args))
+        match self.own_back_end() {
+            Some(own) => command_line(&own.plain_job(args, self.scratch.path())),
+            None => command_line(&self.job(args)),
+        }
     }
 
     /// Runs llc to its end, and keeps what it writes.
@@ -127,7 +151,10 @@ impl Compiler {
     fn run(&self, job: &Job, on_stderr: impl FnOnce(&mut dyn Read)) -> Result<Finished> {
         tracing::debug!("running {}", command_line(job));
         let started = Instant::now();
-        let finished = job.run(&self.settings.cancel, on_stderr);
+        let finished = job.run(&self.settings.cancel, |stderr| match self.own_back_end() {
+            Some(_) => on_stderr(&mut OwnBackEnd::messages_of_back_end(stderr)),
+            None => on_stderr(stderr),
+        });
         match &finished {
             Ok(finished) => tracing::debug!(time = ?started.elapsed(), "llc {}", finished.end),
             Err(error) => tracing::debug!(time = ?started.elapsed(), "{error:#}"),
@@ -136,6 +163,9 @@ impl Compiler {
     }
 
     fn job(&self, args: &Args) -> Job {
+        if let Some(own) = self.own_back_end() {
+            return own.job(args, self.scratch.path());
+        }
         let mut words = plan::without(args, &["x"]).words().to_vec();
         // llc goes by the file's name, and mirdbg by its content.
         let is_mir = self.source.kind == InputKind::Mir;

@@ -69,7 +69,7 @@ pub fn run(
 
 /// Without this, a run whose dumps are lost would look like one in which no pass changes or breaks anything.
 fn explain_missing_dumps(compiler: &Compiler, end: End, stdout: &str) -> Result<()> {
-    let llc = compiler.llc().path.display();
+    let llc = compiler.back_end().path.display();
     if stdout.lines().any(looks_like_log) {
         bail!("{llc} wrote its dumps to standard output; if it is a wrapper, let it keep standard error apart");
     }

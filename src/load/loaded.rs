@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use super::program::OwnBackEnd;
+use super::{Build, CompileError, SourceFiles};
 use crate::diff::Strictness;
 use crate::llc::{Args, Llc, RunLine};
-use crate::plan::{InputKind, Source};
+use crate::plan::{InputKind, Request, Source};
 use crate::text::printable;
-use crate::trace::Run;
+use crate::trace::{Run, debug_info};
 
 /// One run of llc that stages came from.
 #[derive(Clone, Debug)]
@@ -19,6 +21,9 @@ pub struct Invocation {
 pub struct RunInfo {
     pub kind: InputKind,
     pub source: Option<Arc<Source>>,
+    /// `None` unless the input is a source file or a compile command.
+    pub build: Option<Build>,
+    pub source_files: Arc<SourceFiles>,
     pub llc: Option<Llc>,
     pub run_lines: Vec<RunLine>,
     /// The position in `run_lines` of the one in use.
@@ -45,6 +50,25 @@ impl RunInfo {
         self.run_lines.get(self.run_line?)
     }
 
+    /// `None` if it is llc that gives the stages, or nothing.
+    pub fn own_back_end(&self) -> Option<&Arc<OwnBackEnd>> {
+        self.build.as_ref()?.own_back_end.as_ref()
+    }
+
+    /// What gives the stages. `None` for a log, and for a file that is shown as written.
+    pub fn back_end(&self) -> Option<&Llc> {
+        self.own_back_end().map(|own| &own.as_llc).or(self.llc.as_ref())
+    }
+
+    /// `llc`, `clang` or `rustc`.
+    pub fn back_end_name(&self) -> &'static str {
+        self.own_back_end().map_or("llc", |own| own.name())
+    }
+
+    pub fn compile_error(&self) -> Option<&CompileError> {
+        self.build.as_ref()?.error.as_ref()
+    }
+
     /// A line of the input file, from 1.
     pub fn file_line(&self, number: usize) -> Option<String> {
         let line = self.source.as_ref()?.text.lines().nth(number.checked_sub(1)?)?;
@@ -53,7 +77,7 @@ impl RunInfo {
 
     /// How closely to compare the two runs. Two versions of llc print the same function differently in details.
     pub fn strictness_against(&self, other: &Self) -> Strictness {
-        let major = |info: &Self| info.llc.as_ref().map(|llc| llc.major);
+        let major = |info: &Self| info.back_end().map(|llc| llc.major);
         if major(self) == major(other) { Strictness::Everything } else { Strictness::Code }
     }
 
@@ -93,7 +117,10 @@ impl Loaded {
         }
     }
 
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(&mut self, request: &Request) {
+        if request.ignores_debug_info {
+            self.run = debug_info::stripped(&self.run);
+        }
         self.run.mark_complete(None);
         self.is_verifying = false;
         self.done = true;

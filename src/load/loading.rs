@@ -9,7 +9,7 @@ use color_eyre::eyre::{Result, bail};
 
 use super::snapshots::{self, Publisher};
 use super::tail::{self, Growth, Tail};
-use super::{Loaded, RunInfo, known_llc, log, source};
+use super::{Loaded, RunInfo, known_llc, log, program, source};
 use crate::llc::{self, Cancel};
 use crate::plan::{Opened, Request};
 use crate::text::printable;
@@ -104,7 +104,7 @@ fn load_and_publish(request: &Request, publisher: Publisher, cancel: &Cancel, gr
     if let Err(error) = load_input(&context, growth, &mut loaded) {
         loaded.error = Some(printable(&format!("{error:#}")).into_owned());
     }
-    loaded.finish();
+    loaded.finish(request);
     tracing::debug!(
         time = ?started.elapsed(),
         functions = loaded.run.functions.len(),
@@ -119,6 +119,7 @@ fn load_and_publish(request: &Request, publisher: Publisher, cancel: &Cancel, gr
 fn load_input(context: &Context, growth: Option<&Growth>, loaded: &mut Loaded) -> Result<()> {
     match context.request.input.open()? {
         Opened::Source(source) => source::load(context, Arc::new(source), loaded),
+        Opened::Program => program::load(context, loaded),
         Opened::LogStream(stream) => log::load(context, stream, loaded),
         Opened::LogFile(file) => match growth {
             Some(growth) => {

@@ -1,12 +1,13 @@
 //! Loads a saved log, to its end or for as long as it grows.
 
 use std::io::{self, ErrorKind, Read};
+use std::sync::Arc;
 
 use color_eyre::eyre::{Report, Result, bail};
 
 use super::loading::Context;
 use super::tail::{Growth, Tail};
-use super::{Loaded, stream};
+use super::{Loaded, SourceFiles, stream};
 use crate::plan::{self, InputKind};
 use crate::text::LogLines;
 use crate::trace::{Recorder, Recording, Run, Scope, Splitter};
@@ -46,7 +47,7 @@ pub fn follow(context: &Context, tail: Tail, growth: &Growth, loaded: &mut Loade
         if !may_grow {
             return result;
         }
-        loaded.finish();
+        loaded.finish(context.request);
         context.publisher.publish(loaded);
 
         tracing::debug!(functions = loaded.run.functions.len(), "waiting for the log to grow");
@@ -68,6 +69,7 @@ struct Log<R> {
 impl<R: Read> Log<R> {
     fn start(context: &Context, reader: R, loaded: &mut Loaded) -> Self {
         loaded.info.kind = InputKind::Log;
+        loaded.info.source_files = Arc::new(SourceFiles::of_module("".into(), context.request.input.file()));
         context.publisher.publish(loaded);
         let scope = Scope { hint: plan::target_hint(&context.request.args, InputKind::Log, None), ..Scope::default() };
         let recorder = Recorder::new(Run::default(), scope);

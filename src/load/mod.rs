@@ -3,8 +3,8 @@
 //! One thread owns the [`Loaded`] that it builds. A run of llc takes the stages so far and returns new ones, which that
 //! thread keeps or drops. Other threads see only copies, and each copy supersedes the one before.
 //!
-//! `loading` starts a load, and hands it to `log` or `source`. For a source, `pipeline` follows the course that was
-//! planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run. Beside those,
+//! `loading` starts a load, and hands it to `log`, `source` or `program`. For the last two, `pipeline` follows the course
+//! that was planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run. Beside those,
 //! `second_opinion` runs llc with LLVM's verifier.
 
 mod advice;
@@ -17,14 +17,18 @@ mod loaded;
 mod loading;
 mod log;
 mod pipeline;
+mod program;
 mod scratch;
 mod second_opinion;
 mod snapshots;
 mod source;
+mod source_files;
 mod stream;
 mod tail;
 
 pub use compiler::{Captured, Compiler};
 pub use loaded::{Invocation, Loaded, RunInfo};
 pub use loading::{Loading, load, run_info};
+pub use program::{Build, CompileError};
 pub use scratch::{folder as scratch_folder, shut_down};
+pub use source_files::{SourceFile, SourceFiles};

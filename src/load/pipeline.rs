@@ -61,7 +61,7 @@ pub fn run(context: &Context, compiler: &Compiler, args: &Args, loaded: &mut Loa
     let mut second_opinion = None;
     if may_need_verifier
         && is_meant_to_be_valid
-        && let Some(flags) = plan::verifier_flags(args, course, kind, compiler.llc())
+        && let Some(flags) = plan::verifier_flags(args, course, kind, compiler.back_end())
     {
         second_opinion = Some(SecondOpinion::new(compiler, flags, only_function(request, &loaded.run))?);
     }
@@ -225,7 +225,7 @@ impl Pipeline<'_> {
 
         let loaded = &self.collector.loaded;
         let only_errors = loaded.run.all_diagnostics().all(|diagnostic| diagnostic.kind == DiagnosticKind::Error);
-        if loaded.is_broken() && only_errors {
+        if loaded.is_broken() && only_errors && self.compiler.own_back_end().is_none() {
             self.advise(args);
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use color_eyre::eyre::{Result, bail};
 
 use super::loading::Context;
-use super::{Compiler, Loaded, RunInfo, known_llc, pipeline};
+use super::{Compiler, Loaded, RunInfo, SourceFiles, known_llc, pipeline};
 use crate::llc::{self, Args};
 use crate::plan::{self, InputKind, PlannedFlags, Request, Source, WrittenFile};
 use crate::text::printable;
@@ -14,6 +14,7 @@ use crate::text::printable;
 pub fn load(context: &Context, source: Arc<Source>, loaded: &mut Loaded) -> Result<()> {
     let request = context.request;
     loaded.info = read_run_lines(request, &source)?;
+    loaded.info.source_files = Arc::new(SourceFiles::of_module(source.text.clone(), request.input.file()));
     let written = WrittenFile::parse(&source);
     loaded.run = written.to_run(&loaded.info.args);
     context.publisher.publish(loaded);

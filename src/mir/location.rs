@@ -1,5 +1,7 @@
 //! Where in the source an instruction comes from.
 
+use std::fmt;
+
 use crate::target::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,6 +10,28 @@ pub struct SourcePosition {
     pub line: u32,
     /// 0 if it is not known.
     pub column: u32,
+}
+
+impl SourcePosition {
+    pub fn is_on_line_of(self, other: Self) -> bool {
+        self.file == other.file && self.line == other.line
+    }
+
+    /// Without the file's folder.
+    pub fn in_short(self) -> String {
+        self.to_string().rsplit('/').next().unwrap_or_default().into()
+    }
+
+    pub fn without_column(self) -> Self {
+        Self { column: 0, ..self }
+    }
+}
+
+impl fmt::Display for SourcePosition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.text(), self.line)?;
+        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

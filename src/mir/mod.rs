@@ -35,6 +35,7 @@ pub use indices::indices;
 pub use instr::{Instr, Traits};
 pub use line::{Interner, Line, Statement};
 pub use literal::{Literal, Referent, typed_constant};
+pub use location::SourcePosition;
 pub use memory_operand::{MemoryFlags, Pointer};
 pub use operand::{Extent, Operand, OperandKind, RegOperand};
 pub use tables::{FrameObject, Tables};

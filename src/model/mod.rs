@@ -23,6 +23,7 @@ mod queries;
 mod reading;
 mod refs;
 mod resources;
+mod source_lines;
 mod tenancy;
 mod value;
 
@@ -46,4 +47,5 @@ pub use queries::{Digest, Model};
 pub use reading::{DebugLines, ReadSummaries};
 pub use refs::Query;
 pub use resources::{Resources, Waves, stated_figures};
+pub use source_lines::Location;
 pub use value::{Holder, Trail, holder_names};

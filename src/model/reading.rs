@@ -6,7 +6,7 @@ use super::Model;
 use crate::diff::{Diff, Numbering, ReadStage, Summary};
 use crate::mir::LineIdx;
 use crate::target::Op;
-use crate::trace::{Form, Stage};
+use crate::trace::Stage;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DebugLines {
@@ -47,7 +47,7 @@ impl Model {
             return hidden;
         }
         for (index, line) in stage.body.lines.iter_enumerated() {
-            if is_debug_text(stage.form, line.text().trim_start()) {
+            if stage.form.is_debug_line(line.text()) {
                 hidden.push(index);
             }
         }
@@ -73,14 +73,6 @@ impl Model {
         let summary = |debug_lines| self.diff_as_read(old, new, Numbering::Shared, debug_lines).summary;
         ReadSummaries { without_debug_lines: summary(DebugLines::Hidden), with_debug_lines: summary(DebugLines::Shown) }
     }
-}
-
-fn is_debug_text(form: Form, text: &str) -> bool {
-    if form == Form::Ir {
-        return text.starts_with("#dbg_") || text.contains("call void @llvm.dbg.");
-    }
-    let comment = text.trim_start_matches([';', '#', '/', '@', ' ']);
-    comment.starts_with("DEBUG_VALUE:") || comment.starts_with("DEBUG_LABEL:") || text.starts_with(".loc\t")
 }
 
 #[cfg(test)]

@@ -53,10 +53,10 @@ impl WrittenFile {
     /// Each function as one stage, for the target that `args` and the file give it.
     pub fn to_run(&self, args: &Args) -> Run {
         let form = if self.kind == InputKind::Mir { Form::Mir } else { Form::Ir };
-        let pass = Pass::new("input", "the function as the file has it");
+        let pass = Pass::as_written();
         let mut run = Run::default();
         let triple = args.value("mtriple").or(self.triple.as_deref()).unwrap_or_default().into();
-        let module = Arc::new(IrModule { text: self.text.clone(), triple });
+        let module = Arc::new(IrModule::new(self.text.clone(), triple));
         let sync_scopes: Vec<&str> = self.sync_scopes.iter().map(String::as_str).collect();
         for function in &self.functions {
             let mut hint = function_hint(args, self.kind, self.triple.as_deref(), &function.attributes);

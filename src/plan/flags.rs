@@ -18,6 +18,10 @@ const PRINTING_FLAGS: [&str; 7] = [
     "filter-passes",
 ];
 
+pub fn without_printing(args: &Args) -> Args {
+    without(args, &PRINTING_FLAGS)
+}
+
 /// The RUN line's flags with the user's laid over them. The paths stand for the line's `%s` and `%t`.
 pub fn requested_flags(request: &Request, line: Option<&RunLine>, source_path: &Path, scratch: &Path) -> Args {
     with_users_flags(request, line.map(|line| line.resolve(source_path, scratch)).unwrap_or_default())
@@ -72,7 +76,7 @@ impl PlannedFlags {
             self.notices.push(format!("asked for assembly in place of -filetype={file_type}"));
             self.args = without(&self.args, &["filetype", "split-dwarf-output"]);
         }
-        self.args = without(&self.args, &PRINTING_FLAGS);
+        self.args = without_printing(&self.args);
         if !request.args.has("filter-print-funcs") {
             self.args.remove("filter-print-funcs");
         }

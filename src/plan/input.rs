@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use color_eyre::eyre::{Result, WrapErr};
 
+use super::CompileCommand;
+use super::program::source_in;
 use crate::text::printable;
 use crate::trace::ir;
 
@@ -14,6 +16,8 @@ pub struct Input {
     pub path: PathBuf,
     /// The content of an embedded sample, or of a pipe, which can be read only once.
     pub(super) held: Arc<OnceLock<Arc<[u8]>>>,
+    /// What compiles it, if the user has said.
+    pub command: Option<CompileCommand>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,16 +31,25 @@ pub enum InputKind {
 
 impl Input {
     pub fn path(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), held: Arc::default() }
+        Self { path: path.into(), held: Arc::default(), command: None }
+    }
+
+    /// Its path is that of the command's source file, or empty if no word looks like one.
+    pub fn compiled_by(command: CompileCommand) -> Self {
+        let path = source_in(&command.words).unwrap_or_default().to_owned();
+        Self { command: Some(command), ..Self::path(path) }
     }
 
     pub fn memory(name: &str, content: &str) -> Self {
-        Self { path: name.into(), held: Arc::new(OnceLock::from(Arc::from(content.as_bytes()))) }
+        Self { held: Arc::new(OnceLock::from(Arc::from(content.as_bytes()))), ..Self::path(name) }
     }
 
     pub fn name(&self) -> String {
         if self.is_standard_input() {
             return "standard input".into();
+        }
+        if self.has_no_path() {
+            return "the compile command".into();
         }
         printable(&self.path.to_string_lossy()).into_owned()
     }
@@ -44,7 +57,11 @@ impl Input {
     /// The path, if it names a file that can be read again and edited.
     pub fn file(&self) -> Option<&Path> {
         let is_stream = self.is_standard_input() || self.path.metadata().is_ok_and(|metadata| !metadata.is_file());
-        if is_stream || self.held.get().is_some() { None } else { Some(&self.path) }
+        if is_stream || self.held.get().is_some() || self.has_no_path() { None } else { Some(&self.path) }
+    }
+
+    fn has_no_path(&self) -> bool {
+        self.command.is_some() && self.path.as_os_str().is_empty()
     }
 
     pub(super) fn is_standard_input(&self) -> bool {

@@ -7,19 +7,23 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Result, WrapErr, bail, eyre};
 
-use super::{Input, InputKind, Source, detect};
+use super::{Input, InputKind, Language, Source, detect};
 use crate::text::limits::MAX_SOURCE_BYTES;
 use crate::text::{decode, is_bitcode};
 
 pub enum Opened {
     Source(Source),
+    /// A file for clang or rustc, or a compile command.
+    Program,
     LogFile(File),
     LogStream(Box<dyn Read>),
 }
 
 impl Input {
     pub fn open(&self) -> Result<Opened> {
-        let opened = if let Some(bytes) = self.held.get() {
+        let opened = if self.command.is_some() {
+            Ok(Opened::Program)
+        } else if let Some(bytes) = self.held.get() {
             self.read_source(bytes.clone(), None).map(Opened::Source)
         } else if self.is_standard_input() {
             self.open_stream(io::stdin())
@@ -53,6 +57,9 @@ impl Input {
         }
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).wrap_err("cannot read it")?;
+        if Language::of(&self.path).is_some() && !detect::starts_as_llvm_source(&bytes) {
+            return Ok(Opened::Program);
+        }
         let source = self.read_source(bytes.into(), Some(std::path::absolute(&self.path)?))?;
         Ok(Opened::Source(source))
     }

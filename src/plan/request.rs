@@ -1,11 +1,12 @@
 //! What the user asked to see.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use color_eyre::eyre::{Result, bail};
 
-use super::Input;
+use super::{CompileCommand, Input, Language, without_compiler_flags};
 use crate::llc::{Args, RunLine};
 
 #[derive(Clone, Debug)]
@@ -16,6 +17,12 @@ pub struct Request {
     /// From the config file.
     pub default_llc: Option<PathBuf>,
     pub no_llc: bool,
+    /// From the config file: the words that stand before the name of a source file.
+    pub compile_commands: HashMap<Language, Vec<String>>,
+    /// From the config file.
+    pub llvm_checkout: Option<PathBuf>,
+    /// Take all debug information out of the stages.
+    pub ignores_debug_info: bool,
     /// The RUN line, from 1, if the user named one.
     pub run: Option<usize>,
     /// The flags after `--`.
@@ -44,6 +51,9 @@ impl Request {
             llc: None,
             default_llc: None,
             no_llc: false,
+            compile_commands: HashMap::new(),
+            llvm_checkout: None,
+            ignores_debug_info: false,
             run: None,
             args: Args::default(),
             args_replace_run_line: false,
@@ -55,6 +65,14 @@ impl Request {
             focus: None,
             focus_only: false,
         }
+    }
+
+    /// Puts a command that the user has edited in place of the one in use.
+    pub fn set_compile_command(&mut self, words: Vec<String>) {
+        let runs_back_end = self.input.command.as_ref().is_some_and(|command| command.runs_back_end);
+        self.input = Input::compiled_by(CompileCommand { words, runs_back_end });
+        // These were a part of the command, so the user has kept them or taken them out.
+        self.args = without_compiler_flags(&self.args);
     }
 
     /// The position of the RUN line to use, if the file has any.

@@ -6,6 +6,7 @@ mod diff;
 mod export;
 mod history;
 mod listing;
+mod location;
 mod output;
 mod passes;
 mod refs;

@@ -28,8 +28,8 @@ pub(super) fn effects(name: &str) -> Effects {
         "COPY" => Effects::PLAIN_COPY | Effects::BOOKKEEPING,
         "IMPLICIT_DEF" | "KILL" => Effects::BOOKKEEPING | Effects::EMITS_NO_CODE,
         "FAKE_USE" => Effects::ONLY_KEEPS | Effects::EMITS_NO_CODE,
+        "CFI_INSTRUCTION" => Effects::DESCRIBES_FRAME | Effects::EMITS_NO_CODE,
         "BUNDLE"
-        | "CFI_INSTRUCTION"
         | "MEMBARRIER"
         | "PSEUDO_PROBE"
         | "ARITH_FENCE"

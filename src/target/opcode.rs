@@ -146,6 +146,8 @@ bitflags::bitflags! {
         const COUNTS = 1 << 24;
         /// The assembly has at most a comment, a label or a directive for it.
         const EMITS_NO_CODE = 1 << 25;
+        /// It tells a debugger or an unwinder how the frame stands.
+        const DESCRIBES_FRAME = 1 << 26;
     }
 }
 

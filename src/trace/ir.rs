@@ -20,7 +20,7 @@ pub fn defined_name(line: &str) -> Option<String> {
 }
 
 /// A backslash and two hex digits stand for a byte.
-fn unescaped(name: &str) -> Vec<u8> {
+pub(super) fn unescaped(name: &str) -> Vec<u8> {
     let mut pieces = name.split('\\');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for mut piece in pieces {

@@ -4,6 +4,7 @@
 
 pub mod assembly;
 mod banner;
+pub mod debug_info;
 mod diagnostic;
 pub mod ir;
 pub mod parameters;

@@ -1,15 +1,18 @@
 //! Runs, timelines and stages. A run is cheap to clone, so readers take snapshots while it grows.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use color_eyre::eyre::{Result, bail};
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
 use super::Diagnostic;
-use crate::mir::{Body, SourceFunction, claimed_architecture, indices};
+use super::debug_info::Nodes;
+use crate::mir::{Body, SourceFunction, SourcePosition, claimed_architecture, indices};
 use crate::target::{Launch, TargetHint};
 use crate::text::{Fingerprint, printable};
+
+const AS_WRITTEN: &str = "the function as the file has it";
 
 index_vec::define_index_type! {
     /// A stage's position in one timeline.
@@ -34,6 +37,18 @@ pub enum Form {
     Asm,
 }
 
+impl Form {
+    /// Whether a line of IR or assembly holds only debug information. In MIR, the opcode tells.
+    pub fn is_debug_line(self, line: &str) -> bool {
+        let text = line.trim_start();
+        if self == Form::Ir {
+            return text.starts_with("#dbg_") || text.contains("call void @llvm.dbg.");
+        }
+        let comment = text.trim_start_matches([';', '#', '/', '@', ' ']);
+        comment.starts_with("DEBUG_VALUE:") || comment.starts_with("DEBUG_LABEL:") || text.starts_with(".loc\t")
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Pass {
     /// As llc takes it, else as llc prints it.
@@ -49,6 +64,15 @@ impl Pass {
     /// By llc's name, or by the class that the new pass manager prints.
     pub fn is_called(&self, name: &str) -> bool {
         self.name == name || self.title == name && name.contains("Pass")
+    }
+
+    /// Stands for `input` until llc has printed its own reading.
+    pub fn as_written() -> Arc<Self> {
+        Self::new("input", AS_WRITTEN)
+    }
+
+    pub fn is_as_written(&self) -> bool {
+        self.title == AS_WRITTEN
     }
 
     pub fn input() -> Arc<Self> {
@@ -91,6 +115,18 @@ pub struct IrModule {
     pub text: Arc<str>,
     /// That of llc's flags, or else the module's own.
     pub triple: String,
+    debug_nodes: OnceLock<Nodes>,
+}
+
+impl IrModule {
+    pub fn new(text: Arc<str>, triple: String) -> Self {
+        Self { text, triple, debug_nodes: OnceLock::new() }
+    }
+
+    /// Those of one of its own lines. llc numbers the metadata anew, so this does not hold for what llc prints.
+    pub fn source_positions(&self, line: &str) -> Vec<SourcePosition> {
+        self.debug_nodes.get_or_init(|| Nodes::of(&self.text)).positions(&self.text, line)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -103,7 +139,7 @@ pub struct Timeline {
     pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.
     pub source: Option<Arc<SourceFunction>>,
-    /// The line of a `.ll` file at which it is defined.
+    /// The line of a `.ll` or source file at which it is defined.
     pub defined_at: Option<usize>,
     /// `None` for bitcode and for a log.
     pub module: Option<Arc<IrModule>>,

@@ -38,6 +38,8 @@ enum Wakeup {
     Input(Input),
     Message(Message),
     FilesChanged(Vec<PathBuf>),
+    /// A file changed before it was watched.
+    ChangeMissed,
     Signal(i32),
 }
 
@@ -195,12 +197,14 @@ impl EventLoop {
             return;
         }
         let waker = self.waker.clone();
-        if let Err(error) =
-            self.watches.update(self.app.session(), move |paths| waker.wake(Wakeup::FilesChanged(paths)))
-        {
-            self.app.say(Tone::Warning, format!("{error:#}"));
-            if !self.watches.has_watcher() {
-                self.app.stop_watching();
+        match self.watches.update(self.app.session(), move |paths| waker.wake(Wakeup::FilesChanged(paths))) {
+            Ok(false) => {}
+            Ok(true) => self.waker.wake(Wakeup::ChangeMissed),
+            Err(error) => {
+                self.app.say(Tone::Warning, format!("{error:#}"));
+                if !self.watches.has_watcher() {
+                    self.app.stop_watching();
+                }
             }
         }
     }
@@ -213,6 +217,7 @@ impl EventLoop {
             Wakeup::Input(input) => self.take_input(input),
             Wakeup::Message(message) => self.app.receive(message),
             Wakeup::FilesChanged(paths) => self.files_changed(&paths),
+            Wakeup::ChangeMissed => self.app.files_changed(),
             Wakeup::Signal(signal) => {
                 terminal::restore();
                 crate::load::shut_down();

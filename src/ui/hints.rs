@@ -97,6 +97,14 @@ pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
         let has_witness = verdicts.is_some_and(|verdicts| verdicts.witnesses().next().is_some());
         add(if has_witness { 1 } else { 4 }, &[Action::Values], "values");
     }
+    if app.source_position().is_some() {
+        if app.shows_source() {
+            add(2, &[Action::MarkSourceLine], "mark line");
+            add(4, &[Action::PickSourceLine], "pick line");
+        } else {
+            add(3, &[Action::Source], "source");
+        }
+    }
     if app.search().is_some() {
         add(2, &[Action::NextMatch, Action::PreviousMatch], "match");
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Brevity, CodeText, Symbol, symbols};
-use crate::mir::{Function, LineIdx};
+use crate::mir::{Function, LineIdx, SourcePosition};
 use crate::model::Query;
 use crate::trace::{Form, Stage};
 
@@ -14,6 +14,8 @@ pub struct Search {
     /// The text with one space for each run of them, since the screen shows a tab as several.
     wanted: Vec<char>,
     minds_case: bool,
+    /// It finds the instructions of this line, and no text.
+    source_line: Option<SourcePosition>,
 }
 
 impl Search {
@@ -22,7 +24,21 @@ impl Search {
         let is_one_name = !text.contains([' ', ',', '(']) && (!text.contains(':') || text.ends_with(']'));
         let register = if is_one_name || text.starts_with('{') { Query::parse(text).ok() } else { None };
         let wanted = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
-        Self { text: text.into(), register, wanted, minds_case: text.chars().any(char::is_uppercase) }
+        Self {
+            text: text.into(),
+            register,
+            wanted,
+            minds_case: text.chars().any(char::is_uppercase),
+            source_line: None,
+        }
+    }
+
+    pub fn for_source_line(line: SourcePosition) -> Self {
+        Self { source_line: Some(line), ..Self::new(&line.without_column().to_string()) }
+    }
+
+    pub fn source_line(&self) -> Option<SourcePosition> {
+        self.source_line
     }
 
     pub fn text(&self) -> &str {

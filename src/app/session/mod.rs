@@ -257,8 +257,10 @@ impl Session {
 
     /// A reload takes the place of the run shown only once it has reached `place`, or has ended.
     pub(super) fn receive_snapshot(&mut self, loaded: Loaded, place: Option<&Bookmark>) -> Arrival {
+        let may_be_mended = self.is_watching && loaded.info.compile_error().is_some();
         if let Some(error) = &loaded.error
             && self.loads.current().is_first()
+            && !may_be_mended
             && !loaded.run.functions.iter().any(|timeline| timeline.compiled)
         {
             return Arrival::Fatal(error.clone());
@@ -286,7 +288,9 @@ impl Session {
     /// A save that lost every function is as broken as one that llc refuses.
     fn is_broken_save(&self, loaded: &Loaded) -> bool {
         let is_good = |loaded: &Loaded| !loaded.is_broken() && !loaded.run.functions.is_empty();
-        self.cause == LoadCause::Rebuild && loaded.done && is_good(&self.shown) && !is_good(loaded)
+        // A mistyped compile command is no reason to lose the view either.
+        let is_new_code = self.cause == LoadCause::Rebuild || loaded.info.build.is_some();
+        is_new_code && loaded.done && is_good(&self.shown) && !is_good(loaded)
     }
 
     fn end_reload(&mut self, new: &RunInfo) {

@@ -14,11 +14,13 @@ impl RunNames {
     pub(super) fn new(own: Described, other: Described) -> Self {
         // The shortest first.
         let namings: [fn(Described) -> Option<String>; 5] = [
-            |(_, info)| Some(info.llc.as_ref().map_or("log".into(), |llc| format!("llc {}", llc.major))),
-            |(_, info)| Some(format!("llc {}", info.llc.as_ref()?.version)),
+            |(_, info)| {
+                Some(info.back_end().map_or("log".into(), |own| format!("{} {}", info.back_end_name(), own.major)))
+            },
+            |(_, info)| Some(format!("{} {}", info.back_end_name(), info.back_end()?.version)),
             |(request, _)| Some(request.input.name().rsplit('/').next()?.to_owned()),
             |(request, _)| Some(request.input.name()),
-            |(_, info)| Some(info.llc.as_ref()?.path.display().to_string()),
+            |(_, info)| Some(info.back_end()?.path.display().to_string()),
         ];
         for name_of in namings {
             if let (Some(own), Some(other)) = (name_of(own), name_of(other))
@@ -35,7 +37,13 @@ impl RunNames {
 }
 
 fn flags_lacking_in(run: &RunInfo, of: &RunInfo) -> Option<String> {
-    let mut flags = of.args.words().to_vec();
-    flags.retain(|flag| !run.args.words().contains(flag));
+    let (mut flags, mut known) = (of.args.words().to_vec(), run.args.words());
+    // llc's flags follow from those of a compile command.
+    if let (Some(own), Some(other)) = (&of.build, &run.build)
+        && own.command != other.command
+    {
+        (flags, known) = (own.command.clone(), &other.command);
+    }
+    flags.retain(|flag| !known.contains(flag));
     if flags.is_empty() { None } else { Some(flags.join(" ")) }
 }

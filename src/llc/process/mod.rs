@@ -169,6 +169,8 @@ impl Job {
         command.args(&self.args).current_dir(&self.dir).process_group(0);
         command.stdin(stdin);
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env_remove("FILECHECK_OPTS");
+        // A rustc that crashes would leave a report in the user's folder.
+        command.env("RUSTC_ICE", "0");
         let parent = sys::getpid();
         // SAFETY: `prepare_child` only makes system calls. It neither allocates nor locks.
         unsafe { command.pre_exec(move || prepare_child(parent)) };

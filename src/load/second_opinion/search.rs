@@ -75,7 +75,9 @@ impl Search {
                 return Ok(());
             }
 
-            let Some(source) = plan::with_function_exempt(self.compiler.source(), &function) else {
+            let exempted = plan::with_function_exempt(self.compiler.source(), &function);
+            // A compiler's own back end takes no IR but that of its front end.
+            let (Some(source), None) = (exempted, self.compiler.own_back_end()) else {
                 self.send(Opinion::StoppedAt(function));
                 return Ok(());
             };
@@ -88,7 +90,7 @@ impl Search {
     fn examine(&self, function: &str, trial: &Trial) -> Result<()> {
         let source = self.compiler.source();
         let printed_alone = if plan::can_print_alone(&self.flags, function) { Some(function) } else { None };
-        let dump_flags = plan::stage_dump_flags(&self.flags, source, self.compiler.llc(), printed_alone);
+        let dump_flags = plan::stage_dump_flags(&self.flags, source, self.compiler.back_end(), printed_alone);
         let scope = machine_scope(&self.compiler, &self.flags, Stretch::AllAtOnce);
         let scope = Scope { only: Some(function.into()), ..scope };
         let as_written = WrittenFile::parse(source).to_run(&self.flags);

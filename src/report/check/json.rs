@@ -8,6 +8,7 @@ use super::FindingInFile;
 use crate::check::Severity;
 use crate::mir::LineIdx;
 use crate::report::Output;
+use crate::report::location::LocationFields;
 
 #[derive(Serialize)]
 struct Fields<'a> {
@@ -20,6 +21,8 @@ struct Fields<'a> {
     message: &'a str,
     /// In the file.
     line: Option<usize>,
+    #[serde(flatten)]
+    location: LocationFields,
     related: Vec<Related<'a>>,
     /// The pass after which it no longer shows.
     gone_after: Option<String>,
@@ -57,7 +60,8 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         block: fault.line.and_then(|line| block_number(found, line)),
         text: found.faulty_text().map(String::from).or_else(|| found.text_in_file()),
         message: &fault.message,
-        line: finding.file_line,
+        line: found.file_line(),
+        location: LocationFields::of(&finding.location),
         related,
         gone_after: gone_after(found),
         witness: finding.witness.as_ref().zip(found.timeline).map(|(witness, timeline)| Witness {

@@ -7,6 +7,7 @@ mod text;
 use std::fmt;
 use std::io::{self, Write};
 use std::ops::AddAssign;
+use std::path::Path;
 
 use super::simulate::Repeat;
 use super::{Output, Selection};
@@ -108,6 +109,16 @@ impl<'a> FindingInFile<'a> {
     /// The instruction at fault, as llc prints it.
     fn faulty_text(&self) -> Option<&'a str> {
         self.text_of(self.finding.fault.line?)
+    }
+
+    /// The line of the input, be that MIR or a source file.
+    fn file_line(&self) -> Option<usize> {
+        if self.loaded.info.build.is_none() {
+            return self.finding.file_line;
+        }
+        let mut positions = self.finding.location.positions();
+        let in_input = positions.find(|position| Path::new(self.file).ends_with(position.file.text()))?;
+        Some(in_input.line as usize)
     }
 
     /// The line at fault, as the user's file has it.

@@ -17,6 +17,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         }
     }
     write_line_of_file(out, found)?;
+    write_line_of_source(out, found)?;
     if let (Some(witness), Some(timeline)) = (&finding.witness, found.timeline) {
         if !witness.sentence.starts_with(&finding.fault.message) {
             out.line(format!("  {}", witness.sentence))?;
@@ -32,7 +33,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
 /// `a.mir:8: error: the message [the-rule]`
 fn write_headline(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
     let fault = &found.finding.fault;
-    let place = match found.finding.file_line.or_else(|| first_line_of_function(found)) {
+    let place = match found.file_line().or_else(|| first_line_of_function(found)) {
         Some(line) => format!("{}:{line}:", found.file),
         None => format!("{}:", found.file),
     };
@@ -61,6 +62,21 @@ fn write_line_of_file(out: &mut Output<impl Write>, found: &FindingInFile) -> io
         && found.faulty_text() != Some(&text)
     {
         out.painted_line(DIM, format!("  line {number} of the file: {text}"))?;
+    }
+    Ok(())
+}
+
+/// `from a.h:1:40, inlined at a.c:6:10`, and the text of the innermost of those lines.
+fn write_line_of_source(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<()> {
+    let location = &found.finding.location;
+    let Some(words) = location.in_words() else { return Ok(()) };
+    out.line(format!("  from {words}"))?;
+    // A file that only a test or a log names may have changed since it was compiled.
+    if found.loaded.info.build.is_some()
+        && let Some(position) = location.own()
+        && let Some(text) = found.loaded.info.source_files.read(position.file).line(position.line)
+    {
+        out.painted_line(DIM, format!("    {}", text.trim()))?;
     }
     Ok(())
 }

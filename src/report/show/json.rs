@@ -13,8 +13,9 @@ use serde::{Serialize, Serializer};
 use crate::analysis::exec::Kind;
 use crate::analysis::{Analysed, Pressure};
 use crate::mir::{BlockIdx, Body, Function, InstrIdx, LineIdx};
-use crate::model::Model;
+use crate::model::{Location, Model};
 use crate::report::Output;
+use crate::report::location::LocationFields;
 use crate::target::{LaneMask, Reg, RegPart};
 use crate::trace::{Form, StageIdx, Timeline};
 
@@ -27,7 +28,7 @@ pub fn write(out: &mut Output<impl Write>, model: &Model, timeline: &Timeline, s
         let (_, ids) = ids_by_stage.find(|&(changed, _)| changed == last_change).unwrap_or_default();
         let analysed = model.analysed(stage);
         let code = match &analysed {
-            Some(analysed) => Code::Blocks(Blocks { analysed, ids: &ids }),
+            Some(analysed) => Code::Blocks(Blocks { timeline, stage: position, analysed, ids: &ids }),
             None => Code::Text(whole_text(&stage.body)),
         };
         out.record(timeline, position, Fields { changed: stage.changed, form: stage.form, code })?;
@@ -60,7 +61,10 @@ enum Code<'a> {
     Text(String),
 }
 
+#[derive(Clone, Copy)]
 struct Blocks<'a> {
+    timeline: &'a Timeline,
+    stage: StageIdx,
     analysed: &'a Analysed,
     /// For each line.
     ids: &'a IndexVec<LineIdx, u32>,
@@ -74,8 +78,7 @@ struct Block<'a> {
 }
 
 struct Instructions<'a> {
-    analysed: &'a Analysed,
-    ids: &'a IndexVec<LineIdx, u32>,
+    blocks: Blocks<'a>,
     block: BlockIdx,
 }
 
@@ -88,6 +91,8 @@ struct Instruction<'a> {
     live: &'a LiveLanes,
     slots: &'a LiveLanes,
     pressure: Option<Pressure>,
+    #[serde(flatten)]
+    location: LocationFields,
     /// Only a wait has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     waits_for: Option<Vec<u32>>,
@@ -114,15 +119,14 @@ struct LiveLanes(BTreeMap<Reg, LaneMask>);
 
 impl Serialize for Blocks<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { analysed, ids } = *self;
-        let function = &*analysed.function;
+        let function = &*self.analysed.function;
         let mut sequence = serializer.serialize_seq(None)?;
         for block in function.block_indices() {
             let successors = function.block(block).successors.iter().map(|&next| function.block(next).number);
             sequence.serialize_element(&Block {
                 number: function.block(block).number,
                 successors: successors.collect(),
-                instructions: Instructions { analysed, ids, block },
+                instructions: Instructions { blocks: *self, block },
             })?;
         }
         sequence.end()
@@ -131,7 +135,7 @@ impl Serialize for Blocks<'_> {
 
 impl Serialize for Instructions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { analysed, ids, block } = *self;
+        let Self { blocks: Blocks { timeline, stage, analysed, ids }, block } = *self;
         let function = &*analysed.function;
         let liveness = analysed.liveness();
         let mut live = LiveSet::default();
@@ -151,6 +155,7 @@ impl Serialize for Instructions<'_> {
                 live: &live.registers,
                 slots: &live.spill_slots,
                 pressure: pressure_after(analysed, instr),
+                location: LocationFields::of(&Location::of(timeline, stage, Some(function), function.line_of(instr))),
                 waits_for: analysed
                     .waits()
                     .and_then(|waits| waits.wait(instr))

@@ -86,10 +86,15 @@ fn texts(app: &App, painter: &Painter, screen: Rect) -> Vec<Text> {
 
 /// Why a load gave nothing, with the offending line.
 fn failure(loaded: &Loaded, start: &str) -> Vec<Text> {
+    if let Some(error) = loaded.info.compile_error() {
+        let mut texts = vec![Text::new(Tone::Error, format!("✗ {start}")).and(Tone::Plain, &error.message)];
+        texts.extend(error.text.iter().map(|text| Text::new(Tone::Dim, format!("  line {}: {text}", error.line))));
+        return texts;
+    }
     let diagnostic = loaded.run.all_diagnostics().next();
     let reason = match (&loaded.error, diagnostic) {
-        (Some(error), _) => error.clone(),
-        (None, Some(diagnostic)) => format!("llc: {}", diagnostic.message),
+        (Some(error), _) => error.replace('\n', " "),
+        (None, Some(diagnostic)) => format!("{}: {}", loaded.info.back_end_name(), diagnostic.message),
         (None, None) => "the file defines no function".into(),
     };
     let tone = if diagnostic.is_some_and(|diagnostic| diagnostic.expected) { Tone::Note } else { Tone::Error };
@@ -143,9 +148,10 @@ fn finding(app: &App) -> Vec<Text> {
     let speaker = if finding.rule.is_llcs() { "llc: " } else { "" };
     let message = if finding.stage == stage { &finding.fault.message } else { &fault.message };
     let file_line = finding.file_line.map(|line| format!(" Line {line} of the file.")).unwrap_or_default();
+    let source = finding.location.in_short(1).map(|words| format!(" From {words}.")).unwrap_or_default();
     let sentence = Text::new(tone, format!("{} {speaker}", glyphs::severity(fault.severity)))
         .and(Tone::Plain, format!("{message}. "))
-        .and(Tone::Dim, format!("{}{file_line} [{}]", finding.course(timeline), finding.rule.name()));
+        .and(Tone::Dim, format!("{}{file_line}{source} [{}]", finding.course(timeline), finding.rule.name()));
     let mut texts = vec![sentence];
 
     if at_cursor.is_some()

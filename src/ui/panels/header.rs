@@ -87,11 +87,11 @@ fn target(app: &App) -> String {
 
 /// Where the stages come from.
 fn origin(loaded: &Loaded) -> String {
-    if let Some(llc) = &loaded.info.llc {
-        format!("llc {}", llc.version)
+    if let Some(back_end) = loaded.info.back_end() {
+        format!("{} {}", loaded.info.back_end_name(), back_end.version)
     } else if loaded.info.kind == InputKind::Log {
         "log".into()
-    } else if loaded.done {
+    } else if loaded.done && loaded.error.is_none() {
         "as written".into()
     } else {
         String::new()
@@ -164,6 +164,7 @@ fn loading_progress(session: &Session) -> Option<String> {
         None if session.shown().done => return None,
         None if session.shown().is_verifying => return Some("verifying…".into()),
         None if session.info().kind == InputKind::Log => ("reading", session.shown()),
+        None if session.info().build.is_some() => ("compiling", session.shown()),
         None => ("running llc", session.shown()),
     };
     let passes: usize = loaded.run.functions.iter().map(|timeline| timeline.stages.len().saturating_sub(1)).sum();

@@ -32,7 +32,7 @@ fn page(room: Rect, app: &App, painter: &Painter) -> Vec<Line<'static>> {
 fn texts(loaded: &Loaded) -> Vec<Text> {
     let mut texts = Vec::new();
     if let Some(error) = &loaded.error {
-        texts.push(Text::new(Tone::Error, error));
+        texts.extend(error.lines().map(|line| Text::new(Tone::Error, line)));
     }
     for diagnostic in loaded.run.all_diagnostics() {
         let tone = if diagnostic.expected { Tone::Note } else { Tone::Error };

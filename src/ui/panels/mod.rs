@@ -24,6 +24,8 @@ mod refusals;
 mod resources;
 mod run_lines;
 mod search;
+mod source;
+mod update_checks;
 mod values;
 mod waits;
 
@@ -38,6 +40,7 @@ pub fn all() -> Vec<Box<dyn Panel>> {
         Box::new(values::Values::default()),
         Box::new(inspector::Inspector::default()),
         Box::new(banner::Banner::default()),
+        Box::new(source::Source::default()),
         Box::new(pass_list::PassList::default()),
         Box::new(code::Code::default()),
         Box::new(Undocked(chart::act)),
@@ -58,6 +61,7 @@ pub fn all() -> Vec<Box<dyn Panel>> {
         Box::new(Undocked(resources::act)),
         Box::new(Undocked(run_lines::act)),
         Box::new(Undocked(search::act)),
+        Box::new(Undocked(update_checks::act)),
         Box::new(Undocked(waits::act)),
     ]
 }

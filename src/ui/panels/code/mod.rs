@@ -167,6 +167,8 @@ fn why_empty(app: &App) -> String {
         format!("Reading {}…", session.request().input.name())
     } else if app.viewport().scene().is_some() {
         "This function has no code at this stage.".into()
+    } else if session.info().compile_error().is_some() {
+        "The source does not compile.".into()
     } else if session.info().failed {
         "llc failed before it reached any function.".into()
     } else {

@@ -14,7 +14,7 @@ use crate::ui::gutter::{Gutter, GutterRow, Marks};
 use crate::ui::legend::Topic;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
-use crate::view::{Pane, RowIdx, glyphs, is_move_note};
+use crate::view::{Pane, RowIdx, Search, glyphs, is_move_note};
 
 pub struct RowLayout {
     pub area: Rect,
@@ -116,10 +116,17 @@ impl RowLayout {
     }
 }
 
-/// One for a finding or the cursor, and one for the change.
+/// One for a finding, the cursor or a marked source line, and one for the change.
 fn signs(view: &PaneView, at: GutterRow, row: &Row, has_cursor: bool, content: &Content) -> [Marks; 2] {
     let finding = at.line.and_then(|line| finding_sign(view, at.shown, line));
-    let cursor = view.painter.span(Role::Title, if has_cursor { "▸" } else { " " });
+    let marked_line = view.app.search().and_then(Search::source_line);
+    let cursor = match (at.line, marked_line) {
+        _ if has_cursor => view.painter.span(Role::Title, "▸"),
+        (Some(line), Some(marked)) if at.shown.side.location(line).involves(marked) => {
+            view.painter.span(Role::Note, "•")
+        }
+        _ => view.painter.span(Role::Title, " "),
+    };
     let (topic, sign) = match (at.line, content) {
         (Some(_), _) => (Topic::Changes, change_sign(view.scene.is_unified(), at.shown.pane, row)),
         (None, Content::Code(_)) => (Topic::Shortening, '↳'),

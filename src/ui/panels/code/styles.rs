@@ -83,7 +83,7 @@ impl LineStyles {
         let Some(search) = line.view.app.search() else { return };
         let side = line.shown.side;
         let brevity = line.view.scene.layout.brevity;
-        for range in search.ranges(side.stage(), side.function(), line.set.at.line, &line.set.text, brevity) {
+        for range in side.matches(search, line.set.at.line, &line.set.text, brevity) {
             self.mark(range, line.view.painter.style(Role::Match));
         }
     }

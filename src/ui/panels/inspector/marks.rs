@@ -35,6 +35,9 @@ pub fn parts(app: &App, painter: &Painter, width: usize) -> Vec<Part> {
     if let (None, Some((stage, at))) = (viewport.cursor_instr(), viewport.marked_instr()) {
         parts.push(painter.part(2, Role::Dim, format!("printed for {}", stage.function.instr(at).opcode.name)));
     }
+    if let Some(location) = app.cursor_location().in_short(if width >= LEAST_WIDTH_FOR_WHOLE_MASK { 2 } else { 1 }) {
+        parts.push(painter.part(2, Role::Note, location));
+    }
     if let Some(line) = app.detail().file_line {
         parts.push(painter.part(2, Role::Dim, format!("file line {line}")));
     }
