@@ -3,7 +3,7 @@
 #
 #   ensure-llvm.sh run     any llc with the AMDGPU target
 #   ensure-llvm.sh bench   such an llc of version 19 or later, and FileCheck
-#   ensure-llvm.sh test    that, and a second version with its FileCheck to compare it with
+#   ensure-llvm.sh test    that, its clang, python3, and a second version with its FileCheck to compare it with
 #
 # Written for bash 3.2, which macOS ships.
 set -euo pipefail
@@ -151,4 +151,28 @@ if [[ $goal == test && -z $(second_versions) ]]; then
     echo "\`make $goal\` needs $need, and found none." >&2
     install_second
     [[ -n $(second_versions) ]] || give_up "LLVM was installed, but no second llc is on PATH."
+fi
+
+has_clang() {
+    local llc
+    if have "clang-$1"; then return; fi
+    while IFS= read -r llc; do
+        if [[ $(usable_version "$llc") == "$1" && -x $(dirname "$(realpath "$(command -v "$llc")")")/clang ]]; then return; fi
+    done < <(candidates)
+    return 1
+}
+
+# Takes its Debian package. Homebrew's LLVM has its clang, and macOS has python3.
+install_for_tests() {
+    need=$1
+    echo "\`make $goal\` needs $need, and found none." >&2
+    have apt-get || give_up "there is no apt-get to install $need with."
+    update_apt
+    apt_get install -y --no-install-recommends "$need" || give_up "apt-get failed."
+}
+
+if [[ $goal == test ]]; then
+    version=$(main_version)
+    has_clang "$version" || install_for_tests "clang-$version"
+    have python3 || install_for_tests python3
 fi

@@ -168,7 +168,7 @@ fn the_mouse_and_resizing_work() {
 #[test]
 fn random_keys_at_random_sizes_never_crash_it() {
     let keys: Vec<char> =
-        "lllhhjjjjkk<>pfRAI=D gG][wb\t.,/nN\r\r\r\x7f!FVmdur*&L^%eHBzaPUtC?01soOZ:#MK~v".chars().collect();
+        "lllhhjjjjkk<>pfRAI=D gG][wb\t.,/nN\r\r\r\x7f!FVmdur*&L^%eHBzaPUtC?01soOZ:#MK~v\"+'-".chars().collect();
     let files = [files_in("samples"), files_in("tests/data")].concat();
     assert!(!files.is_empty());
     for (seed, file) in (0..).zip(&files) {

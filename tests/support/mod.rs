@@ -79,6 +79,15 @@ pub static LLC: LazyLock<Llc> = LazyLock::new(|| {
     }
 });
 
+/// The clang of the same version as [`LLC`].
+pub static CLANG: LazyLock<String> = LazyLock::new(|| {
+    let beside = std::fs::canonicalize(&LLC.path).unwrap().with_file_name("clang");
+    match on_path(&format!("clang-{}", LLC.major)).or(Some(beside)) {
+        Some(path) if path.is_file() => path.to_string_lossy().into(),
+        _ => panic!("this needs clang {}; `make test` installs it", LLC.major),
+    }
+});
+
 /// The same surroundings on every machine.
 pub fn environment() -> [(&'static str, &'static str); 7] {
     [
