@@ -116,7 +116,7 @@ fn others() -> [Legend; 19] {
         Legend::new(Lanes, "[│¹⁷] [_³]", "¹ ² ³ ⁴ ⁵ ⁶ ⁷ ⁸ ⁹ _", Role::LaneLive, "17 live ones in a row; 3 undefined"),
         Legend::new(Findings, "✗ ▲ i", "✗ ▲ i", Role::Error, "an error, a warning, a note"),
         Legend::new(Findings, "→", "→", Role::Error, "an instruction that plays a part in a finding"),
-        Legend::new(Findings, "•", "•", Role::Note, "an instruction of the marked source line"),
+        Legend::new(Findings, "»", "»", Role::Note, "an instruction of the marked source line"),
         Legend::new(Branches, "╭ │ ╰", "", Role::Border, "a branch; ┆ goes back, closing a loop"),
         Legend::new(Pressure, "4 12", "", Role::Pressure, "live registers of each file after the line"),
         Legend::of_glyph(Waits, glyphs::WAIT, Role::Dim, "a wait for memory"),

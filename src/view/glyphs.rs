@@ -90,7 +90,7 @@ pub fn locale_has_unicode() -> bool {
 }
 
 pub fn ascii(glyph: char) -> char {
-    const STAND_INS: [(&str, char); 18] = [
+    const STAND_INS: [(&str, char); 19] = [
         ("│┃┆", '|'),
         ("─━", '-'),
         ("╭╮╰╯├┤┬┴┼┣", '+'),
@@ -106,6 +106,7 @@ pub fn ascii(glyph: char) -> char {
         ("▲≠≢", '!'),
         ("·…∘⋯", '.'),
         ("↕", 'm'),
+        ("»", ')'),
         ("▸→›↳", '>'),
         ("←┫≤", '<'),
         ("◇○✓↑∅", 'o'),

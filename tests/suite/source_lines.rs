@@ -22,8 +22,8 @@ fn a_source_line_marks_its_instructions_at_every_stage() {
     pty.press("E").press("?").sees("Passes").press("?");
     assert_eq!(std::fs::read_to_string(folder.path("place")).unwrap(), format!("+2 {}\n", folder.path("a.h")));
 
-    pty.press("+").sees("▸•   2     return x").sees("a.h:2`");
-    let marks = |pty: &mut Pty| pty.settle().text().matches('•').count();
+    pty.press("+").sees("▸»   2     return x").sees("a.h:2`");
+    let marks = |pty: &mut Pty| pty.settle().text().matches('»').count();
     let of_header = marks(&mut pty);
     assert!(of_header > 2, "{}", pty.text());
     pty.press("-").sees("▸    3     return scaled(").press("+").sees("a.c:3`");

@@ -58,7 +58,7 @@ impl Panel for Source {
             return Dock::Hidden;
         }
         // A title, and as many lines above the one of interest as below it.
-        Dock::Bottom(2 + 2 * (screen.height / 14).min(4))
+        Dock::Bottom(2 + 2 * ((screen.height - LEAST_SCREEN_HEIGHT) / 10).min(4))
     }
 
     fn lay_out(&mut self, area: Rect, app: &mut App, painter: &Painter) {
@@ -135,7 +135,7 @@ fn source_line(app: &App, painter: &Painter, position: SourcePosition, text: &st
     let role = if is_current { Role::Text } else { Role::Dim };
     let mut spans = vec![
         painter.span(Role::Title, if is_current { "▸" } else { " " }),
-        painter.span(Role::Note, if is_marked { "•" } else { " " }),
+        painter.span(Role::Note, if is_marked { "»" } else { " " }),
         painter.span(Role::Dim, format!("{:4} ", position.line)),
     ];
     let piece = |text: &str| painter.span(role, text.replace('\t', "    "));

@@ -123,7 +123,7 @@ fn signs(view: &PaneView, at: GutterRow, row: &Row, has_cursor: bool, content: &
     let cursor = match (at.line, marked_line) {
         _ if has_cursor => view.painter.span(Role::Title, "▸"),
         (Some(line), Some(marked)) if at.shown.side.location(line).involves(marked) => {
-            view.painter.span(Role::Note, "•")
+            view.painter.span(Role::Note, "»")
         }
         _ => view.painter.span(Role::Title, " "),
     };
