@@ -28,10 +28,7 @@ pub fn function_of_check<'a>(run: &'a Run, test: &str, check_line: usize) -> Opt
 
 /// The function in whose body the last of these lines stands.
 fn function_around<'a>(run: &'a Run, lines: &[&str]) -> Option<&'a Arc<Timeline>> {
-    let start_of = |timeline: &Timeline| match &timeline.source {
-        Some(source) => Some(source.first_line),
-        None => timeline.defined_at,
-    };
+    let start_of = |timeline: &Timeline| timeline.defined_at;
     let started = run.functions.iter().filter(|timeline| start_of(timeline).is_some_and(|start| start <= lines.len()));
     let latest = started.max_by_key(|timeline| start_of(timeline))?;
     let has_ended = lines[start_of(latest)?..].iter().any(|line| line.starts_with('}') || line.starts_with("..."));

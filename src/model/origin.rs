@@ -12,6 +12,8 @@ use crate::trace::{Form, Pass, Stage, StageIdx, Timeline};
 
 pub struct Origin {
     source: Arc<SourceFunction>,
+    /// The function stands in the user's file, and not in one that a program made.
+    is_in_users_file: bool,
     /// From the file to the first stage.
     diff: Arc<Diff>,
     /// llc's name, and the file's, where they differ.
@@ -21,6 +23,9 @@ pub struct Origin {
 impl Origin {
     /// The line of the file for a line of the first stage.
     pub fn line(&self, input_line: LineIdx) -> Option<usize> {
+        if !self.is_in_users_file {
+            return None;
+        }
         let source_line = self.diff.old_of(input_line)?;
         Some(self.source.line_numbers[source_line])
     }
@@ -79,7 +84,7 @@ impl Model {
         let as_written = Stage::new(Pass::input(), Form::Mir, source.body.clone(), input.hint);
         let diff = self.diff(&as_written, input, Numbering::Separate);
         let names_in_file = names_in_file(&source, &function, &diff);
-        Some(Origin { source, diff, names_in_file })
+        Some(Origin { source, is_in_users_file: timeline.defined_at.is_some(), diff, names_in_file })
     }
 
     /// The line of the user's file that an instruction comes from, if it does.

@@ -27,7 +27,6 @@ struct WrittenFunction {
     attributes: TargetAttributes,
     /// In a `.mir` file.
     source: Option<Arc<SourceFunction>>,
-    /// In a `.ll` file.
     defined_at: Option<usize>,
 }
 
@@ -89,8 +88,8 @@ fn mir_functions(text: &str) -> Vec<WrittenFunction> {
             name: function.name.clone(),
             body: function.body.clone(),
             attributes: attributes_of(definition, has_local_memory),
+            defined_at: Some(function.first_line),
             source: Some(Arc::new(function)),
-            defined_at: None,
         });
     }
     functions

@@ -103,7 +103,7 @@ pub struct Timeline {
     pub diagnostics: Vec<Diagnostic>,
     /// The function as the user's `.mir` file has it.
     pub source: Option<Arc<SourceFunction>>,
-    /// The line of a `.ll` file at which it is defined.
+    /// The line of the user's file at which it is defined.
     pub defined_at: Option<usize>,
     /// `None` for bitcode and for a log.
     pub module: Option<Arc<IrModule>>,

@@ -43,11 +43,7 @@ fn write_headline(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Re
 }
 
 fn first_line_of_function(found: &FindingInFile) -> Option<usize> {
-    let timeline = found.timeline?;
-    match &timeline.source {
-        Some(source) => Some(source.first_line),
-        None => timeline.defined_at,
-    }
+    found.timeline?.defined_at
 }
 
 /// llc renumbers what it reads, so a fault of the input is quoted as the user wrote it too.

@@ -24,9 +24,5 @@ pub fn open_editor(app: &mut App, line_in_view: Option<usize>) {
 }
 
 fn function_line(app: &App) -> Option<usize> {
-    let timeline = app.timeline()?;
-    match &timeline.source {
-        Some(source) => Some(source.first_line),
-        None => timeline.defined_at,
-    }
+    app.timeline()?.defined_at
 }
