@@ -1,14 +1,14 @@
 //! The files that the RUN lines of a test read and write.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use color_eyre::eyre::{Result, WrapErr};
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
-use crate::llc::{Paths, Sink};
+use crate::llc::{Paths, Sink, with_folders};
 use crate::load;
 use crate::plan::{Input, Source};
 
@@ -54,7 +54,7 @@ impl Files {
 
     /// Why the content of the file is not known.
     pub fn doubt_about(&self, file: &str) -> Option<&String> {
-        self.unknown.get(file)
+        with_folders(file).find_map(|path| self.unknown.get(path))
     }
 
     pub fn set_doubt(&mut self, file: &str, reason: Option<&String>) {
@@ -62,6 +62,27 @@ impl Files {
             Some(reason) => self.unknown.insert(file.into(), reason.clone()),
             None => self.unknown.remove(file),
         };
+    }
+
+    /// As `rm -f` and `rm -rf`, for which a file that is not there is no failure.
+    pub fn remove(&mut self, file: &str, is_recursive: bool) -> io::Result<()> {
+        self.unknown.retain(|unknown, _| !with_folders(unknown).any(|path| path == file));
+        let path = self.path_of(file);
+        if is_recursive && path.is_dir() {
+            fs::remove_dir_all(path)
+        } else if path.exists() {
+            fs::remove_file(path)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A copy of the test with the same name, for a program that may write beside its input.
+    pub fn copy_of_source(&self) -> Result<PathBuf> {
+        let folder = self.scratch.path().join("copy");
+        let copy = folder.join(self.source.file_name().unwrap_or_default());
+        fs::create_dir_all(folder).and_then(|()| fs::write(&copy, fs::read(&self.source)?)).wrap_err(NO_ROOM)?;
+        Ok(copy)
     }
 
     /// Does nothing unless the sink is a file.

@@ -11,11 +11,11 @@ pub enum Outcome {
     Passed,
     /// With the output that FileCheck was given.
     Failed(Mismatch, Arc<str>),
-    /// llc did not end as the line expects, or the test passes in spite of `XFAIL:`.
+    /// A program did not end as the line expects, or the test passes in spite of `XFAIL:`.
     WrongEnd(String),
     /// It fails, and `XFAIL:` says that it should. With how.
     ExpectedFailure(String),
-    /// mirdbg ended llc at a limit, which lit need not have.
+    /// mirdbg ended a program at a limit, which lit need not have.
     Stopped(String),
     /// llc ran and nothing has failed, but there is more to the line. With the reason.
     NotJudged(String),

@@ -1,10 +1,11 @@
-//! Runs the commands of RUN lines as lit's shell does, with `pipefail`. Only llc and FileCheck are started.
+//! Runs the commands of RUN lines as lit's shell does, with `pipefail`. Only llc, opt, llvm-as, split-file
+//! and FileCheck are started.
 //!
 //! The status of any other command is unknown, and so is all that it would have written. A command that reads such
 //! output is not run either. So a status that is known is lit's too.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use color_eyre::eyre::Result;
 use memchr::memmem;
@@ -12,21 +13,27 @@ use memchr::memmem;
 use super::Outcome;
 use super::files::Files;
 use crate::llc::{
-    self, Args, Cancel, End, Expect, Job, Joint, Llc, LlcCall, LlcOutput, ScriptLine, Sink, Step, Tool, Verdict,
+    self, Args, Cancel, End, Expect, Job, Joint, Llc, LlvmCall, LlvmOutput, Part, Program, ScriptLine, Sink, SplitFile,
+    Step, Tool, Verdict, folder_of,
 };
 use crate::plan::{self, Request, Source};
+use crate::text::limits::MAX_SOURCE_BYTES;
 use crate::text::printable;
 
-/// What llc says when it was built without the target.
-const NO_SUCH_TARGET: [&str; 3] =
-    ["unable to get target for", "invalid target '", "No available targets are compatible"];
+/// What llc and opt say when they were built without the target.
+const NO_SUCH_TARGET: [&str; 4] = [
+    "unable to get target for",
+    "invalid target '",
+    "No available targets are compatible",
+    "unrecognized architecture",
+];
 
 pub enum Status {
     Passed,
     Failed(Outcome),
     /// With the reason, as a phrase that follows "it ".
     Unknown(String),
-    /// llc was ended at a limit.
+    /// A program was ended at a limit.
     Stopped(String),
 }
 
@@ -43,6 +50,19 @@ struct Ran {
 impl Ran {
     fn passed(stdout: Vec<u8>) -> Self {
         Self { status: Status::Passed, stdout: Ok(stdout), stderr: Ok(Vec::new()) }
+    }
+
+    /// For a command that mirdbg does itself.
+    fn of(output: Content) -> Self {
+        output.map_or_else(Self::unknown, Self::passed)
+    }
+
+    /// lit's `%t` outlives a run, so what fails in a new folder need not fail there.
+    fn of_file_operation(program: &str, result: io::Result<()>) -> Self {
+        match result {
+            Ok(()) => Self::passed(Vec::new()),
+            Err(error) => Self::unknown(format!("needs a `{program}` that fails in a new folder: {error}")),
+        }
     }
 
     fn unknown(reason: String) -> Self {
@@ -133,15 +153,25 @@ impl<'a> Shell<'a> {
             Err(reason) => return Ok(Ran::unknown(reason)),
         };
         match &step.tool {
-            Tool::Llc(call) => self.run_llc(step, call, &input),
+            Tool::Llvm(call) => self.run_llvm(step, call, &input),
             Tool::FileCheck(flags) => self.run_file_check(flags, &input),
-            Tool::Cat => Ok(Ran::passed(input)),
-            Tool::Remove => {
-                for file in &step.writes {
-                    // As for `rm -f`, a file that is not there is no failure.
-                    let _ = fs::remove_file(self.files.path_of(file));
-                }
-                Ok(Ran::passed(Vec::new()))
+            Tool::SplitFile { call, folder } => self.run_split_file(*call, folder, &input),
+            Tool::Sed(sed) => Ok(Ran::of(sed.run(&input, self.files.paths(), self.request.timeout, self.cancel))),
+            Tool::Cat(files) if files.is_empty() => Ok(Ran::passed(input)),
+            Tool::Cat(files) => Ok(Ran::of(self.join(files))),
+            Tool::Remove { files, is_recursive } => Ok(Ran::of_file_operation(
+                "rm",
+                files.iter().try_for_each(|file| self.files.remove(file, *is_recursive)),
+            )),
+            Tool::MakeFolder { folders, with_parents } => {
+                let make = if *with_parents { fs::create_dir_all } else { fs::create_dir };
+                Ok(Ran::of_file_operation(
+                    "mkdir",
+                    folders.iter().try_for_each(|folder| make(self.files.path_of(folder))),
+                ))
+            }
+            Tool::EnterFolder(folder) => {
+                Ok(Ran::of_file_operation("cd", self.files.path_of(folder).read_dir().map(drop)))
             }
             Tool::Succeed => Ok(Ran::passed(Vec::new())),
             Tool::NotRun(reason) => Ok(Ran::unknown(reason.clone())),
@@ -157,10 +187,15 @@ impl<'a> Shell<'a> {
             return Err(reason.clone());
         }
         let never_written = |file: &str| format!("reads `{file}`, which no command before it has written");
-        if let Tool::Llc(LlcCall { input: Some(file), .. }) = &step.tool
-            && !self.files.path_of(file).exists()
-        {
+        if let Some(file) = step.inputs().into_iter().find(|file| !self.files.path_of(file).exists()) {
             return Err(never_written(file));
+        }
+        let mut folders = Vec::from_iter(step.folder.as_deref());
+        if !matches!(step.tool, Tool::MakeFolder { .. } | Tool::SplitFile { .. } | Tool::Remove { .. }) {
+            folders.extend(step.writes.iter().filter_map(|file| folder_of(file)));
+        }
+        if let Some(folder) = folders.into_iter().find(|folder| !self.files.path_of(folder).is_dir()) {
+            return Err(format!("needs the folder `{folder}`, which no command before it has made"));
         }
         match &step.stdin {
             Some(file) => fs::read(self.files.path_of(file)).map_err(|_| never_written(file)),
@@ -168,9 +203,24 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn run_llc(&mut self, step: &Step, call: &LlcCall, input: &[u8]) -> Result<Ran> {
+    fn join(&self, files: &[String]) -> Content {
+        let mut joined = Vec::new();
+        for file in files {
+            joined
+                .extend(fs::read(self.files.path_of(file)).map_err(|error| format!("cannot read `{file}`: {error}"))?);
+            if joined.len() as u64 > MAX_SOURCE_BYTES {
+                return Err(format!("joins more than the limit of {} GiB", MAX_SOURCE_BYTES >> 30));
+            }
+        }
+        Ok(joined)
+    }
+
+    fn run_llvm(&mut self, step: &Step, call: &LlvmCall, input: &[u8]) -> Result<Ran> {
+        let program = call.program;
         let mut args = call.args.resolved(self.files.paths());
-        if let Some(request) = self.users_flags.take() {
+        if program == Program::Llc
+            && let Some(request) = self.users_flags.take()
+        {
             args = plan::with_users_flags(&request, args);
         }
         if !self.llc.assertions && (args.has("debug") || args.has("debug-only")) {
@@ -179,16 +229,23 @@ impl<'a> Shell<'a> {
         if let Some(version) = call.version
             && version != self.llc.major
         {
-            return Ok(Ran::unknown(format!("calls llc-{version}; name that with --llc")));
+            return Ok(Ran::unknown(format!("calls {program}-{version}; name llc-{version} with --llc")));
         }
+        let path = match program {
+            Program::Llc => self.llc.path.clone(),
+            Program::Opt | Program::LlvmAs => match self.llc.companion(program.name(), self.cancel) {
+                Ok(path) => path,
+                Err(reason) => return Ok(Ran::unknown(reason)),
+            },
+        };
 
-        let job = self.llc_job(call, &args, input)?;
+        let job = self.llvm_job(by_plain_name(&path, program), step, call, &args, input)?;
         let (finished, stderr) = if step.stdout == step.stderr {
             (job.run_with_one_stream(self.cancel)?, Vec::new())
         } else {
             job.run_with_two_streams(self.cancel)?
         };
-        self.has_run_llc = true;
+        self.has_run_llc |= program == Program::Llc;
         let lacks_target =
             |text: &[u8]| NO_SUCH_TARGET.iter().any(|sign| memmem::find(text, sign.as_bytes()).is_some());
         if finished.end == End::Exited(1)
@@ -197,30 +254,47 @@ impl<'a> Shell<'a> {
         {
             return Ok(Ran::unknown("needs a target that this llc lacks, so lit.local.cfg may skip it".into()));
         }
-        Ok(Ran { status: status_of_llc(call.expect, finished.end), stdout: Ok(finished.stdout), stderr: Ok(stderr) })
+        let status = status_of(program.name(), call.expect, finished.end);
+        Ok(Ran { status, stdout: Ok(finished.stdout), stderr: Ok(stderr) })
     }
 
-    fn llc_job(&self, call: &LlcCall, args: &Args, input: &[u8]) -> Result<Job> {
+    fn llvm_job(&self, program: PathBuf, step: &Step, call: &LlvmCall, args: &Args, input: &[u8]) -> Result<Job> {
         let paths = self.files.paths();
         let mut words = args.words().to_vec();
         if !args.has("o") {
             words.push(match &call.output {
-                LlcOutput::Stdout => "-o=-".into(),
-                LlcOutput::File(file) => format!("-o={}", paths.substitute(file)),
-                LlcOutput::BesideInput => format!("-o={}", paths.scratch.join("output").display()),
+                LlvmOutput::Stdout => "-o=-".into(),
+                LlvmOutput::File(file) => format!("-o={}", paths.substitute(file)),
+                LlvmOutput::BesideInput => format!("-o={}", paths.scratch.join("output").display()),
             });
         }
-        words.extend(call.input.iter().map(|file| paths.substitute(file)));
         // The user's own flags may hold relative paths. A RUN line's may not reach the user's folder.
-        let dir = if self.request.args.words().is_empty() { paths.scratch } else { Path::new(".") };
-        let stdin = Some(self.files.holding(input)?);
-        Ok(Job {
-            program: named_llc(&self.llc.path),
-            args: words,
-            stdin,
-            dir: dir.into(),
-            timeout: self.request.timeout,
-        })
+        let has_users_flags = call.program == Program::Llc && !self.request.args.words().is_empty();
+        let (dir, input_file) = match &step.folder {
+            _ if has_users_flags => (PathBuf::from("."), &call.input),
+            Some(folder) => (self.files.path_of(folder), &call.input_as_written),
+            None => (paths.scratch.to_owned(), &call.input),
+        };
+        match input_file.as_deref() {
+            Some("%s") if call.program != Program::Llc => {
+                words.push(self.files.copy_of_source()?.to_string_lossy().into());
+            }
+            Some(file) => words.push(paths.substitute(file)),
+            None => {}
+        }
+        Ok(Job { program, args: words, stdin: Some(self.files.holding(input)?), dir, timeout: self.request.timeout })
+    }
+
+    fn run_split_file(&self, call: SplitFile, folder: &str, input: &[u8]) -> Result<Ran> {
+        let program = match Part::all_in(input).and_then(|_parts| self.llc.companion("split-file", self.cancel)) {
+            Ok(program) => program,
+            Err(reason) => return Ok(Ran::unknown(reason)),
+        };
+        let (input, folder) = (self.files.holding(input)?, self.files.path_of(folder));
+        let job = call.job(&program, &input, &folder, self.files.paths().scratch, self.request.timeout);
+        let (finished, stderr) = job.run_with_two_streams(self.cancel)?;
+        let status = status_of("split-file", Expect::Success, finished.end);
+        Ok(Ran { status, stdout: Ok(finished.stdout), stderr: Ok(stderr) })
     }
 
     fn run_file_check(&mut self, flags: &[String], input: &[u8]) -> Result<Ran> {
@@ -246,9 +320,9 @@ impl<'a> Shell<'a> {
 }
 
 /// Tests expect `llc: error:`, and through the link `llc-22` it would say `llc-22: error:`.
-fn named_llc(path: &Path) -> PathBuf {
+fn by_plain_name(path: &Path, program: Program) -> PathBuf {
     match path.canonicalize() {
-        Ok(real) if real.ends_with("llc") && !path.ends_with("llc") => real,
+        Ok(real) if real.ends_with(program.name()) && !path.ends_with(program.name()) => real,
         _ => path.into(),
     }
 }
@@ -264,11 +338,11 @@ fn worse_of(first: Status, second: Status) -> Status {
     if rank(&second) > rank(&first) { second } else { first }
 }
 
-fn status_of_llc(expect: Expect, end: End) -> Status {
-    let failed = |expected: &str| Status::Failed(Outcome::WrongEnd(format!("llc {end}{expected}")));
+fn status_of(program: &str, expect: Expect, end: End) -> Status {
+    let failed = |expected: &str| Status::Failed(Outcome::WrongEnd(format!("{program} {end}{expected}")));
     match (expect, end) {
         (_, End::TimedOut(_) | End::OutOfMemory(_) | End::OutputLimit | End::Cancelled) => {
-            Status::Stopped(format!("llc {end}"))
+            Status::Stopped(format!("{program} {end}"))
         }
         (Expect::Success, End::Exited(0))
         | (Expect::Failure, End::Exited(1..))

@@ -49,6 +49,8 @@ const SWITCHES: &[&str] = &[
     "disable-verify",
     "save-stats",
     "time-trace",
+    "disable-output",
+    "S",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -164,10 +166,13 @@ impl<'a> Flag<'a> {
 
 /// llc has thousands of flags but one positional word, its input. So any other bare word is a value.
 fn takes_as_value(name: &str, next: &str) -> bool {
+    if SWITCHES.contains(&name) {
+        return false;
+    }
     if VALUED.contains(&name) || VALUED_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
         return true;
     }
-    if SWITCHES.contains(&name) || looks_like_input(next) {
+    if looks_like_input(next) {
         return false;
     }
     let is_flag = next.starts_with('-') && next.parse::<f64>().is_err();

@@ -1,8 +1,5 @@
-//! What one command of a RUN line runs, reads and writes.
+//! What one command of a RUN line runs.
 
-use std::path::Path;
-
-use super::args::Args;
 use super::shell::Command;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,30 +41,4 @@ impl<'a> Call<'a> {
         }
         call
     }
-}
-
-/// The file that `command` only copies to the next, as `cat %s` does.
-pub(super) fn copied_file(command: &Command) -> Option<&str> {
-    match command.words.as_slice() {
-        [cat] if cat == "cat" => command.stdin.as_deref(),
-        [cat, file] if cat == "cat" => Some(file),
-        _ => None,
-    }
-}
-
-/// Whether `command` may write `file`, or the folder that it is in.
-pub(super) fn may_write(command: &Command, file: &str) -> bool {
-    let covers_file = |path: &str| !path.is_empty() && Path::new(file).starts_with(path);
-    for sink in [&command.stdout, &command.stderr] {
-        if sink.file().is_some_and(covers_file) {
-            return true;
-        }
-    }
-    let call = Call::of(command);
-    if Args::parse(call.args).value("o").is_some_and(covers_file) {
-        return true;
-    }
-    let edits_in_place = call.args.iter().any(|word| word == "-i");
-    let writes_its_operands = edits_in_place || matches!(call.program, "split-file" | "cp" | "mv" | "tee");
-    writes_its_operands && call.args.iter().any(|word| covers_file(word))
 }

@@ -1,6 +1,6 @@
 //! Makes the flags of a RUN line, which is text from a stranger, safe to run.
 //!
-//! llc has thousands of flags and vendors add more, so they are judged by the shape of their name and value.
+//! llc and opt have thousands of flags and vendors add more, so they are judged by the shape of their name and value.
 
 use super::args::{Args, Flag};
 
@@ -10,6 +10,7 @@ const HARMLESS: &[&str] = &[
     "mattr",
     "mcpu",
     "passes",
+    "p",
     "run-pass",
     "I",
     "filter-print-funcs",
@@ -37,10 +38,13 @@ const GRAPHS: &[&str] = &["view", "viewbfi", "viewer", "dot", "dotcfg", "graphvi
 const PROGRAMS: &[&str] = &["exe", "exec", "cmd", "command", "program", "tool", "script", "assembler", "linker"];
 /// Last parts of a name whose value is a path.
 const PATHS: &[&str] =
-    &["output", "out", "outfile", "file", "filename", "dir", "directory", "folder", "path", "log", "logfile"];
+    &["output", "out", "outfile", "file", "filename", "dir", "directory", "folder", "path", "log", "logfile", "export"];
 /// Starts of the names that write a file whatever their value.
-const WRITERS: &[&str] =
-    &["save-stats", "save-temps", "time-trace", "polly-dump", "polly-export", "attributor-dump-dep-graph"];
+const WRITERS: &[&str] = &["save-stats", "save-temps", "time-trace", "polly-dump", "polly-export", "insert-gcov"];
+/// Parts of a name that say that something is written.
+const WRITING: &[&str] = &["dump", "write", "export", "save"];
+/// The flags of one letter that take no value.
+const LETTERS: [char; 4] = ['f', 'h', 'S', 'W'];
 const EXTENSIONS: &[&str] = &[
     "txt", "log", "json", "yaml", "yml", "csv", "xml", "html", "dot", "out", "o", "s", "ll", "mir", "bc", "so",
     "dylib", "dll", "sh", "py",
@@ -48,9 +52,6 @@ const EXTENSIONS: &[&str] = &[
 
 /// Flags that take `-` for standard output. Others would write a file of that name.
 const REPORTS: &[&str] = &["info-output-file", "pass-remarks-output", "split-dwarf-output"];
-
-/// Flags whose value names passes.
-const PIPELINES: &[&str] = &["run-pass", "passes"];
 
 enum Action {
     Keep,
@@ -82,14 +83,19 @@ pub(super) fn llc_flags(args: &Args, notices: &mut Vec<String>) -> Args {
 pub(super) fn is_safe_as_written(flag: Flag) -> bool {
     match judge(flag) {
         Action::Keep => true,
+        Action::Redirect if is_in_temporary_folder(flag.text()) => true,
         Action::Redirect => REPORTS.contains(&flag.name) && matches!(flag.text(), "-" | "/dev/null"),
         Action::Drop(_) => false,
     }
 }
 
-/// The first pass that `args` ask for which would write a file or open a viewer.
-pub(super) fn unsafe_pass(args: &Args) -> Option<&str> {
-    PIPELINES.iter().flat_map(|name| args.values(name)).find_map(unsafe_pass_in)
+/// Refuses flags that ask for a pass which would write a file or open a viewer, since to drop those would drop the other
+/// passes too. The error is a phrase that follows "the RUN line ".
+pub(super) fn check_passes(args: &Args) -> Result<(), String> {
+    match args.words().iter().find_map(|word| Flag::parse(word)?.unsafe_pass()) {
+        Some(pass) => Err(format!("runs `{pass}`, which writes or shows a file")),
+        None => Ok(()),
+    }
 }
 
 fn unsafe_pass_in(pipeline: &str) -> Option<&str> {
@@ -112,7 +118,7 @@ fn judge(flag: Flag) -> Action {
         Action::Drop("writes a file")
     } else if HARMLESS.contains(&flag.name) || flag.is_toggle() || is_temporary(flag.text()) {
         Action::Keep
-    } else if flag.ends_with_any(PATHS) && flag.value.is_none() {
+    } else if flag.takes_a_path() && flag.value.is_none() {
         Action::Drop("would take the next word as a path")
     } else if flag.names_an_output() {
         Action::Redirect
@@ -169,26 +175,51 @@ impl<'a> Flag<'a> {
             || self.name.contains("-channel-base")
     }
 
+    /// opt has `-p` for `-passes`, and `-passes-ep-…` for passes to put into its own pipelines.
+    fn unsafe_pass(self) -> Option<&'a str> {
+        let names_passes = matches!(self.name, "run-pass" | "p") || self.name.starts_with("passes");
+        if names_passes { unsafe_pass_in(self.text()) } else { None }
+    }
+
     fn draws_a_graph(self) -> bool {
-        let runs_an_unsafe_pass = PIPELINES.contains(&self.name) && unsafe_pass_in(self.text()).is_some();
-        runs_an_unsafe_pass || (self.has_any_part(GRAPHS) && !self.is_toggle())
+        // `-pbqp-dump-graphs` names its files after the input, so they land beside it.
+        let writes_a_graph = self.has_any_part(WRITING) && self.has_any_part(&["graph", "graphs"]);
+        writes_a_graph || self.unsafe_pass().is_some() || (self.has_any_part(GRAPHS) && !self.is_toggle())
     }
 
     fn always_writes(self) -> bool {
-        // One-letter flags can be grouped, so `-o` may stand last in a group.
+        // One-letter flags can be grouped, so `-o` or `-p` may stand last in a group.
+        let is_group = self.name.len() > 1 && matches!(self.name.trim_start_matches(LETTERS), "o" | "p");
         let may_be_output = self.name.len() <= 3 && self.name.ends_with('o');
-        may_be_output || WRITERS.iter().any(|start| self.name.starts_with(start))
+        is_group || may_be_output || WRITERS.iter().any(|start| self.name.starts_with(start))
+    }
+
+    fn takes_a_path(self) -> bool {
+        self.ends_with_any(PATHS) || self.name.ends_with("-write-summary") || self.name.ends_with("-write-mapping")
     }
 
     fn names_an_output(self) -> bool {
         let has_textual_value = !self.is_switch() && self.text().parse::<f64>().is_err();
-        self.ends_with_any(PATHS) || (self.has_any_part(&["write", "filename"]) && has_textual_value)
+        self.takes_a_path() || (self.has_any_part(&["write", "filename"]) && has_textual_value)
     }
 }
 
 /// `%t` with a suffix that cannot lead out of the temporary folder.
 pub(super) fn is_temporary(value: &str) -> bool {
     value.strip_prefix("%t").is_some_and(|rest| rest.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)))
+}
+
+/// A temporary file, or one such as `%t.dir/a/b.ll` in a temporary folder.
+pub(super) fn is_in_temporary_folder(value: &str) -> bool {
+    // A folder whose name starts with a dash would let a flag be read as a path through it.
+    let is_plain = |name: &str| {
+        let has_plain_letters = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+".contains(c));
+        has_plain_letters && !matches!(name, "" | "." | "..") && !name.starts_with('-')
+    };
+    match value.split_once('/') {
+        Some((folder, rest)) => is_temporary(folder) && rest.split('/').all(is_plain),
+        None => is_temporary(value),
+    }
 }
 
 fn looks_like_path(value: &str) -> bool {
@@ -215,7 +246,9 @@ mod tests {
             -exec-on-ir-change=x -print-changed=cdiff -print-changed=dot-cfg -print-changed-diff-path=x \
             -view-isel-dags -dot-cfg-dir=x -x86-lvi-load-dot -regalloc-evict-interactive-channel-base=x -save-stats \
             -time-trace -polly-dump-after -lto-aix-system-assembler=as -vendor=/etc/x -vendor=%s -vendor=%t/../x \
-            -vendor=x.json -info-output-file -run-pass=dot-machine-cfg -passes=function(view-cfg) -a/b-file=x";
+            -vendor=x.json -info-output-file -run-pass=dot-machine-cfg -passes=function(view-cfg) -a/b-file=x \
+            -pbqp-dump-graphs -attributor-dump-dep-graph -insert-gcov-profiling -passes=insert-gcov-profiling \
+            -p=dot-cfg -Sp=dot-cfg -fSfSo=x -passes-ep-peephole=view-cfg -debugify-export -lowertypetests-write-summary";
         for flag in flags.split(' ') {
             assert_eq!(guarded(flag), (String::new(), 1), "{flag}");
         }
@@ -223,8 +256,18 @@ mod tests {
 
     #[test]
     fn sends_output_to_the_temporary_folder() {
-        for name in ["pass-remarks-output", "ir-dump-directory", "orderfile-write-mapping", "vendor-log"] {
+        for name in
+            ["pass-remarks-output", "ir-dump-directory", "orderfile-write-mapping", "debugify-export", "vendor-log"]
+        {
             assert_eq!(guarded(&format!("--{name} ../x")), (format!("-{name}=%t.{name}"), 1));
+        }
+    }
+
+    #[test]
+    fn a_temporary_name_cannot_lead_out_of_its_folder() {
+        assert!(is_in_temporary_folder("%t.dir/a/b-1.ll"));
+        for name in ["%t/../x", "%t/a/../../x", "%t//x", "%t/%s", "%t/-a/x", "%t/@flags", "%S/x", "/x"] {
+            assert!(!is_in_temporary_folder(name), "{name}");
         }
     }
 
@@ -233,7 +276,8 @@ mod tests {
         let flags = "-O0 -mattr=+dot1-insts -amdgpu-load-store-vectorizer=0 -amdgpu-opt-exec-mask-pre-ra=0 \
             -amdgpu-kernarg-preload-count=2 -vector-library=SVML \
             -filetype=obj -pass-remarks=.* -pass-remarks-output=%t.yaml -disable-sched-critical-path \
-            -passes=print<live-intervals> -fs-profile-file=%S/a.afdo -print-changed -amdgpu-dump-hsa-metadata";
+            -passes=print<live-intervals> -fs-profile-file=%S/a.afdo -print-changed -amdgpu-dump-hsa-metadata \
+            -call-graph-section -S -p=default<O2> -disable-output -module-summary";
         assert_eq!(guarded(flags), (flags.to_owned(), 0));
     }
 }

@@ -13,10 +13,13 @@ mod locate;
 mod memory;
 mod probe;
 mod process;
+mod program;
 mod run_line;
 mod script;
+mod sed;
 mod shell;
 mod signals;
+mod split_file;
 #[cfg(test)]
 pub mod testing;
 
@@ -29,7 +32,10 @@ pub use lit::{Features, Paths, TestFile, Truth};
 pub use locate::{HOW_TO_INSTALL, find, installed};
 pub use probe::Llc;
 pub use process::{Cancel, End, Finished, Job, kill_all};
-pub use run_line::{RunLine, run_lines};
-pub use script::{LlcCall, LlcOutput, Script, ScriptLine, Step, Tool};
+pub use program::Program;
+pub use run_line::{Preparation, Recipe, RunLine, run_lines};
+pub use script::{LlvmCall, LlvmOutput, Script, ScriptLine, Step, Tool, folder_of, with_folders};
+pub use sed::Sed;
 pub use shell::{Joint, Sink};
 pub use signals::{on_ending_signal, suspend_job};
+pub use split_file::{Part, SplitFile};

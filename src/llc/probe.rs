@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use color_eyre::eyre::{Result, bail, eyre};
 
-use super::locate::{is_executable, leading_number, search_path};
+use super::locate::leading_number;
 use super::process::{Cancel, End, Job};
 use crate::text::printable;
 
@@ -65,16 +65,7 @@ impl Llc {
 
     /// The FileCheck of the same build, or else of the same version.
     pub fn file_check(&self) -> Option<PathBuf> {
-        let real = std::fs::canonicalize(&self.path).ok()?;
-        let numbered = format!("FileCheck-{}", self.major);
-        let beside = [
-            real.with_file_name(&numbered),
-            real.with_file_name("FileCheck"),
-            real.with_file_name("../libexec/llvm/FileCheck"),
-            self.path.with_file_name(&numbered),
-        ];
-        let on_path = search_path().into_iter().map(|folder| folder.join(&numbered));
-        beside.into_iter().chain(on_path).find(|path| is_executable(path))
+        self.beside("FileCheck").or_else(|| self.numbered_on_path("FileCheck"))
     }
 }
 

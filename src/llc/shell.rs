@@ -4,6 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 const REDIRECTS_AS_BASH: &str = "redirects a stream in a way that only bash knows";
+pub(super) const EXPANDS_AS_BASH: &str = "has a `$` or a backquote, which only bash expands";
 
 /// Where a stream goes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,17 +42,19 @@ pub(super) struct Pipeline {
     pub commands: Vec<Command>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Command {
     pub words: Vec<String>,
     pub stdin: Option<String>,
     pub stdout: Sink,
     pub stderr: Sink,
+    /// bash would give the program other words than these.
+    pub has_expansion: bool,
 }
 
 impl Default for Command {
     fn default() -> Self {
-        Self { words: Vec::new(), stdin: None, stdout: Sink::Pipe, stderr: Sink::Terminal }
+        Self { words: Vec::new(), stdin: None, stdout: Sink::Pipe, stderr: Sink::Terminal, has_expansion: false }
     }
 }
 
@@ -78,7 +81,7 @@ pub(super) struct Script {
 }
 
 pub(super) fn parse(text: &str) -> Script {
-    let mut parser = Parser { chars: text.chars().peekable(), script: Script::default() };
+    let mut parser = Parser { chars: text.chars().peekable(), script: Script::default(), expansions: 0 };
     let mut joint = Some(Joint::Then);
     parser.skip_space();
     if parser.is_at_end() {
@@ -105,6 +108,8 @@ enum Streams {
 struct Parser<'a> {
     chars: Peekable<Chars<'a>>,
     script: Script,
+    /// How many `$NAME` and backquotes have been read.
+    expansions: usize,
 }
 
 impl Parser<'_> {
@@ -124,7 +129,9 @@ impl Parser<'_> {
     fn pipeline(&mut self) -> Vec<Command> {
         let mut pipeline = Vec::new();
         loop {
+            let earlier_expansions = self.expansions;
             let mut command = self.command();
+            command.has_expansion = self.expansions > earlier_expansions;
             let mut ahead = self.chars.clone();
             let is_piped = ahead.next() == Some('|') && ahead.next() != Some('|') && self.eat('|');
             // `|&` pipes both streams.
@@ -258,7 +265,8 @@ impl Parser<'_> {
     fn note_expansion(&mut self, c: char) {
         let starts_a_name = self.chars.peek().is_some_and(|&next| next.is_alphanumeric() || "_{(".contains(next));
         if c == '`' || (c == '$' && starts_a_name) {
-            self.script.doubt = Some("has a `$` or a backquote, which only bash expands");
+            self.script.doubt = Some(EXPANDS_AS_BASH);
+            self.expansions += 1;
         }
     }
 

@@ -91,6 +91,11 @@ impl Compiler {
         &self.source
     }
 
+    /// It holds the `%t` files of [`Self::requested_flags`].
+    pub(super) fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
     pub(super) fn cancel(&self) -> &Cancel {
         &self.settings.cancel
     }
@@ -115,7 +120,7 @@ impl Compiler {
         self.run(&self.job(args), on_stderr)
     }
 
-    fn capture_job(&self, job: &Job) -> Result<Captured> {
+    pub(super) fn capture_job(&self, job: &Job) -> Result<Captured> {
         let mut stderr = Vec::new();
         let finished = self.run(job, |pipe| {
             // What came before a failed read is still of use, and llc's end tells the rest.

@@ -5,7 +5,7 @@
 //!
 //! `loading` starts a load, and hands it to `log` or `source`. For a source, `pipeline` follows the course that was
 //! planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run. Beside those,
-//! `second_opinion` runs llc with LLVM's verifier.
+//! `second_opinion` runs llc with LLVM's verifier, and before them `preparation` makes its input if the RUN line says so.
 
 mod advice;
 mod collector;
@@ -17,6 +17,7 @@ mod loaded;
 mod loading;
 mod log;
 mod pipeline;
+mod preparation;
 mod scratch;
 mod second_opinion;
 mod snapshots;

@@ -31,7 +31,11 @@ impl Input {
     }
 
     pub fn memory(name: &str, content: &str) -> Self {
-        Self { path: name.into(), held: Arc::new(OnceLock::from(Arc::from(content.as_bytes()))) }
+        Self::bytes(name, content.as_bytes())
+    }
+
+    pub fn bytes(name: &str, content: &[u8]) -> Self {
+        Self { path: name.into(), held: Arc::new(OnceLock::from(Arc::from(content))) }
     }
 
     pub fn name(&self) -> String {
@@ -62,7 +66,7 @@ pub struct Source {
     pub kind: InputKind,
     /// Empty for bitcode.
     pub text: Arc<str>,
-    /// For bitcode.
+    /// For bitcode, and for IR that llc is to read as the bitcode which the text was printed from.
     pub bytes: Arc<[u8]>,
     /// The file, if llc can read it as it is.
     pub path: Option<PathBuf>,
@@ -91,6 +95,7 @@ impl Source {
         }
         let (name, content) = match self.kind {
             InputKind::Bitcode => ("input.bc", &*self.bytes),
+            InputKind::Ir if !self.bytes.is_empty() => ("input.bc", &*self.bytes),
             InputKind::Ir => ("input.ll", self.text.as_bytes()),
             InputKind::Mir | InputKind::Log => ("input.mir", self.text.as_bytes()),
         };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use color_eyre::eyre::{Result, bail};
 
 use super::Input;
-use crate::llc::{Args, RunLine};
+use crate::llc::{Args, RunLine, shell_words};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -71,15 +71,24 @@ impl Request {
         Ok(Some(self.run.unwrap_or(1) - 1))
     }
 
-    /// Why llc cannot be run for the RUN line at `position`, and what to try. `None` if it can.
+    /// Why llc cannot be run for the RUN line at `position`, and how to go on. `None` if it can, or if the user's flags
+    /// override the line.
     pub fn why_blocked(&self, run_lines: &[RunLine], position: usize) -> Option<String> {
-        if self.args_replace_run_line {
+        if self.args_replace_run_line || !self.args.words().is_empty() {
             return None;
         }
-        let reason = run_lines[position].blocked.as_ref()?;
-        let mut message = format!("RUN line {} {reason}, and mirdbg starts only llc and FileCheck.", position + 1);
+        let line = &run_lines[position];
+        let reason = line.blocked.as_ref()?;
+        let mut example = shell_words(line.args.words().iter().filter(|word| !word.contains('%')));
+        if example.is_empty() {
+            example = "-O2".into();
+        }
+        let input = if line.preparation.is_some() { "all the same" } else { "on the file itself" };
+        let number = position + 1;
+        let mut message =
+            format!("RUN line {number} {reason}. To run llc {input}, give flags after `--`, such as `-- {example}`.");
         if let Some(usable) = run_lines.iter().position(|line| line.blocked.is_none()) {
-            message += &format!(" Try --run {}.", usable + 1);
+            message += &format!(" Or try --run {}.", usable + 1);
         }
         Some(message)
     }

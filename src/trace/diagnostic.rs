@@ -43,7 +43,7 @@ impl Diagnostic {
     }
 
     /// Reads a line that starts a diagnostic. Outside llc's own output, `a.c:1:2: error:` may be any tool's.
-    pub(super) fn starting(line: &str, from_llc: bool) -> Option<Self> {
+    pub fn starting(line: &str, from_llc: bool) -> Option<Self> {
         // *** Bad machine code: Using an undefined physical register ***
         if let Some((_, message)) = line.split_once("*** Bad machine code: ") {
             return Some(Self::new(DiagnosticKind::Verifier, message.trim_end_matches('*')));

@@ -48,6 +48,47 @@ fn a_run_line_starts_no_program() {
 }
 
 #[test]
+fn commands_before_llc_write_no_file_and_start_no_program() {
+    let folder = Folder::new();
+    let target = folder.path("written");
+    let climb = format!("{}{target}", "../".repeat(20));
+    for (commands, comment) in [
+        (format!("sed 's/a/a/w {target}' %s | llc"), String::new()),
+        (format!("sed 's,.*,touch {target},e' %s | llc"), String::new()),
+        ("sed -i s/void/i8/ %s && llc %s".into(), String::new()),
+        (format!("sed s/a/a/ %s > {target} && llc < {target}"), String::new()),
+        (format!("opt %s -o {target} && llc < {target}"), String::new()),
+        (format!("opt %s -o %t/{climb} && llc < %t/{climb}"), String::new()),
+        (format!("opt -O1 -pass-remarks-output={target} %s | llc"), String::new()),
+        (format!("opt -O1 -debugify-each -debugify-export={target} %s | llc"), String::new()),
+        (format!("opt -fSo={target} %s | llc"), String::new()),
+        (format!("opt -p dot-cfg -cfg-dot-filename-prefix={target} %s | llc"), String::new()),
+        ("llvm-as %s && llc %S/a.bc".into(), String::new()),
+        ("split-file %s %t && llc %t/a.ll".into(), format!(";--- {climb}\n;--- a.ll")),
+        ("split-file %s %S && llc %S/written".into(), ";--- written".into()),
+        (format!("mkdir -p %t/{climb} && llc %s"), String::new()),
+        (format!("mkdir %t && cd %t && llc %s -o {climb}"), String::new()),
+        ("cd %S && llc %s -o written".into(), String::new()),
+        ("rm -rf %S && llc %s".into(), String::new()),
+    ] {
+        let text = format!("; RUN: {commands}\n{comment}\ndefine void @f() {{\n  ret void\n}}\n");
+        let file = folder.write("a.ll", &text);
+        mirdbg(&["passes", &file]).ends(0);
+        mirdbg(&["runs", &file]).ends(0).says("RUN 1  · not");
+        assert_eq!(read(&file), text, "{commands}");
+        assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1, "{commands}");
+    }
+}
+
+#[test]
+fn a_flag_that_writes_beside_the_input_is_dropped() {
+    let folder = Folder::new();
+    let file = test_with(&folder, "-pbqp-dump-graphs");
+    mirdbg(&["passes", &file]).ends(0).says("dropped `-pbqp-dump-graphs`");
+    mirdbg(&["runs", &file]).ends(0).says("does not allow");
+}
+
+#[test]
 fn the_users_own_flags_are_not_guarded() {
     let folder = Folder::new();
     let target = folder.path("written");

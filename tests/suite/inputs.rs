@@ -38,8 +38,8 @@ fn every_shape_of_run_line_runs_its_pass() {
     let replaced = mirdbg(&["passes", "--json", &folder.path("a.mir"), "--", "-run-pass=machine-sink"]).ends(0);
     assert_eq!(replaced.column("pass").last().unwrap(), "machine-sink");
     assert_eq!(changed(replaced), ["input"]);
-    let blocked = folder.write("b.mir", dead_code("sed s/a/b/ %s | llc -x mir -run-pass=none"));
-    mirdbg(&["passes", &blocked]).says("needs `sed` first");
+    let blocked = folder.write("b.mir", dead_code("sort %s | llc -x mir -run-pass=none"));
+    mirdbg(&["passes", &blocked]).says("needs `sort`");
     assert_eq!(passes(&[&blocked]), ["input"]);
 }
 

@@ -10,7 +10,7 @@ pub(super) use branches::choose_branches;
 use comments::{Comment, Keyword};
 pub use features::{Features, Truth};
 pub use substitution::Paths;
-pub(super) use substitution::{fill_in_names, has_unknown_substitution};
+pub(super) use substitution::{fill_in_names, has_configured_substitution, has_unknown_substitution};
 
 /// Bounds what `DEFINE:` can grow a command to, since each definition can double it.
 const MAX_EXPANDED_BYTES: usize = 1 << 16;

@@ -5,6 +5,32 @@ use std::path::Path;
 /// Names from LLVM's lit configuration that start as `%t` does.
 const LIKE_TEMPORARY_FILES: [&str; 2] = ["target", "triple"];
 
+/// How the other substitutions of lit and of LLVM's configuration start.
+const CONFIGURED: [&str; 22] = [
+    "{",
+    "/",
+    ":",
+    "basename_t",
+    "errc_",
+    "exeext",
+    "gold",
+    "host_",
+    "itanium_",
+    "ld64",
+    "llc_",
+    "lli",
+    "llvm",
+    "load",
+    "ms_abi",
+    "ocaml",
+    "pluginext",
+    "ptxas",
+    "python",
+    "shlib",
+    "target_",
+    "triple",
+];
+
 /// What the substitutions stand for.
 #[derive(Clone, Copy)]
 pub struct Paths<'a> {
@@ -54,6 +80,11 @@ pub fn fill_in_names(word: &str, file_name: &str) -> String {
 /// Whether `word` holds a substitution that [`Paths::substitute`] does not know.
 pub fn has_unknown_substitution(word: &str) -> bool {
     word.replace("%%", "").split('%').skip(1).any(is_unknown)
+}
+
+/// As [`has_unknown_substitution`], for a word in which `%name` is more likely a value of LLVM IR.
+pub fn has_configured_substitution(word: &str) -> bool {
+    word.replace("%%", "").split('%').skip(1).any(|name| CONFIGURED.iter().any(|start| name.starts_with(start)))
 }
 
 /// `name` is what follows a `%`.

@@ -1,40 +1,24 @@
 //! A call of llc among the commands around it: where its input comes from, and where its output goes.
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use super::RunLine;
-use crate::llc::args::{Args, Flag};
-use crate::llc::call::{Call, copied_file, may_write};
+use super::flow::{Content, Flow};
+use super::{Preparation, Recipe, RunLine};
+use crate::llc::args::{Args, Flag, writes_a_file};
+use crate::llc::call::Call;
 use crate::llc::guard;
 use crate::llc::lit::{self, Directive};
 use crate::llc::shell::{Command, Sink};
 
-/// How many pipelines apart the writer and the reader of a `%t` file may stand. Keeps the search linear.
-const REACH: usize = 64;
-
 pub struct Site<'a> {
-    earlier_pipelines: &'a [&'a [Command]],
-    /// The commands before llc in its own pipeline.
-    upstream: &'a [Command],
-    llc: &'a Command,
+    /// What the commands before llc have written.
+    pub flow: &'a Flow,
+    /// What the command before it in its pipeline sends, if there is one.
+    pub pipe: Option<&'a Content>,
+    pub llc: &'a Command,
 }
 
-impl<'a> Site<'a> {
-    /// The first call of llc in the `wanted` ones of `pipelines`.
-    pub fn first_among(pipelines: &'a [&'a [Command]], wanted: Range<usize>) -> Option<Self> {
-        for index in wanted {
-            let pipeline = pipelines[index];
-            if let Some(position) = pipeline.iter().position(|command| lit::is_llc(Call::of(command).program)) {
-                return Some(Self {
-                    earlier_pipelines: &pipelines[..index],
-                    upstream: &pipeline[..position],
-                    llc: &pipeline[position],
-                });
-            }
-        }
-        None
-    }
-
+impl Site<'_> {
     pub fn run_line(&self, directive: &Directive, mut notices: Vec<String>, syntax_fault: Option<&str>) -> RunLine {
         let call = Call::of(self.llc);
         for setting in &call.environment {
@@ -48,13 +32,22 @@ impl<'a> Site<'a> {
         note_unwritten_file(&self.llc.stderr, &mut notices);
 
         let flags = without_input_and_output(&written, operand);
-        let args = guard::llc_flags(&flags, &mut notices);
-        let blocked = match syntax_fault {
-            Some(fault) => Some(fault.to_owned()),
-            None => self.missing_input(operand).or_else(|| unusable_flag(&flags, &args)),
-        };
-        let text = directive.text.clone();
-        RunLine { line: directive.line, text, args, expect: call.expect, blocked, notices, has_file_check: false }
+        let mut run_line = RunLine { line: directive.line, text: directive.text.clone(), ..RunLine::default() };
+        run_line.expect = call.expect;
+        run_line.blocked = guard::check_passes(&flags).err();
+        for word in guard::llc_flags(&flags, &mut notices).words() {
+            if lit::has_unknown_substitution(word) {
+                run_line.blocked.get_or_insert(format!("needs lit to fill in `{word}`"));
+            } else {
+                run_line.args.push(word);
+            }
+        }
+        match (syntax_fault, self.preparation(operand, &run_line.args, &mut notices)) {
+            (Some(fault), _) => run_line.blocked = Some(fault.into()),
+            (None, Err(reason)) => run_line.blocked = Some(reason),
+            (None, Ok(preparation)) => run_line.preparation = preparation,
+        }
+        RunLine { notices, ..run_line }
     }
 
     /// The word that names llc's input file.
@@ -63,7 +56,7 @@ impl<'a> Site<'a> {
         if words.clone().any(|word| word == "%s") {
             return Some("%s");
         }
-        let has_stdin = self.llc.stdin.is_some() || !self.upstream.is_empty();
+        let has_stdin = self.llc.stdin.is_some() || self.pipe.is_some();
         if has_stdin {
             return None;
         }
@@ -81,25 +74,39 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// Why llc's input is not the test file itself.
-    fn missing_input(&self, operand: Option<&str>) -> Option<String> {
-        let file = match (operand.or(self.llc.stdin.as_deref()), self.upstream) {
-            (Some(file), _) => file,
-            (None, []) => return Some("gives llc no input".into()),
-            (None, [only]) => match copied_file(only) {
-                Some(file) => file,
-                None => return Some(needs_first(only)),
-            },
-            (None, [.., last]) => return Some(needs_first(last)),
+    /// `None` if llc needs nothing but the test file. An error says why its input cannot be made.
+    fn preparation(
+        &self,
+        operand: Option<&str>,
+        args: &Args,
+        notices: &mut Vec<String>,
+    ) -> Result<Option<Preparation>, String> {
+        let input = match (operand.or(self.llc.stdin.as_deref()), self.pipe) {
+            (Some(file), _) => self.flow.read(file)?,
+            (None, Some(pipe)) => pipe.clone()?,
+            (None, None) => return Err("gives llc no input".into()),
         };
-        if file == "%s" {
-            return None;
+        notices.extend(input.notices);
+        let side_files = self.side_files(args);
+        if *input.recipe == Recipe::TestFile && side_files.is_empty() {
+            return Ok(None);
         }
-        let mut earlier_commands = self.earlier_pipelines.iter().rev().take(REACH).copied().flatten();
-        match earlier_commands.find(|command| may_write(command, file)) {
-            Some(writer) => Some(needs_first(writer)),
-            None => Some(format!("reads `{file}`, not this file")),
+        let is_read_as_mir = args.value("x") == Some("mir") || operand.is_some_and(|file| file.ends_with(".mir"));
+        Ok(Some(Preparation { input: input.recipe, is_read_as_mir, side_files }))
+    }
+
+    fn side_files(&self, args: &Args) -> Vec<(String, Arc<Recipe>)> {
+        let mut files = Vec::new();
+        for word in args.words() {
+            if let Some(Flag { name, value: Some(file) }) = Flag::parse(word)
+                && !writes_a_file(name)
+                && guard::is_in_temporary_folder(file)
+                && let Some(Ok(content)) = self.flow.written(file)
+            {
+                files.push((file.into(), content.recipe));
+            }
         }
+        files
     }
 }
 
@@ -121,17 +128,4 @@ fn note_unwritten_file(sink: &Sink, notices: &mut Vec<String>) {
     {
         notices.push(format!("did not write to `{path}`"));
     }
-}
-
-/// Why the flags as written cannot run, even though `guarded` is safe.
-fn unusable_flag(written: &Args, guarded: &Args) -> Option<String> {
-    if let Some(pass) = guard::unsafe_pass(written) {
-        return Some(format!("runs `{pass}`, which writes or shows a file"));
-    }
-    let word = guarded.words().iter().find(|word| lit::has_unknown_substitution(word))?;
-    Some(format!("needs lit to fill in `{word}`"))
-}
-
-fn needs_first(command: &Command) -> String {
-    format!("needs `{}` first", Call::of(command).program)
 }

@@ -47,9 +47,16 @@ fn knows_what_is_expected() {
 #[test]
 fn says_why_a_line_cannot_run() {
     for (commands, reason) in [
-        ("sed 's/a|b/c/' %s | not llc", "needs `sed` first"),
-        ("opt %s -o %t.bc\nllc < %t.bc", "needs `opt` first"),
-        ("split-file %s %t\nllc %t/a.ll", "needs `split-file` first"),
+        ("sed -n p %s | not llc", "`-n`"),
+        ("llvm-link %s -o %t.bc\nopt %t.bc | llc", "needs `llvm-link`"),
+        ("split-file %s %t\nrm -rf %t\nllc %t/a.ll", "not this file"),
+        ("split-file %s %t\npython3 edit.py %t\nllc %t/a.ll", "needs `python3`"),
+        ("split-file %s %t\ncd %t\ncd /\nllc a.ll", "not this file"),
+        ("split-file %s %S\nllc %S/a.ll", "not this file"),
+        ("opt -p dot-cfg %s | llc", "dot-cfg"),
+        ("opt %s 2>&1 >/dev/null | llc", "not its result"),
+        ("false || opt %s -o %t\nllc %t", "only if another fails"),
+        ("sed s/a/b/ %s > %t\nsed s/b/c/ %t > %t\nllc %t", "while it reads it"),
         ("llc %S/Inputs/a.ll", "not this file"),
         ("llc -version", "no input"),
         ("llc %s -mcpu='a", "quote"),
@@ -59,6 +66,21 @@ fn says_why_a_line_cannot_run() {
     ] {
         assert!(first(commands).blocked.unwrap().contains(reason), "{commands}");
     }
+}
+
+#[test]
+fn a_file_that_doubles_again_and_again_is_not_made() {
+    let doubling = "cat %t.a %t.a > %t.b\ncat %t.b %t.b > %t.a\n".repeat(100);
+    assert!(first(&format!("cat %s > %t.a\n{doubling}llc %t.a")).blocked.unwrap().contains("more than 64 commands"));
+}
+
+#[test]
+fn a_line_that_only_reads_a_file_leaves_it_for_the_next() {
+    let source = "; RUN: split-file %s %t\n; RUN: env A=B llc %t/a.ll -basic-block-sections=%t/b\n\
+        ; RUN: llc %t/a.ll -basic-block-sections=%t/c\n; RUN: llc %t/a.ll -basic-block-sections=%t/c";
+    let runs = run_lines(source);
+    assert_eq!(runs[1].preparation.as_ref().unwrap().side_files.len(), 1);
+    assert_eq!(runs[2].preparation, runs[1].preparation);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! All the RUN lines of a test as commands that are safe to run, and the files through which they depend on each other.
 
+mod place;
 mod step;
 
 use std::collections::BTreeSet;
@@ -9,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::call::Call;
 use super::lit::{self, Features, TestFile};
 use super::shell::{self, Joint};
-pub use step::{LlcCall, LlcOutput, Step, Tool};
+pub(super) use place::Place;
+pub use place::{folder_of, with_folders};
+pub use step::{LlvmCall, LlvmOutput, Step, Tool};
 
 /// Commands that change how all later ones run.
 const SETTINGS: [&str; 11] =
@@ -39,6 +42,7 @@ impl Script {
     pub fn new(test: &TestFile, features: Option<&Features>, file_name: &str) -> Self {
         let mut lines = Vec::new();
         let mut lasting_doubt = None;
+        let mut place = Place { file_name, folder: None };
         for directive in &test.directives {
             let chosen = lit::choose_branches(&directive.command, features);
             let parsed = shell::parse(&chosen.command);
@@ -54,13 +58,19 @@ impl Script {
                     let program = Call::of(command).program;
                     line.calls_llc |= lit::is_llc(program);
                     line.calls_file_check |= lit::is_tool(program, "FileCheck");
-                    if SETTINGS.contains(&program) {
-                        lasting_doubt = Some(format!("needs `{program}`, which mirdbg does not run"));
+                    let mut step = match doubt.as_ref().or(lasting_doubt.as_ref()) {
+                        Some(reason) => Step::not_run(command, reason.clone(), &place),
+                        None => Step::of(command, &place),
+                    };
+                    let runs_unless_the_line_fails = pipeline.commands.len() == 1 && pipeline.joint != Joint::Or;
+                    if runs_unless_the_line_fails && let Tool::EnterFolder(folder) = &step.tool {
+                        place.folder = Some(folder.clone());
+                    } else if SETTINGS.contains(&program) {
+                        let reason = format!("needs `{program}`, which mirdbg does not run");
+                        step = Step::not_run(command, reason.clone(), &place);
+                        lasting_doubt = Some(reason);
                     }
-                    steps.push(match doubt.as_ref().or(lasting_doubt.as_ref()) {
-                        Some(reason) => Step::not_run(command, reason.clone()),
-                        None => Step::of(command, file_name),
-                    });
+                    steps.push(step);
                 }
                 line.pipelines.push(Pipeline { joint: pipeline.joint, steps });
             }
@@ -117,7 +127,7 @@ fn link_by_files(lines: &mut [ScriptLine]) {
     let mut last_writers: FxHashMap<String, usize> = FxHashMap::default();
     for (position, line) in lines.iter_mut().enumerate() {
         for step in line.pipelines.iter().flat_map(|pipeline| &pipeline.steps) {
-            for file in &step.reads {
+            for file in step.reads.iter().flat_map(|file| with_folders(file)) {
                 if let Some(&writer) = last_writers.get(file)
                     && writer != position
                 {
