@@ -45,9 +45,5 @@ fn place_in_source(app: &App) -> Option<(PathBuf, usize)> {
 }
 
 fn function_line(app: &App) -> Option<usize> {
-    let timeline = app.timeline()?;
-    match &timeline.source {
-        Some(source) => Some(source.first_line),
-        None => timeline.defined_at,
-    }
+    app.timeline()?.defined_at
 }
