@@ -37,6 +37,11 @@ pub fn run(batch: &mut Batch, paths: &[PathBuf], strict: bool) -> Result<Status>
     if files.is_empty() {
         files.push(settings.request(None)?);
     }
+    // The files share the cores.
+    let file_count = files.len();
+    for request in &mut files {
+        request.cores /= file_count;
+    }
     let template = batch.out.with(io::sink());
     let mut tally = Tally::default();
     let mut unchecked_files = 0;

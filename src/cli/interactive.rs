@@ -19,7 +19,8 @@ pub fn run(settings: &Settings, request: Request, other: Option<Request>) -> Res
         also_watch: options.watch.clone(),
     };
     let reviewer = settings.reviewer();
-    let request = Request { second_opinion: check::reports_verifier(&reviewer), ..request };
+    // One core is left for the function in view.
+    let request = Request { second_opinion: check::reports_verifier(&reviewer), cores: request.cores - 1, ..request };
     let start = Start { request, other, pass: options.pass.clone(), watch: !options.no_watch, given: settings.given() };
     ui::run(start, reviewer, setup)?;
     Ok(Status::Fine)

@@ -7,7 +7,7 @@ use color_eyre::eyre::Result;
 use super::dumping::{self, Dumped};
 use super::loading::Context;
 use super::second_opinion::SecondOpinion;
-use super::{Compiler, Invocation, Loaded};
+use super::{Compiler, Invocation, Loaded, sharing};
 use crate::llc::Args;
 use crate::plan::{self, InputKind};
 use crate::target::TargetHint;
@@ -72,7 +72,7 @@ impl Collector<'_> {
             if focus_only {
                 self.start_verifier_alongside();
             }
-            let focus_scope = Scope { only: Some(name.clone()), ..scope.clone() };
+            let focus_scope = Scope { only: Scope::just(name), ..scope.clone() };
             let mut focused = self.run(compiler, &dump_flags(Some(name)), focus_scope)?;
             if focused.succeeded() {
                 focused.run.mark_complete(Some(name));
@@ -83,7 +83,25 @@ impl Collector<'_> {
             }
         }
         self.start_verifier_alongside();
-        self.run(compiler, &dump_flags(None), scope)
+        let flags = dump_flags(None);
+        if let Some(dumped) = self.run_in_shares(compiler, &flags, &scope)? {
+            return Ok(dumped);
+        }
+        self.run(compiler, &flags, scope)
+    }
+
+    /// `None` if a single llc must give the stages.
+    fn run_in_shares(&self, compiler: &Compiler, args: &Args, scope: &Scope) -> Result<Option<Dumped>> {
+        let Context { request, publisher, .. } = self.context;
+        let is_verifying = request.second_opinion && self.second_opinion.is_some();
+        let cores = request.cores.saturating_sub(usize::from(is_verifying));
+        let shares = plan::shares(args, compiler.source(), &self.loaded.run, cores);
+        // A compiler's own back end would run its front end for each share.
+        if shares.is_empty() || compiler.own_back_end().is_some() || scope.resumed_as.is_some() {
+            return Ok(None);
+        }
+        publisher.publish(self.loaded);
+        sharing::run(compiler, args, &shares, &self.loaded.run, scope, |run| publisher.publish_progress(run))
     }
 
     /// This is called only after the short runs, which the user is waiting for. With a single core the verifier would

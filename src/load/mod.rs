@@ -4,8 +4,8 @@
 //! thread keeps or drops. Other threads see only copies, and each copy supersedes the one before.
 //!
 //! `loading` starts a load, and hands it to `log`, `source` or `program`. For the last two, `pipeline` follows the course
-//! that was planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run. Beside those,
-//! `second_opinion` runs llc with LLVM's verifier, and before them `preparation` makes its input if the RUN line says so.
+//! that was planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run, or `sharing` several
+//! at once. Beside those, `second_opinion` runs llc with LLVM's verifier, and before them `preparation` makes its input if the RUN line says so.
 
 mod advice;
 mod collector;
@@ -21,6 +21,7 @@ mod preparation;
 mod program;
 mod scratch;
 mod second_opinion;
+mod sharing;
 mod snapshots;
 mod source;
 mod source_files;

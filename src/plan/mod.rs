@@ -12,6 +12,7 @@ mod pass_flags;
 mod program;
 mod request;
 mod resume;
+mod shares;
 mod verifying;
 
 pub use as_written::WrittenFile;
@@ -26,4 +27,5 @@ pub use open::Opened;
 pub use pass_flags::{has_stop, listed_passes, lists_passes, only_reading, with_passes, without, without_stop};
 pub use program::{CompileCommand, Language, compiler_flags, usual_flags, without_compiler_flags};
 pub use request::Request;
+pub use shares::{Share, shares};
 pub use verifying::{input_verifier_flags, verifier_flags, with_function_exempt};

@@ -38,6 +38,8 @@ pub struct Request {
     /// Where the flags leave LLVM's verifier out, run llc once more with it, and add what it says.
     pub second_opinion: bool,
     pub timeout: Option<Duration>,
+    /// How many llcs may print a share of the module each.
+    pub cores: usize,
     /// The function that is wanted first. An empty name stands for the file's first.
     pub focus: Option<String>,
     /// No other function is wanted.
@@ -62,6 +64,7 @@ impl Request {
             verify: false,
             second_opinion: false,
             timeout: None,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
             focus: None,
             focus_only: false,
         }

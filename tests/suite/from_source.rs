@@ -246,9 +246,14 @@ fn a_comparison_can_leave_debug_information_out() {
         assert!(!ran.out.contains("debug-location") && !ran.out.contains("DBG_"), "{}", ran.out);
     }
     mirdbg(&["compare", "samples/matmul.c", "--other-args=-g0", "--ignore-debug-info"]).ends(0);
-    mirdbg(&["compare", "samples/matmul.c", "--other-args=-g -disable-machine-sink -optimize-regalloc=0", "--ignore-debug-info"])
-        .ends(1)
-        .says("the runs part here");
+    mirdbg(&[
+        "compare",
+        "samples/matmul.c",
+        "--other-args=-g -disable-machine-sink -optimize-regalloc=0",
+        "--ignore-debug-info",
+    ])
+    .ends(1)
+    .says("the runs part here");
 }
 
 #[test]

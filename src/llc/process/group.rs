@@ -65,6 +65,8 @@ struct State {
     /// Set before the leader is reaped. From then on the id may be another's, and gets no signal.
     exited_at: Option<Instant>,
     stopped: Option<End>,
+    /// In bytes, at the last look.
+    resident: u64,
 }
 
 impl Group {
@@ -114,7 +116,11 @@ impl Group {
                 return;
             }
             let resident = memory::resident(self.id);
-            if resident > memory_limit {
+            lock(&self.state).resident = resident;
+            // All jobs share the machine's memory, and the largest gives way.
+            let sizes: Vec<u64> = lock(&GROUPS).iter().map(|group| lock(&group.state).resident).collect();
+            let is_largest = sizes.iter().all(|&size| size <= resident);
+            if resident > memory_limit || is_largest && sizes.iter().sum::<u64>() > memory::limit() {
                 self.stop(End::OutOfMemory(resident));
                 return;
             }

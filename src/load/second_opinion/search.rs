@@ -92,7 +92,7 @@ impl Search {
         let printed_alone = if plan::can_print_alone(&self.flags, function) { Some(function) } else { None };
         let dump_flags = plan::stage_dump_flags(&self.flags, source, self.compiler.back_end(), printed_alone);
         let scope = machine_scope(&self.compiler, &self.flags, Stretch::AllAtOnce);
-        let scope = Scope { only: Some(function.into()), ..scope };
+        let scope = Scope { only: Scope::just(function), ..scope };
         let as_written = WrittenFile::parse(source).to_run(&self.flags);
         let dumped = dumping::run(&self.compiler, &dump_flags, as_written, scope, |_| {})?;
 

@@ -9,7 +9,7 @@ mod stages;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::banner::When;
 use super::splitter::Dump;
@@ -27,8 +27,8 @@ const MOST_NOTICES: usize = 200;
 pub struct Scope {
     pub skip_ir: bool,
     pub skip_mir: bool,
-    /// The one function that llc was asked to print.
-    pub only: Option<String>,
+    /// The functions that llc was asked to print, if not all.
+    pub only: Option<Arc<FxHashSet<String>>>,
     /// What `-passes=` lists, since that pass manager prints class names.
     pub listed: Vec<String>,
     /// For functions that the run does not hold yet.
@@ -40,8 +40,13 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// The value of `only` for one function.
+    pub fn just(function: &str) -> Option<Arc<FxHashSet<String>>> {
+        Some(Arc::new(FxHashSet::from_iter([function.to_owned()])))
+    }
+
     fn includes(&self, function: &str) -> bool {
-        self.only.as_ref().is_none_or(|only| only == function)
+        self.only.as_ref().is_none_or(|only| only.contains(function))
     }
 }
 
