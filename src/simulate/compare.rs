@@ -194,14 +194,26 @@ fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input:
     let of_runs = before.grounds | after.grounds;
     let bare_return = What::Event { name: Name::new(Site::RETURN), nth: 0, label: Name::default() };
     let mut result = Comparison::Vacuous;
-    let in_before = before.seen.iter().map(|(&key, &old)| (key, Some(old), after.seen.get(&key).copied()));
-    let only_after = after.seen.iter().filter(|(key, _)| !before.seen.contains_key(key));
-    for (key, old, new) in in_before.chain(only_after.map(|(&key, &new)| (key, None, Some(new)))) {
-        let is_final = matches!(
-            key.what,
-            What::Event { .. } | What::Overwritten { .. } | What::Argument { .. } | What::Pointee { .. }
-        );
-        if extent == Extent::SoFar && !(is_final && old.is_some() && new.is_some()) {
+    let is_telling = |key: Key, seen: Seen| key.what != bare_return && has_defined_bits(key, seen);
+    let counts = |key: &Key, is_in_both: bool| extent == Extent::All || is_in_both && cannot_be_undone(key);
+    let mut has_telling_pair = false;
+    let mut pairs = Vec::new();
+    for (position, (key, old)) in before.seen.iter().enumerate() {
+        let new = after.seen.get_near(key, position);
+        let is_alike = new.is_some_and(|new| new.word.bits == old.word.bits && new.barriers == old.barriers);
+        // Once one has shown that the runs have something to compare, the others that are alike say nothing more.
+        if !is_alike || !has_telling_pair {
+            has_telling_pair |= is_alike && counts(key, true) && is_telling(*key, *old);
+            pairs.push((*key, Some(*old), new.copied()));
+        }
+    }
+    for (position, (key, new)) in after.seen.iter().enumerate() {
+        if before.seen.get_near(key, position).is_none() {
+            pairs.push((*key, None, Some(*new)));
+        }
+    }
+    for (key, old, new) in pairs {
+        if !counts(&key, old.is_some() && new.is_some()) {
             continue;
         }
         let (difference, grounds) = match (disagreement(key, [old, new], runs, changes, input), old, new) {
@@ -210,8 +222,7 @@ fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input:
                 (Difference::Order { key, before, after }, before.word.grounds | after.word.grounds)
             }
             _ => {
-                let is_telling = key.what != bare_return && old.is_some_and(|seen| has_defined_bits(key, seen));
-                if is_telling && matches!(result, Comparison::Vacuous) {
+                if old.is_some_and(|old| is_telling(key, old)) && matches!(result, Comparison::Vacuous) {
                     result = Comparison::Same;
                 }
                 continue;
@@ -227,6 +238,10 @@ fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input:
         }
     }
     result
+}
+
+fn cannot_be_undone(key: &Key) -> bool {
+    matches!(key.what, What::Event { .. } | What::Overwritten { .. } | What::Argument { .. } | What::Pointee { .. })
 }
 
 /// A store with undefined bits may be dropped, which leaves an earlier one as the last.
@@ -253,7 +268,7 @@ fn disagreement(
     changes: &Changes,
     input: &Input,
 ) -> Option<Grounds> {
-    let stores_anywhere = || runs.iter().any(|run| run.seen.contains_key(&Key { what: What::StoresAnywhere, ..key }));
+    let stores_anywhere = || runs.iter().any(|run| run.seen.contains(&Key { what: What::StoresAnywhere, ..key }));
     let (old, new) = (old.map(|seen| seen.word), new.map(|seen| seen.word));
     match key.what {
         What::Memory { space, address } => {

@@ -8,6 +8,9 @@ pub fn apply(op: IntOp, a: &Value, b: &Value, width: u8) -> Value {
     // The common operations get a loop of their own, in which the choice among operations is already made.
     match op {
         IntOp::Add => a.zip(b, |a, b| compute(IntOp::Add, a, b, width)),
+        IntOp::Sub => a.zip(b, |a, b| compute(IntOp::Sub, a, b, width)),
+        IntOp::Mul => a.zip(b, |a, b| compute(IntOp::Mul, a, b, width)),
+        IntOp::UnsignedLess => a.zip(b, |a, b| compute(IntOp::UnsignedLess, a, b, width)),
         IntOp::And => a.zip(b, |a, b| compute(IntOp::And, a, b, width)),
         IntOp::Xor => a.zip(b, |a, b| compute(IntOp::Xor, a, b, width)),
         _ => a.zip(b, |a, b| compute(op, a, b, width)),

@@ -6,6 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::inputs::Input;
+use super::observations::Observations;
 use super::outcome::{Key, Seen, What, When};
 use super::program::Program;
 use super::setting::{Placed, Setting};
@@ -57,7 +58,7 @@ pub struct Memory<'a> {
     stack_words: BTreeSet<u64>,
     /// Something that is not modelled may have written the variables.
     pub has_unseen_stores: bool,
-    pub seen: FxHashMap<Key, Seen>,
+    pub seen: Observations,
     /// What the addresses of stores rest on.
     pub grounds: Grounds,
     pub store_count: u64,
@@ -113,7 +114,7 @@ impl<'a> Memory<'a> {
             possible_arguments: FxHashMap::default(),
             stack_words: BTreeSet::new(),
             has_unseen_stores: false,
-            seen: FxHashMap::default(),
+            seen: Observations::default(),
             grounds: Grounds::NONE,
             store_count: 0,
         }
@@ -280,10 +281,11 @@ impl<'a> Memory<'a> {
         for shift in (0..bits).step_by(8) {
             let byte = value.field(shift, 8);
             let key = Key { thread, what: What::Somewhere(byte.bits as u8) };
-            let seen = self.seen.entry(key).or_insert(Seen { word: byte, when, barriers: 0 });
+            let mut seen = self.seen.get(&key).copied().unwrap_or(Seen { word: byte, when, barriers: 0 });
             if byte.undefined == 0 {
                 seen.word = Word { undefined: 0, ..seen.word }.resting_on(byte.grounds);
             }
+            self.seen.insert(key, seen);
         }
     }
 
@@ -346,7 +348,7 @@ impl<'a> Memory<'a> {
     }
 
     /// All that was observed, with what the run leaves outside its stack.
-    pub fn into_seen(mut self) -> FxHashMap<Key, Seen> {
+    pub fn into_seen(mut self) -> Observations {
         self.seen.reserve(self.stored.len());
         for (&(thread, space, address), stored) in &self.stored {
             if !self.is_stack(space, address) {

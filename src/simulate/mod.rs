@@ -18,6 +18,7 @@ mod integers;
 mod kernel;
 mod machine;
 mod memory;
+mod observations;
 mod outcome;
 mod program;
 mod reading;

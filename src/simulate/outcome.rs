@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
-
+use super::observations::Observations;
 use super::word::{Grounds, Word};
 use crate::mir::InstrIdx;
 use crate::target::meaning::{Site, Space};
@@ -80,7 +79,7 @@ pub struct Outcome {
     pub end: End,
     pub last: When,
     pub threads: usize,
-    pub seen: FxHashMap<Key, Seen>,
+    pub seen: Observations,
     /// What its branches, masks and store addresses rest on, and so all of it.
     pub grounds: Grounds,
     pub reached_blocks: Vec<bool>,
@@ -102,7 +101,7 @@ impl Outcome {
         let mut summary =
             Summary { end: self.end, threads: self.threads, results: BTreeMap::new(), stores: BTreeMap::new() };
         let (the_return, no_label) = (Name::new(Site::RETURN), Name::default());
-        for (key, seen) in &self.seen {
+        for (key, seen) in self.seen.iter() {
             let is_reliable = !self.grounds.any_of(Grounds::UNDEFINED_CONTROL);
             let value = if is_reliable { seen.word.resting_on(self.grounds).known() } else { None };
             match key.what {
@@ -122,17 +121,22 @@ impl Outcome {
     /// What an earlier stage left undefined stays so, though a register that is allocated always holds something.
     pub fn inherit(&mut self, earlier: &Self) {
         self.grounds |= earlier.grounds & Grounds::UNFIT_INPUT;
-        for (key, before) in earlier.seen.iter().filter(|(_, before)| before.word.undefined != 0) {
-            if let Some(seen) = self.seen.get_mut(key) {
+        let mut had_vague_store = false;
+        for (position, (key, before)) in earlier.seen.iter().enumerate() {
+            if before.word.undefined == 0 {
+                continue;
+            }
+            had_vague_store |= matches!(key.what, What::UnmodelledStore { .. });
+            if let Some(seen) = self.seen.get_mut_near(key, position) {
                 seen.word.undefined |= before.word.undefined;
             } else if key.what == What::StoresAnywhere {
                 self.seen.insert(*key, *before);
             }
         }
-        let is_vague =
-            |(key, seen): (&Key, &Seen)| matches!(key.what, What::UnmodelledStore { .. }) && seen.word.undefined != 0;
-        let had_vague_store = earlier.seen.iter().any(is_vague);
-        for (key, seen) in self.seen.iter_mut().filter(|(key, _)| !earlier.seen.contains_key(key)) {
+        for (position, (key, seen)) in self.seen.values_mut().enumerate() {
+            if earlier.seen.get_near(key, position).is_some() {
+                continue;
+            }
             let is_incidental = match key.what {
                 // Which of these were undefined cannot be told from their values.
                 What::Somewhere(_) => true,
@@ -140,7 +144,7 @@ impl Outcome {
                 // A spill may come to lie next to the arguments, and a pass may add operands to a call.
                 What::Argument { .. } | What::Pointee { .. } => true,
                 What::Event { name, nth, .. } => {
-                    earlier.seen.contains_key(&Key { what: What::Event { name, nth, label: Name::default() }, ..*key })
+                    earlier.seen.contains(&Key { what: What::Event { name, nth, label: Name::default() }, ..*key })
                 }
                 _ => false,
             };

@@ -248,7 +248,7 @@ fn step(
                 End::Returned => trial.outcome.last.tick.saturating_mul(GROWTH).min(4 * GIVEN_BUDGET) + BUDGET,
                 _ => trial.budget,
             };
-        let mut outcome = Machine::new(programs[1], setting, &trial.input).run(budget);
+        let mut outcome = Machine::new(programs[1], setting, &trial.input).expecting(&trial.outcome).run(budget);
         if summarises && summary.is_none() {
             summary = Some(outcome.summary());
         }

@@ -155,6 +155,29 @@ impl Value {
         }
     }
 
+    /// Gives the threads of `mask` their words of `other`. It copies all words only if another value shares them.
+    pub fn take_threads(&mut self, mask: u64, other: &Self, threads: usize) {
+        if let Self::Same(word) = *self {
+            *self = Self::from_fn(threads, |_| word);
+        }
+        let Self::Each(own) = self else { return };
+        match other {
+            Self::Each(words) if Arc::ptr_eq(own, words) => {}
+            Self::Each(words) => {
+                let own = Arc::make_mut(own);
+                for thread in threads_in(mask) {
+                    own[thread] = words[thread];
+                }
+            }
+            Self::Same(word) => {
+                let own = Arc::make_mut(own);
+                for thread in threads_in(mask) {
+                    own[thread] = *word;
+                }
+            }
+        }
+    }
+
     pub fn map(&self, compute: impl Fn(Word) -> Word) -> Self {
         match self {
             Self::Same(word) => Self::Same(compute(*word)),

@@ -66,14 +66,14 @@ impl Machine<'_> {
         if changed == 0 {
             return;
         }
-        if changed != ones(self.threads as u8) {
-            value =
-                Value::from_fn(self.threads, |thread| if changed >> thread & 1 == 1 { &value } else { old }.of(thread));
+        if changed == ones(self.threads as u8) {
+            self.cells[cell] = value;
+        } else {
+            self.cells[cell].take_threads(changed, &value, self.threads);
         }
         if let Some(tape) = &mut self.tape {
-            tape.note_write(cell, changed, &value);
+            tape.note_write(cell, changed, &self.cells[cell]);
         }
-        self.cells[cell] = value;
         self.has_moved_stack_pointer |= self.program.stack_pointer == Some(cell);
     }
 
@@ -123,14 +123,22 @@ impl Machine<'_> {
         }
         let counts = self.event_counts.entry(name).or_insert_with(|| vec![0; self.threads]);
         let before = Value::from_fn(self.threads, |thread| Word::exact(counts[thread].into()));
-        for thread in threads_in(self.active) {
-            let nth = counts[thread];
-            counts[thread] += 1;
-            let values = operands.iter().map(|&(label, temp)| (label, self.temps[temp.step as usize].of(thread)));
-            for (label, word) in values.chain([(Name::default(), Word::default())]) {
-                let key = Key { thread: thread as u8, what: What::Event { name, nth, label } };
-                self.memory.show(key, word, self.now);
+        // That the event itself happens has the empty label.
+        let nothing = Value::Same(Word::default());
+        let labelled = operands.iter().map(|&(label, temp)| (label, &self.temps[temp.step as usize]));
+        for (position, (label, value)) in labelled.chain([(Name::default(), &nothing)]).enumerate() {
+            // Of two operands with one label, the last counts.
+            let has_own_label = position == operands.len() || label != Name::default();
+            if !has_own_label || operands.iter().skip(position + 1).any(|&(later, _)| later == label) {
+                continue;
             }
+            for thread in threads_in(self.active) {
+                let key = Key { thread: thread as u8, what: What::Event { name, nth: counts[thread], label } };
+                self.memory.show(key, value.of(thread), self.now);
+            }
+        }
+        for thread in threads_in(self.active) {
+            counts[thread] += 1;
         }
         if matches!(kind, EventKind::Call | EventKind::TailCall) {
             let pointers: Vec<_> = operands.iter().map(|&(label, temp)| (label, self.temp(temp).of(0))).collect();

@@ -15,8 +15,8 @@ use super::setting::Setting;
 use super::tape::{Moment, Tape};
 use super::word::{Grounds, Value, Word, mix, ones, threads_in};
 use crate::mir::BlockIdx;
-use crate::target::meaning::{CellIdx, CellKey, Ending, Operation, Temp, Widening, stable_hash};
-use crate::target::{Name, Reg};
+use crate::target::Name;
+use crate::target::meaning::{CellIdx, CellKey, Ending, Operation, Site, Temp, Widening, stable_hash};
 
 /// Bounds the memory of a run, in words that threads store.
 const MOST_STORES: u64 = 1 << 20;
@@ -119,6 +119,12 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Makes room for as much as a run of the stage before showed.
+    pub fn expecting(mut self, earlier: &Outcome) -> Self {
+        self.memory.seen.reserve(earlier.seen.len());
+        self
+    }
+
     /// `budget` counts actions.
     pub fn run(self, budget: u32) -> Outcome {
         self.finish(budget).0
@@ -187,18 +193,13 @@ impl<'a> Machine<'a> {
     /// A caller expects the callee-saved registers back, and all vector registers of the threads that it left off.
     fn note_lost_registers(&mut self, on_entry: &IndexVec<CellIdx, Value>) {
         let semantics = self.program.function.target.architecture.semantics;
-        let the_return = |reg: Reg| What::Event {
-            name: Name::new(crate::target::meaning::Site::RETURN),
-            nth: 0,
-            label: Name::new(&reg.to_string()),
-        };
-        let first = self.entry_exec.trailing_zeros() as u8;
+        let results = self.returned_labels();
         for (cell, &key) in self.program.cells.keys.iter_enumerated() {
             let CellKey::Register(reg, _) = key else { continue };
             if !reg.is_unit() || self.cells[cell] == on_entry[cell] {
                 continue;
             }
-            let is_result = self.memory.seen.contains_key(&Key { thread: first, what: the_return(reg) });
+            let is_result = !results.is_empty() && results.contains(&Name::new(&reg.to_string()));
             let mut expecting = if semantics.is_callee_saved(reg) && !is_result { self.entry_exec } else { 0 };
             if semantics.is_kept_in_inactive_threads(reg) && !self.setting.writes_chosen_threads {
                 expecting |= !self.entry_exec & ones(self.threads as u8);
@@ -211,6 +212,21 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+    }
+
+    /// Those of the registers that the first thread returned.
+    fn returned_labels(&self) -> Vec<Name> {
+        let (the_return, first) = (Name::new(Site::RETURN), self.entry_exec.trailing_zeros() as u8);
+        let mut labels = Vec::new();
+        for (key, _) in self.memory.seen.iter() {
+            if let What::Event { name, nth: 0, label } = key.what
+                && (name, key.thread) == (the_return, first)
+                && label != Name::default()
+            {
+                labels.push(label);
+            }
+        }
+        labels
     }
 
     fn act(&mut self, action: &Action) -> Flow {
