@@ -50,3 +50,19 @@ pub(super) fn effects(name: &str) -> Effects {
         _ => Effects::empty(),
     }
 }
+
+/// What LLVM's tests call a register that this opcode writes, as in `[[DEF:%[0-9]+]] = IMPLICIT_DEF`.
+pub fn capture_name(opcode: &str) -> &str {
+    match opcode.strip_prefix("G_").unwrap_or(opcode) {
+        "IMPLICIT_DEF" => "DEF",
+        "CONSTANT" | "FCONSTANT" => "C",
+        "MERGE_VALUES" => "MV",
+        "UNMERGE_VALUES" => "UV",
+        "GLOBAL_VALUE" => "GV",
+        "INTRINSIC" | "INTRINSIC_W_SIDE_EFFECTS" => "INT",
+        "INSERT_VECTOR_ELT" => "IVEC",
+        "EXTRACT_VECTOR_ELT" => "EVEC",
+        "SHUFFLE_VECTOR" => "SHUF",
+        name => name,
+    }
+}

@@ -35,6 +35,7 @@ pub use calls::{CallingConvention, Clobbers, Implied, RegMask};
 pub use counters::{Counter, Counters, Counting, Limits, Queue, Traffic};
 pub use cpu::{Cpu, VECTOR_SCALE};
 pub use decoding::{Decoded, Decoding, Encoded, Showing, decode_fence};
+pub use generic::capture_name;
 pub use lanes::LaneMask;
 pub use name::Name;
 pub use occupancy::{Demand, Launch, Limit, Occupancy, StatedFigures};

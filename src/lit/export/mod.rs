@@ -1,27 +1,45 @@
 //! Writes a `.mir` test that runs one pass on one function.
 //!
 //! Stopping llc, printing its state and reading that back often changes the result. So each way of doing so is tried
-//! and compared with the real run, and the user is told how the best one fared.
+//! and compared with the real run, and the user is told how the best one fared. That one is then cut down to what the
+//! pass needs, and compared with the real run once more.
 
+mod checks;
+mod code;
+mod cuts;
+mod draft;
+mod effect;
+mod function;
+mod module;
 mod recipes;
 mod replay;
+mod search;
+mod signature;
+mod simplify;
+mod stub;
 mod test_file;
+mod tokens;
 
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use color_eyre::eyre::{Report, Result, bail, eyre};
 
 pub use replay::Replay;
 
-use crate::llc::{Args, Cancel};
-use crate::load::{Compiler, Invocation, Loaded};
+use crate::llc::Cancel;
+use crate::load::{Compiler, Loaded};
 use crate::model::Model;
-use crate::plan::{Request, Source};
+use crate::plan::Request;
 use crate::trace::{Form, StageIdx, Timeline};
+use effect::Effect;
 use replay::Replayer;
+use search::Found;
+
+/// A cut can send a pass into an endless loop. A run is stopped after this time and four times that of the uncut test.
+const LEAST_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Exported {
     pub replay: Replay,
@@ -44,14 +62,33 @@ pub fn export(
 
     let compiler = Compiler::new(request, &loaded.info, &Cancel::default())?;
     let replayer = Replayer { llc: compiler.llc(), timeout: request.timeout, model, timeline, stage };
-    let mut search = Search { compiler: &compiler, replayer, best: None };
-    search.try_all(&loaded.info.invocations)?;
-    let Some(Test { replay, text }) = search.best else {
+    let Some(Found { mut test, mut replay, repairs }) =
+        search::closest(&compiler, &replayer, &loaded.info.invocations)?
+    else {
         bail!("llc cannot stop before `{label}`, so there is no state to export");
     };
 
-    write_test(path, &text, force)?;
-    let message = format!("wrote {}; its replay of {label} {}", path.display(), replay.describe());
+    let started = Instant::now();
+    let mut effect = Effect::of(&compiler, &test, &timeline.name)?;
+    // A failure that the real run does not have is no result to preserve.
+    if !matches!(replay, Replay::Fails(_)) {
+        let impatient = Request { timeout: Some(LEAST_PATIENCE + 4 * started.elapsed()), ..request.clone() };
+        let impatient = Compiler::new(&impatient, &loaded.info, &Cancel::default())?;
+        if let Some(shorter) = simplify::simplify(&impatient, &test, &effect, &repairs)? {
+            let shorter_replay = replayer.replay(&test_file::bare(&shorter));
+            let shorter_effect = Effect::of(&compiler, &shorter, &timeline.name)?;
+            tracing::debug!(?replay, ?shorter_replay, "simplified the test");
+            if shorter_replay >= replay && (effect.changes_nothing() || !shorter_effect.changes_nothing()) {
+                (test, effect, replay) = (shorter, shorter_effect, shorter_replay);
+            }
+        }
+    }
+
+    write_test(path, &test_file::with_checks(&test, &effect), force)?;
+    let mut message = format!("wrote {}; its replay of {label} {}", path.display(), replay.describe());
+    if effect.changes_nothing() {
+        message += "; the pass changes nothing in it, so the test also passes without the pass";
+    }
     Ok(Exported { replay, message })
 }
 
@@ -80,48 +117,4 @@ fn write_test(path: &Path, text: &str, force: bool) -> Result<()> {
 
 fn name_is_taken(path: &Path) -> Report {
     eyre!("{} exists; choose another name, or overwrite it with --force", path.display())
-}
-
-struct Test {
-    replay: Replay,
-    text: String,
-}
-
-/// Looks for the test whose replay is closest to the real run.
-struct Search<'a> {
-    compiler: &'a Compiler,
-    replayer: Replayer<'a>,
-    best: Option<Test>,
-}
-
-impl Search<'_> {
-    fn try_all(&mut self, invocations: &[Invocation]) -> Result<()> {
-        let Replayer { timeline, stage, .. } = self.replayer;
-        for invocation in invocations {
-            let compiler = self.compiler.with_source(invocation.source.clone())?;
-            for recipe in recipes::for_stage(invocation, timeline, stage) {
-                let state = compiler.capture(&recipe.flags_for_state)?;
-                let inputs = test_file::reductions(&String::from_utf8_lossy(&state.stdout), &timeline.name);
-                for flags in &recipe.flags_for_test {
-                    for mir in &inputs {
-                        if self.try_one(flags, mir)? == Replay::Same {
-                            return Ok(());
-                        }
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn try_one(&mut self, flags: &Args, mir: &str) -> Result<Replay> {
-        let replay = self.replayer.replay(&test_file::bare(flags, mir));
-        tracing::debug!(?replay, ?flags, "tried a test");
-        if self.best.as_ref().is_none_or(|best| replay > best.replay) {
-            let output = self.compiler.with_source(Arc::new(Source::mir(mir)))?.capture(flags)?;
-            let text = test_file::with_checks(flags, mir, &self.replayer.timeline.name, &output);
-            self.best = Some(Test { replay: replay.clone(), text });
-        }
-        Ok(replay)
-    }
 }

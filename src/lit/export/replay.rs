@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
-use crate::diff::Strictness;
+use super::code;
+use super::cuts::{Cut, Cuts};
+use crate::diff::{Strictness, canonical_key};
 use crate::llc::Llc;
 use crate::load;
+use crate::mir::{Body, Interner};
 use crate::model::Model;
 use crate::plan::{Input, Request};
+use crate::text::Fingerprint;
 use crate::trace::{Diagnostic, Stage, StageIdx, Timeline};
 
 /// From worst to best.
@@ -77,8 +81,27 @@ impl Replayer<'_> {
         self.timeline.diagnostics.iter().find(|diagnostic| diagnostic.stage == self.stage)
     }
 
+    /// A test may leave out debug instructions, unless they are all that the pass changes.
     fn is_same_code(&self, replayed: &Stage, real_stage: StageIdx) -> bool {
         let key = |stage| self.model.canonical_key(stage, Strictness::Code);
-        key(replayed) == key(&self.timeline.stages[real_stage])
+        let real = &self.timeline.stages[real_stage];
+        if key(replayed) == key(real) {
+            return true;
+        }
+        let (before, after) = (&self.timeline.stages[self.stage - 1], &self.timeline.stages[self.stage]);
+        let mut cuts = Cuts::from([Cut::StackNames, Cut::DebugInfo]);
+        if key(before) != key(after) && key_with_cuts(before, &cuts) == key_with_cuts(after, &cuts) {
+            cuts.remove(&Cut::DebugInfo);
+        }
+        key_with_cuts(replayed, &cuts) == key_with_cuts(real, &cuts)
     }
+}
+
+fn key_with_cuts(stage: &Stage, cuts: &Cuts) -> Fingerprint {
+    let mut interner = Interner::default();
+    let mut lines = Vec::new();
+    for line in &stage.body.lines {
+        lines.extend(code::cut_line(line, cuts).map(|text| interner.line(&text)));
+    }
+    canonical_key(&Body::new(lines, stage.body.properties.clone()), true, Strictness::Code)
 }

@@ -1,0 +1,84 @@
+//! Looks for the test whose replay is closest to the real run.
+
+use color_eyre::eyre::Result;
+
+use super::cuts::{Cut, Cuts};
+use super::draft::{Draft, Test};
+use super::replay::{Replay, Replayer};
+use super::{recipes, test_file, tokens};
+use crate::llc::Args;
+use crate::load::{Compiler, Invocation};
+
+pub struct Found {
+    pub test: Test,
+    pub replay: Replay,
+    /// The cuts without which llc cannot read what it printed.
+    pub repairs: Cuts,
+}
+
+/// `None` if llc cannot stop before the pass.
+pub fn closest(compiler: &Compiler, replayer: &Replayer, invocations: &[Invocation]) -> Result<Option<Found>> {
+    let Replayer { timeline, stage, .. } = *replayer;
+    let mut search = Search { replayer, best: None };
+    for invocation in invocations {
+        let compiler = compiler.with_source(invocation.source.clone())?;
+        for recipe in recipes::for_stage(invocation, timeline, stage) {
+            let state = compiler.capture(&recipe.flags_for_state)?;
+            let Some(draft) = Draft::read(&String::from_utf8_lossy(&state.stdout), &timeline.name) else { continue };
+            for flags in &recipe.flags_for_test {
+                for cuts in scopes(&draft) {
+                    if search.try_with_repairs(&draft, flags, &cuts) == Replay::Same {
+                        return Ok(search.best);
+                    }
+                }
+            }
+        }
+    }
+    Ok(search.best)
+}
+
+/// The function alone, then the whole module.
+fn scopes(draft: &Draft) -> Vec<Cuts> {
+    let mut alone = Cuts::from_iter(draft.other_functions());
+    if alone.is_empty() {
+        return vec![Cuts::new()];
+    }
+    alone.insert(Cut::Unused);
+    vec![alone, Cuts::new()]
+}
+
+struct Search<'a> {
+    replayer: &'a Replayer<'a>,
+    best: Option<Found>,
+}
+
+impl Search<'_> {
+    /// llc refuses some of what it prints, and that is seldom what the pass is about.
+    fn try_with_repairs(&mut self, draft: &Draft, flags: &Args, scope: &Cuts) -> Replay {
+        let mut repairs = Cuts::new();
+        loop {
+            let test = draft.cut(flags, &(scope | &repairs));
+            let replay = self.replayer.replay(&test_file::bare(&test));
+            tracing::debug!(?replay, ?flags, ?repairs, "tried a test");
+            if self.best.as_ref().is_none_or(|best| replay > best.replay) {
+                self.best = Some(Found { test, replay: replay.clone(), repairs: repairs.clone() });
+            }
+            let Replay::Fails(message) = &replay else { return replay };
+            let repairs_so_far = repairs.len();
+            repairs.extend(repairs_for(message, draft));
+            if repairs.len() == repairs_so_far {
+                return replay;
+            }
+        }
+    }
+}
+
+fn repairs_for(message: &str, draft: &Draft) -> Vec<Cut> {
+    // missing implicit register operand 'implicit $vcc'. llc narrows it again for a wave of 32 once it has read it.
+    if let Some((_, operand)) = message.split_once("missing implicit register operand") {
+        let register = tokens::split(operand.trim().trim_matches('\''), ' ').pop().unwrap_or_default();
+        return vec![Cut::PartOfImplicit(register.into())];
+    }
+    // The code may name IR values and metadata that the module no longer holds.
+    draft.cuts_of_links_to_ir()
+}
