@@ -59,6 +59,14 @@ impl Subtarget {
         entries.find(|entry| entry.trim_start_matches(['+', '-']) == feature).is_some_and(|last| last.starts_with('-'))
     }
 
+    /// Whether the processor alone may say as much as `feature`. A baseline names no extension, and a mode is a choice.
+    pub fn may_imply(self, feature: &str) -> bool {
+        const MODES: [&str; 7] =
+            ["wavefrontsize", "xnack", "sramecc", "cumode", "tgsplit", "real-true16", "thumb-mode"];
+        let is_baseline = self.processor().is_none_or(|name| name.starts_with("generic") || name == "x86-64");
+        !is_baseline && !MODES.iter().any(|mode| feature.starts_with(mode))
+    }
+
     /// The features that are turned on, the one that outranks the others first.
     pub fn enabled_features(self) -> impl Iterator<Item = &'static str> {
         let (mut enabled, mut disabled) = (Vec::new(), Vec::new());

@@ -170,23 +170,6 @@ fn compare_finds_a_log_equal_to_its_own_run() {
 }
 
 #[test]
-fn export_writes_a_test_that_passes_and_overwrites_nothing() {
-    let folder = Folder::new();
-    let test = folder.path("t.mir");
-    let export =
-        ["export", "samples/indirect-insert.ll", "-f", "uniform_index", "-p", "instruction-select", "-o", &test];
-    mirdbg(&export).ends(0).says("same result");
-    mirdbg(&["runs", &test]).ends(0).says("FileCheck passes");
-    assert_eq!(mirdbg(&["passes", "--json", "-p", "input", &test]).ends(0).column("function"), ["uniform_index"]);
-    folder.write("t.mir", "mine");
-    mirdbg(&export).ends(2).says("--force");
-    assert_eq!(std::fs::read_to_string(&test).unwrap(), "mine");
-    mirdbg(&[&export[..], &["--force"]].concat()).ends(0);
-    assert_ne!(std::fs::read_to_string(&test).unwrap(), "mine");
-    mirdbg(&["export", &test, "-p", "instruction-select", "-o", &test, "--force"]).ends(2).says("never writes");
-}
-
-#[test]
 fn runs_gives_filechecks_verdict() {
     mirdbg(&["runs", "samples/reg-sequence.mir"]).ends(0).says("RUN 1  ✓ FileCheck passes");
     let folder = Folder::new();

@@ -163,12 +163,16 @@ pub fn comparable(text: &str, cuts: &Cuts) -> String {
     }
     // The alignment of a piece of an access follows from that of its base, which has gone with the pointer.
     let Some((operands, memory)) = masked.split_once(" :: ") else { return masked };
+    let memory = memory.trim_end_matches([' ', '{']);
     let mut accesses = Vec::new();
     for access in memory_operands(memory).unwrap_or_else(|| vec![memory]) {
         let mut fields = tokens::split(access, ',');
         fields.retain(|field| !field.starts_with("align ") && !field.starts_with("basealign "));
         accesses.push(fields.join(", "));
     }
+    // A bundle lists the accesses of its instructions, and those that look alike only once.
+    accesses.sort();
+    accesses.dedup();
     format!("{operands} :: ({})", accesses.join("), ("))
 }
 

@@ -32,6 +32,8 @@ pub enum Cut {
     Subtarget,
     /// The `-name` entries among those features.
     DisabledFeatures,
+    /// One of a long list of `+name` entries, which the processor may well imply.
+    Feature(String),
     /// Global variables become declarations.
     Initializers,
     /// Callees become `declare void @g()`.
@@ -44,6 +46,8 @@ pub enum Cut {
     Qualifier(String),
     /// The function's result, and the parameters that nothing names.
     Signature,
+    /// All of them but `noalias`.
+    ParameterAttributes,
     /// Such as `!llvm.ident`.
     NamedMetadata(String),
     /// The node of one entry in `!llvm.module.flags`.

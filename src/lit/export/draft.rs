@@ -7,6 +7,10 @@ use super::{stub, tokens};
 use crate::llc::Args;
 use crate::mir::{Document, Interner};
 use crate::plan;
+use crate::target::Subtarget;
+
+/// A compiler lists all that a processor has. A list of up to this length was probably chosen, and stays.
+const MOST_CHOSEN_FEATURES: usize = 8;
 
 pub struct Draft {
     module: Module,
@@ -76,11 +80,29 @@ impl Draft {
             Cut::Prototypes,
         ];
         let mut of_signature = self.module.function_cuts(&self.subject().name);
-        of_signature.push(Cut::Signature);
+        of_signature.extend([Cut::Signature, Cut::ParameterAttributes]);
         let mut of_metadata = vec![Cut::Attachment("!dbg".into())];
         of_metadata.extend(self.module.metadata_cuts());
         let of_registers = (0..REGISTER_TABLE_PARTS).map(Cut::Registers).collect();
-        vec![of_code, of_module, of_signature, of_metadata, self.subject().field_cuts(), of_registers]
+        vec![
+            of_code,
+            of_module,
+            self.feature_cuts(),
+            of_signature,
+            of_metadata,
+            self.subject().field_cuts(),
+            of_registers,
+        ]
+    }
+
+    fn feature_cuts(&self) -> Vec<Cut> {
+        let [processor, features] = self.module.subtarget(&self.subject().name);
+        let subtarget = Subtarget::new(Some(processor), features);
+        if subtarget.enabled_features().count() <= MOST_CHOSEN_FEATURES {
+            return Vec::new();
+        }
+        let implied = subtarget.enabled_features().filter(|feature| subtarget.may_imply(feature));
+        implied.map(|feature| Cut::Feature(format!("+{feature}"))).collect()
     }
 
     pub fn cut(&self, flags: &Args, cuts: &Cuts) -> Test {
@@ -115,6 +137,7 @@ impl Draft {
                 processor = own_processor;
             }
             features.extend(own_features.split_terminator(','));
+            features.retain(|&feature| !cuts.contains(&Cut::Feature(feature.into())));
             if cuts.contains(&Cut::DisabledFeatures) {
                 features.retain(|feature| !feature.starts_with('-'));
             }

@@ -6,12 +6,12 @@ use super::code;
 use super::cuts::{Cut, Cuts};
 use super::draft::{Draft, Test};
 use super::function::{Field, MachineFunction};
+use super::recipes;
 use super::simplify::run;
 use crate::diff::{Strictness, canonical_key};
 use crate::llc::End;
 use crate::load::{Captured, Compiler};
 use crate::mir::{Body, Interner, Properties};
-use crate::plan;
 use crate::text::Fingerprint;
 
 pub enum Output {
@@ -66,7 +66,7 @@ fn frame(line: &str) -> Option<&str> {
 
 pub struct Effect {
     pub function: String,
-    /// As llc prints it if it runs no pass. `None` if it cannot.
+    /// As llc prints it without the pass. `None` if it cannot.
     pub before: Option<MachineFunction>,
     pub after: Output,
 }
@@ -74,7 +74,7 @@ pub struct Effect {
 impl Effect {
     pub fn of(compiler: &Compiler, test: &Test, function: &str) -> Result<Self> {
         let mir = test.print(&[]);
-        let before = match Output::read(&run(compiler, &plan::only_reading(&test.flags), &mir)?, function) {
+        let before = match Output::read(&run(compiler, &recipes::without_last_pass(&test.flags), &mir)?, function) {
             Output::Written { function, .. } => Some(function),
             Output::Failed(_) => None,
         };

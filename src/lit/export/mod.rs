@@ -36,7 +36,6 @@ use crate::plan::Request;
 use crate::trace::{Form, StageIdx, Timeline};
 use effect::Effect;
 use replay::Replayer;
-use search::Found;
 
 /// A cut can send a pass into an endless loop. A run is stopped after this time and four times that of the uncut test.
 const LEAST_PATIENCE: Duration = Duration::from_secs(5);
@@ -62,34 +61,37 @@ pub fn export(
 
     let compiler = Compiler::new(request, &loaded.info, &Cancel::default())?;
     let replayer = Replayer { llc: compiler.llc(), timeout: request.timeout, model, timeline, stage };
-    let Some(Found { mut test, mut replay, repairs }) =
-        search::closest(&compiler, &replayer, &loaded.info.invocations)?
-    else {
+    let Some(mut found) = search::closest(&compiler, &replayer, &loaded.info.invocations)? else {
         bail!("llc cannot stop before `{label}`, so there is no state to export");
     };
 
     let started = Instant::now();
-    let mut effect = Effect::of(&compiler, &test, &timeline.name)?;
+    let mut effect = Effect::of(&compiler, &found.test, &timeline.name)?;
     // A failure that the real run does not have is no result to preserve.
-    if !matches!(replay, Replay::Fails(_)) {
+    if !matches!(found.replay, Replay::Fails(_)) {
         let impatient = Request { timeout: Some(LEAST_PATIENCE + 4 * started.elapsed()), ..request.clone() };
         let impatient = Compiler::new(&impatient, &loaded.info, &Cancel::default())?;
-        if let Some(shorter) = simplify::simplify(&impatient, &test, &effect, &repairs)? {
+        if let Some(shorter) = simplify::simplify(&impatient, &replayer, &found, &effect)? {
             let shorter_replay = replayer.replay(&test_file::bare(&shorter));
             let shorter_effect = Effect::of(&compiler, &shorter, &timeline.name)?;
-            tracing::debug!(?replay, ?shorter_replay, "simplified the test");
-            if shorter_replay >= replay && (effect.changes_nothing() || !shorter_effect.changes_nothing()) {
-                (test, effect, replay) = (shorter, shorter_effect, shorter_replay);
+            tracing::debug!(replay = ?found.replay, ?shorter_replay, "simplified the test");
+            if shorter_replay >= found.replay && (effect.changes_nothing() || !shorter_effect.changes_nothing()) {
+                found.test = shorter;
+                found.replay = shorter_replay;
+                effect = shorter_effect;
             }
         }
     }
 
-    write_test(path, &test_file::with_checks(&test, &effect), force)?;
-    let mut message = format!("wrote {}; its replay of {label} {}", path.display(), replay.describe());
-    if effect.changes_nothing() {
-        message += "; the pass changes nothing in it, so the test also passes without the pass";
+    write_test(path, &test_file::with_checks(&found.test, &effect), force)?;
+    let mut message = format!("wrote {}; its replay of {label} {}", path.display(), found.replay.describe());
+    if found.start != stage {
+        message += &format!("; for that it has to start at {}", timeline.stages[found.start].label());
     }
-    Ok(Exported { replay, message })
+    if effect.changes_nothing() {
+        message += "; the pass changes nothing here, so the test passes without it too";
+    }
+    Ok(Exported { replay: found.replay, message })
 }
 
 /// Refuses before the search, which may take long.

@@ -3,13 +3,21 @@
 use crate::llc::Args;
 use crate::load::Invocation;
 use crate::plan::{self, InputKind};
-use crate::trace::{StageIdx, Timeline};
+use crate::trace::{Form, StageIdx, Timeline};
 
 /// llc counts a pass's instances over its whole pipeline, also those before `-start-before`.
 const MOST_EARLIER_INSTANCES: u32 = 4;
 
+/// They leave their choice of registers in an analysis, which `virtregrewriter` reads and no `.mir` file holds.
+const ALLOCATORS: [&str; 3] = ["greedy", "regallocbasic", "regallocpbqp"];
+const REWRITER: &str = "virtregrewriter";
+/// How many of the earlier passes that changed the function are tried as the start of a test.
+const MOST_EARLIER_STARTS: usize = 2;
+
 pub struct Recipe {
-    /// They make llc write the MIR before the pass.
+    /// The stage whose pass the test runs first.
+    pub start: StageIdx,
+    /// They make llc write the MIR before that pass.
     pub flags_for_state: Args,
     /// Each runs the pass on that MIR. The plainest comes first.
     pub flags_for_test: Vec<Args>,
@@ -23,7 +31,7 @@ pub fn for_stage(invocation: &Invocation, timeline: &Timeline, stage: StageIdx) 
     let mut recipes = Vec::new();
     if plan::lists_passes(args) {
         if let Some(flags_for_state) = listing_up_to(args, pass, earlier_runs) {
-            recipes.push(Recipe { flags_for_state, flags_for_test: vec![listing_alone(args, pass)] });
+            recipes.push(Recipe { start: stage, flags_for_state, flags_for_test: vec![listing_alone(args, pass)] });
         }
         return recipes;
     }
@@ -31,22 +39,96 @@ pub fn for_stage(invocation: &Invocation, timeline: &Timeline, stage: StageIdx) 
     let flags_for_test = |instance| vec![listing_alone(args, pass), within_pipeline(args, pass, instance)];
     let is_mir = invocation.source.kind == InputKind::Mir;
     if is_mir && timeline.last_change(stage - 1) == 0 {
-        recipes
-            .push(Recipe { flags_for_state: plan::only_reading(args), flags_for_test: flags_for_test(earlier_runs) });
+        recipes.push(Recipe {
+            start: stage,
+            flags_for_state: plan::only_reading(args),
+            flags_for_test: flags_for_test(earlier_runs),
+        });
     }
     let most_skipped = if is_mir { MOST_EARLIER_INSTANCES } else { 0 };
     for instance in earlier_runs..=earlier_runs + most_skipped {
         let mut flags_for_state = plan::without_stop(args);
         flags_for_state.push(format!("-stop-before={pass},{instance}"));
-        recipes.push(Recipe { flags_for_state, flags_for_test: flags_for_test(instance) });
+        recipes.push(Recipe { start: stage, flags_for_state, flags_for_test: flags_for_test(instance) });
     }
     recipes
+}
+
+/// For a pass that needs what an earlier one leaves outside the MIR. The nearest start comes first.
+pub fn with_earlier_start(invocation: &Invocation, timeline: &Timeline, stage: StageIdx) -> Vec<Recipe> {
+    let args = &without_temporary_files(&invocation.args);
+    let pass_of = |stage: StageIdx| (timeline.stages[stage].pass.name.as_str(), timeline.stages[stage].occurrence - 1);
+    let (pass, earlier_runs) = pass_of(stage);
+    let mut recipes = Vec::new();
+    for start in earlier_starts(timeline, stage) {
+        let (first, earlier_runs_of_first) = pass_of(start);
+        if plan::lists_passes(args) {
+            if let Some(flags_for_state) = listing_up_to(args, first, earlier_runs_of_first)
+                && let Some(from) = listed_position(args, first, earlier_runs_of_first)
+                && let Some(to) = listed_position(args, pass, earlier_runs)
+                && let Some(passes) = plan::listed_passes(args).get(from..=to)
+            {
+                recipes.push(Recipe {
+                    start,
+                    flags_for_state,
+                    flags_for_test: vec![listing_alone(args, &passes.join(","))],
+                });
+            }
+            continue;
+        }
+        let mut flags_for_state = plan::without_stop(args);
+        flags_for_state.push(format!("-stop-before={first},{earlier_runs_of_first}"));
+        let stretch =
+            [format!("-start-before={first},{earlier_runs_of_first}"), format!("-stop-after={pass},{earlier_runs}")];
+        let flags_for_test = vec![plan::with_passes(&portable(args), &[&stretch[0], &stretch[1]])];
+        recipes.push(Recipe { start, flags_for_state, flags_for_test });
+    }
+    recipes
+}
+
+fn earlier_starts(timeline: &Timeline, stage: StageIdx) -> Vec<StageIdx> {
+    let with_its_allocator = |stage: StageIdx| {
+        if timeline.stages[stage].pass.name != REWRITER {
+            return stage;
+        }
+        let allocator = timeline.stages[..stage].rposition(|earlier| ALLOCATORS.contains(&earlier.pass.name.as_str()));
+        allocator.unwrap_or(stage)
+    };
+    let mut start = with_its_allocator(stage);
+    let mut starts = if start == stage { Vec::new() } else { vec![start] };
+    for _ in 0..MOST_EARLIER_STARTS {
+        let changed = timeline.last_change(start - 1);
+        if changed == StageIdx::FIRST || timeline.stages[changed - 1].form != Form::Mir {
+            break;
+        }
+        start = with_its_allocator(changed);
+        starts.push(start);
+    }
+    starts
+}
+
+/// The flags of a test, for the function as its last pass finds it.
+pub fn without_last_pass(flags: &Args) -> Args {
+    if let (Some(start), Some(stop)) = (flags.value("start-before"), flags.value("stop-after"))
+        && start != stop
+    {
+        return plan::with_passes(flags, &[&format!("-start-before={start}"), &format!("-stop-before={stop}")]);
+    }
+    match plan::listed_passes(flags).split_last() {
+        Some((_, earlier)) if !earlier.is_empty() => plan::with_passes(flags, &[&list_flag(flags, &earlier.join(","))]),
+        _ => plan::only_reading(flags),
+    }
+}
+
+fn listed_position(args: &Args, pass: &str, earlier_runs: u32) -> Option<usize> {
+    let listed = plan::listed_passes(args);
+    (0..listed.len()).filter(|&position| listed[position] == pass).nth(earlier_runs as usize)
 }
 
 /// Makes `-run-pass=a,b` of `-run-pass=a,b,PASS,c`.
 fn listing_up_to(args: &Args, pass: &str, earlier_runs: u32) -> Option<Args> {
     let listed = plan::listed_passes(args);
-    let position = (0..listed.len()).filter(|&position| listed[position] == pass).nth(earlier_runs as usize)?;
+    let position = listed_position(args, pass, earlier_runs)?;
     if position == 0 {
         return Some(plan::only_reading(args));
     }

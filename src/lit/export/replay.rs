@@ -68,7 +68,9 @@ impl Replayer<'_> {
             Some(timeline) if timeline.compiled => &timeline.stages,
             _ => return Replay::Fails(replayed.error.unwrap_or_else(|| "llc printed nothing".into())),
         };
-        if !self.is_same_code(&stages[StageIdx::FIRST], self.stage - 1) {
+        // Earlier passes of the test, and the analyses that the pass asks for, may change the function on the way.
+        let mut before_the_pass = stages.iter().take(stages.len().saturating_sub(1).max(1));
+        if !before_the_pass.any(|stage| self.is_same_code(stage, self.stage - 1)) {
             Replay::OtherInput
         } else if failure == real_failure && self.is_same_code(&stages[stages.last_idx()], self.stage) {
             Replay::Same

@@ -4,13 +4,17 @@ use color_eyre::eyre::Result;
 
 use super::cuts::{Cut, Cuts};
 use super::draft::{Draft, Test};
+use super::recipes::{self, Recipe};
 use super::replay::{Replay, Replayer};
-use super::{recipes, test_file, tokens};
+use super::{test_file, tokens};
 use crate::llc::Args;
 use crate::load::{Compiler, Invocation};
+use crate::trace::StageIdx;
 
 pub struct Found {
     pub test: Test,
+    /// The stage whose pass the test runs first.
+    pub start: StageIdx,
     pub replay: Replay,
     /// The cuts without which llc cannot read what it printed.
     pub repairs: Cuts,
@@ -18,18 +22,13 @@ pub struct Found {
 
 /// `None` if llc cannot stop before the pass.
 pub fn closest(compiler: &Compiler, replayer: &Replayer, invocations: &[Invocation]) -> Result<Option<Found>> {
-    let Replayer { timeline, stage, .. } = *replayer;
     let mut search = Search { replayer, best: None };
-    for invocation in invocations {
-        let compiler = compiler.with_source(invocation.source.clone())?;
-        for recipe in recipes::for_stage(invocation, timeline, stage) {
-            let state = compiler.capture(&recipe.flags_for_state)?;
-            let Some(draft) = Draft::read(&String::from_utf8_lossy(&state.stdout), &timeline.name) else { continue };
-            for flags in &recipe.flags_for_test {
-                for cuts in scopes(&draft) {
-                    if search.try_with_repairs(&draft, flags, &cuts) == Replay::Same {
-                        return Ok(search.best);
-                    }
+    for recipes_of in [recipes::for_stage, recipes::with_earlier_start] {
+        for invocation in invocations {
+            let compiler = compiler.with_source(invocation.source.clone())?;
+            for recipe in recipes_of(invocation, replayer.timeline, replayer.stage) {
+                if search.try_recipe(&compiler, &recipe)? {
+                    return Ok(search.best);
                 }
             }
         }
@@ -53,15 +52,32 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    /// Whether it gives the same result as the real run.
+    fn try_recipe(&mut self, compiler: &Compiler, recipe: &Recipe) -> Result<bool> {
+        let state = compiler.capture(&recipe.flags_for_state)?;
+        let function = &self.replayer.timeline.name;
+        let Some(draft) = Draft::read(&String::from_utf8_lossy(&state.stdout), function) else { return Ok(false) };
+        for flags in &recipe.flags_for_test {
+            for scope in scopes(&draft) {
+                if self.try_with_repairs(&draft, flags, &scope, recipe.start) == Replay::Same {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// llc refuses some of what it prints, and that is seldom what the pass is about.
-    fn try_with_repairs(&mut self, draft: &Draft, flags: &Args, scope: &Cuts) -> Replay {
+    fn try_with_repairs(&mut self, draft: &Draft, flags: &Args, scope: &Cuts, start: StageIdx) -> Replay {
         let mut repairs = Cuts::new();
         loop {
             let test = draft.cut(flags, &(scope | &repairs));
             let replay = self.replayer.replay(&test_file::bare(&test));
             tracing::debug!(?replay, ?flags, ?repairs, "tried a test");
-            if self.best.as_ref().is_none_or(|best| replay > best.replay) {
-                self.best = Some(Found { test, replay: replay.clone(), repairs: repairs.clone() });
+            // Further passes are worth having in a test only if they make it faithful.
+            let is_fit = start == self.replayer.stage || replay == Replay::Same;
+            if is_fit && self.best.as_ref().is_none_or(|best| replay > best.replay) {
+                self.best = Some(Found { test, start, replay: replay.clone(), repairs: repairs.clone() });
             }
             let Replay::Fails(message) = &replay else { return replay };
             let repairs_so_far = repairs.len();

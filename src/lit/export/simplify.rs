@@ -12,6 +12,9 @@ use rustc_hash::FxHashSet;
 use super::cuts::{Cut, Cuts};
 use super::draft::{Draft, Test};
 use super::effect::{Effect, Output};
+use super::replay::Replayer;
+use super::search::Found;
+use super::test_file;
 use crate::llc::Args;
 use crate::load::{Captured, Compiler};
 use crate::plan::{self, Source};
@@ -26,8 +29,9 @@ pub fn run(compiler: &Compiler, flags: &Args, mir: &str) -> Result<Captured> {
     compiler.with_source(Arc::new(Source::mir(mir)))?.capture(flags)
 }
 
-/// The shortest test that does what `original` does. `repairs` are the cuts without which llc cannot read it.
-pub fn simplify(compiler: &Compiler, original: &Test, effect: &Effect, repairs: &Cuts) -> Result<Option<Test>> {
+/// The shortest test that has the effect of the one that was found.
+pub fn simplify(compiler: &Compiler, replayer: &Replayer, found: &Found, effect: &Effect) -> Result<Option<Test>> {
+    let original = &found.test;
     let mir = original.print(&[]);
     // llc knows best which fields have their default value.
     let mut reading = plan::without(&plan::only_reading(&original.flags), &["simplify-mir"]);
@@ -40,9 +44,10 @@ pub fn simplify(compiler: &Compiler, original: &Test, effect: &Effect, repairs: 
         let mut search = Search {
             compiler,
             draft: &draft,
-            flags: &original.flags,
+            replayer,
+            found,
             effect,
-            cuts: repairs.clone(),
+            cuts: found.repairs.clone(),
             accepted: None,
             refused: FxHashSet::default(),
             runs_left: MOST_RUNS,
@@ -58,7 +63,8 @@ pub fn simplify(compiler: &Compiler, original: &Test, effect: &Effect, repairs: 
 struct Search<'a> {
     compiler: &'a Compiler,
     draft: &'a Draft,
-    flags: &'a Args,
+    replayer: &'a Replayer<'a>,
+    found: &'a Found,
     effect: &'a Effect,
     cuts: Cuts,
     /// That of the test with `cuts`, once llc has run on it. Many cuts change nothing, and need no run.
@@ -105,7 +111,7 @@ impl Search<'_> {
     fn try_cuts(&mut self, more: &[Cut]) -> Result<bool> {
         let mut cuts = self.cuts.clone();
         cuts.extend(more.iter().cloned());
-        let test = self.draft.cut(self.flags, &cuts);
+        let test = self.draft.cut(&self.found.test.flags, &cuts);
         let mir = test.print(&[]);
         let key = Fingerprint::of((&mir, test.flags.words()));
         if self.refused.contains(&key) || self.effect.is_hidden_by(&cuts) {
@@ -114,7 +120,11 @@ impl Search<'_> {
         if self.accepted != Some(key) {
             self.runs_left = self.runs_left.saturating_sub(1);
             let output = Output::read(&run(self.compiler, &test.flags, &mir)?, &self.effect.function);
-            let is_same = self.effect.is_seen_in(&output, &cuts);
+            let mut is_same = self.effect.is_seen_in(&output, &cuts);
+            // An llc that fails writes no code. Only its dumps show what the pass did.
+            if is_same && matches!(output, Output::Failed(_)) {
+                is_same = self.replayer.replay(&test_file::bare(&test)) >= self.found.replay;
+            }
             tracing::debug!(is_same, ?more, "tried cuts");
             if !is_same {
                 self.refused.insert(key);

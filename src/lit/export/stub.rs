@@ -40,6 +40,9 @@ pub fn stub(mut signature: Signature, body: &[String], function: &MachineFunctio
         signature.result = "void".into();
         signature.parameters.retain(|parameter| parameter_name(parameter).is_some_and(|name| needed.contains(name)));
     }
+    if cuts.contains(&Cut::ParameterAttributes) {
+        signature.parameters = signature.parameters.iter().map(|parameter| without_attributes(parameter)).collect();
+    }
     let end_of_fixed = signature.parameters.iter().take_while(|parameter| *parameter != "...").count();
     signature.parameters.splice(end_of_fixed..end_of_fixed, new_parameters);
 
@@ -58,6 +61,18 @@ pub fn name_for_number(name: &str, sigil: &str) -> Option<String> {
 
 fn parameter_name(parameter: &str) -> Option<&str> {
     tokens::split(parameter, ' ').pop().filter(|last| last.starts_with('%'))
+}
+
+/// Makes `ptr addrspace(1) noalias %a` of `ptr addrspace(1) noalias readonly align 4 %a`.
+fn without_attributes(parameter: &str) -> String {
+    let mut kept = Vec::new();
+    for (position, word) in tokens::split(parameter, ' ').into_iter().enumerate() {
+        let is_of_type = position == 0 || word.starts_with("addrspace(") || word.starts_with('(');
+        if is_of_type || word == "noalias" || word.starts_with('%') {
+            kept.push(word);
+        }
+    }
+    kept.join(" ")
 }
 
 /// The IR values that the MIR names, each with its address space.
