@@ -61,7 +61,11 @@ fn export_with(llc: &str, input: &str, args: &[&str]) -> Exported {
     let (run_line, rest) = text.split_once('\n').unwrap();
     let mut words = Vec::new();
     for word in run_line.split(' ') {
-        if message.contains("has to start at") {
+        if let Some((earlier_passes, _)) = word.rsplit_once(',')
+            && word.starts_with("-run-pass=")
+        {
+            words.push(earlier_passes.to_owned());
+        } else if message.contains("has to start at") {
             words.push(word.replace("-stop-after=", "-stop-before="));
         } else if word.starts_with("-run-pass=") || word.starts_with("-start-before=") {
             words.push("-run-pass=none".into());
@@ -104,8 +108,19 @@ fn a_compilers_module_shrinks_to_the_code_on_every_target() {
         for check in early.text.lines().filter(|line| line.contains("; CHECK")) {
             assert!(!check.split('%').skip(1).any(|name| name.starts_with(char::is_numeric)), "{check}");
         }
-        let late = export(&module, &["-f", "dot", "-p", "virtregrewriter"]).lacks(&["--- |", "debug-location"]);
-        assert!(late.message.contains("has to start at greedy"), "{}", late.message);
+    }
+}
+
+#[test]
+fn the_rewriter_comes_with_its_allocator() {
+    for target in [X86, AARCH64, RISCV, ARM, AMDGPU] {
+        // Some targets allocate one kind of register after another.
+        let module = compiled_for(target);
+        let folder = Folder::new();
+        let stages = mirdbg(&["passes", "--json", "-f", "dot", &folder.write("a.ll", &module)]).ends(0).column("pass");
+        let last = format!("virtregrewriter#{}", stages.iter().filter(|pass| *pass == "virtregrewriter").count());
+        let test = export(&module, &["-f", "dot", "-p", &last]).lacks(&["debug-location", "%ir"]);
+        assert!(test.message.contains("has to start at greedy"), "{}", test.message);
     }
 }
 
@@ -146,7 +161,7 @@ define void @f(ptr noalias %a, ptr noalias %b, i64 %x) {
 fn an_attribute_stays_where_the_pass_needs_it() {
     let module = compiled_for(X86).replace("nounwind", "nounwind \"frame-pointer\"=\"all\"");
     export(&module, &["-f", "dot", "-p", "prologepilog"])
-        .has(&["attributes #0 = { nounwind \"frame-pointer\"=\"all\" }", "define void @dot() #0 {\n    ret void"]);
+        .has(&["attributes #0 = { \"frame-pointer\"=\"all\" }", "define void @dot() #0 {\n    ret void"]);
 }
 
 #[test]
@@ -192,7 +207,10 @@ fn a_pass_that_changes_nothing_is_said_to() {
 
 #[test]
 fn a_pass_that_fails_is_checked_by_its_message() {
-    export(&read("tests/faults/out-of-registers.bad.mir"), &["-p", "greedy"]).has(&[
+    let run_line = "llc -mtriple=amdgcn -mcpu=gfx900 -stress-regalloc=2 -run-pass=greedy %s -o -";
+    let code = "%0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec\n%1:vgpr_32 = V_MOV_B32_e32 1, implicit $exec\n\
+                %2:vgpr_32 = V_MOV_B32_e32 2, implicit $exec\nS_ENDPGM 0, implicit %0, implicit %1, implicit %2";
+    export(&mir(run_line, code), &["-p", "greedy"]).has(&[
         "# RUN: not ",
         "2>&1 | FileCheck %s",
         "# CHECK: ran out of registers",

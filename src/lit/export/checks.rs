@@ -12,6 +12,8 @@
 //! Such lines are lax: each matches any part of a line, two captures may hold the same register, and the function may
 //! go on after the last. Where the function would pass them as it stood before the pass, they are tightened.
 
+use std::ops::Range;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{self, CodeLine};
@@ -242,7 +244,7 @@ fn opcode_stem(line: &Line) -> String {
 }
 
 /// The digits of each `<0x55d0c8a0>`, which is how llc prints metadata that has no number.
-fn addresses(text: &str) -> Vec<(std::ops::Range<usize>, &str)> {
+fn addresses(text: &str) -> Vec<(Range<usize>, &str)> {
     let mut found = Vec::new();
     for (at, opening) in text.match_indices("<0x") {
         let start = at + opening.len();

@@ -46,7 +46,7 @@ pub enum Cut {
     Qualifier(String),
     /// The function's result, and the parameters that nothing names.
     Signature,
-    /// All of them but `noalias`.
+    /// The attributes of a stub's parameters, but for `noalias`.
     ParameterAttributes,
     /// Such as `!llvm.ident`.
     NamedMetadata(String),

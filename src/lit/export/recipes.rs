@@ -80,7 +80,8 @@ pub fn with_earlier_start(invocation: &Invocation, timeline: &Timeline, stage: S
         flags_for_state.push(format!("-stop-before={first},{earlier_runs_of_first}"));
         let stretch =
             [format!("-start-before={first},{earlier_runs_of_first}"), format!("-stop-after={pass},{earlier_runs}")];
-        let flags_for_test = vec![plan::with_passes(&portable(args), &[&stretch[0], &stretch[1]])];
+        let both_alone = listing_alone(args, &format!("{first},{pass}"));
+        let flags_for_test = vec![both_alone, plan::with_passes(&portable(args), &[&stretch[0], &stretch[1]])];
         recipes.push(Recipe { start, flags_for_state, flags_for_test });
     }
     recipes

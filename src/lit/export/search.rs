@@ -95,6 +95,16 @@ fn repairs_for(message: &str, draft: &Draft) -> Vec<Cut> {
         let register = tokens::split(operand.trim().trim_matches('\''), ' ').pop().unwrap_or_default();
         return vec![Cut::PartOfImplicit(register.into())];
     }
+    // `scavengeFI: '%stack.5'` keeps its number, though llc leaves out the dead objects before it.
+    if message.contains("invalid frame index") {
+        let mut cuts = Vec::new();
+        for field in &draft.subject().fields {
+            if field.path.starts_with("machineFunctionInfo.") && field.lines[0].contains("%stack.") {
+                cuts.push(Cut::Field(field.path.clone()));
+            }
+        }
+        return cuts;
+    }
     // The code may name IR values and metadata that the module no longer holds.
     draft.cuts_of_links_to_ir()
 }
