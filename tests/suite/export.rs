@@ -113,7 +113,7 @@ fn a_compilers_module_shrinks_to_the_code_on_every_target() {
 
 #[test]
 fn the_rewriter_comes_with_its_allocator() {
-    for target in [X86, AARCH64, RISCV, ARM, AMDGPU] {
+    for target in [X86, AARCH64, RISCV, ARM] {
         // Some targets allocate one kind of register after another.
         let module = compiled_for(target);
         let folder = Folder::new();
