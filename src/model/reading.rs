@@ -80,6 +80,7 @@ mod tests {
     use super::*;
     use crate::mir::testing::function;
     use crate::target::TargetHint;
+    use crate::trace::Form;
     use crate::trace::Pass;
 
     /// Plain, with debug lines, and without.
