@@ -60,6 +60,20 @@ impl Body {
         Self { lines: lines.into(), properties, key: fingerprinter.finish() }
     }
 
+    /// For a walk down the lines. They are shared among stages, so they lie all over memory, and those of a large
+    /// function do not fit in the processor's cache.
+    #[inline]
+    pub(super) fn prefetch_after(&self, line: LineIdx) {
+        const LEAST_LINES: usize = 8_000;
+        const DISTANCE: usize = 6;
+        if self.lines.len() >= LEAST_LINES
+            && let Some(far) = self.lines.raw.get(line.index() + 2 * DISTANCE)
+        {
+            far.prefetch();
+            self.lines.raw[line.index() + DISTANCE].prefetch_operands();
+        }
+    }
+
     /// [`LineIdx::FIRST`] if it has no lines.
     pub fn last_line(&self) -> LineIdx {
         self.lines.indices().next_back().unwrap_or(LineIdx::FIRST)

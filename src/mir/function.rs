@@ -123,6 +123,7 @@ impl Function {
         let body = self.body.clone();
         let mut open_bundle = None;
         for line in indices(body.code_start()..body.lines.len_idx()) {
+            body.prefetch_after(line);
             let statement = body.lines[line].statement(self.target.architecture);
             let next = self.instrs.next_idx();
             if let Statement::Header(number) = statement {
@@ -277,6 +278,7 @@ impl Function {
     }
 
     pub fn instr(&self, at: InstrIdx) -> &Instr {
+        self.body.prefetch_after(self.line_of(at));
         self.body.lines[self.line_of(at)].instr(self.target.architecture).expect("only instructions are placed")
     }
 

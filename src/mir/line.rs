@@ -85,9 +85,36 @@ impl Line {
         }
     }
 
+    pub(super) fn prefetch(&self) {
+        prefetch(std::slice::from_ref(&*self.0));
+    }
+
+    /// It reads the line itself, so that should have been prefetched a while ago.
+    pub(super) fn prefetch_operands(&self) {
+        if let Some(Resolved { statement: Statement::Instr(instr), .. }) = self.0.resolved.get() {
+            prefetch(&instr.operands);
+        }
+    }
+
     /// The one target that has some name of this line.
     pub(super) fn claimant(&self) -> Option<&'static Architecture> {
         *self.0.claimant.get_or_init(|| evidence::claimant_of_line(self.text()))
+    }
+}
+
+/// Asks the processor to load the start of `items` into its cache. Stable Rust has no way to ask that of others.
+#[inline]
+fn prefetch<T>(items: &[T]) {
+    const CACHE_LINE_BYTES: usize = 64;
+    for offset in [0, 1, 2].map(|count| count * CACHE_LINE_BYTES) {
+        let address = items.as_ptr().cast::<i8>().wrapping_add(offset);
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch is only a hint, and faults at no address.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address);
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = address;
     }
 }
 

@@ -290,6 +290,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Lets the outside see a word.
+    #[inline(always)]
     pub fn show(&mut self, key: Key, word: Word, when: When) {
         self.seen.insert(key, Seen { word, when, barriers: self.barriers[usize::from(key.thread)] });
     }

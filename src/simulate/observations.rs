@@ -32,13 +32,20 @@ impl Observations {
         self.entries.reserve(more);
     }
 
+    /// Inlined, the entry is built in its place and not copied there.
+    #[inline(always)]
     pub fn insert(&mut self, key: Key, seen: Seen) {
-        let next = self.entries.len();
-        if is_made_once(&key) {
-            self.positions.take();
-            self.entries.push((key, seen));
-            return;
+        if !is_made_once(&key) {
+            return self.insert_repeatable(key, seen);
         }
+        if self.positions.get().is_some() {
+            self.positions.take();
+        }
+        self.entries.push((key, seen));
+    }
+
+    fn insert_repeatable(&mut self, key: Key, seen: Seen) {
+        let next = self.entries.len();
         match *self.repeatable.entry(key).or_insert(next) {
             position if position == next => self.entries.push((key, seen)),
             position => self.entries[position].1 = seen,
@@ -71,6 +78,7 @@ impl Observations {
         Some(&mut self.entries[position].1)
     }
 
+    #[inline]
     fn position_near(&self, key: &Key, likely: usize) -> Option<usize> {
         if self.entries.get(likely).is_some_and(|(own, _)| own == key) { Some(likely) } else { self.position(key) }
     }

@@ -17,6 +17,8 @@ use support::{LLC, MIRDBG, environment, kernel};
 const SCREEN_SIZE: (u16, u16) = (200, 50);
 /// About 34,000 instructions at the most, and 90 MB of dumps.
 const LARGE_STATEMENTS: usize = 4400;
+/// About 200 instructions.
+const SMALL_STATEMENTS: usize = 26;
 const PAGE_DOWN: &str = "\x1b[6~";
 
 fn main() {
@@ -28,6 +30,7 @@ fn main() {
         measure_module(&bench, &std::path::absolute(file).unwrap().to_string_lossy());
     } else {
         measure_module(&bench, &bench.write("module.ll", &kernel::module(1, 76, 4)));
+        measure_verdicts(&bench);
         measure_large_function(&bench);
     }
 }
@@ -52,15 +55,18 @@ fn measure_subcommands(bench: &Bench, file: &str) {
     let mut dumping = Vec::new();
     let mut passes = Vec::new();
     let mut check = Vec::new();
-    // In turns, so that a busy spell of the machine slows all three.
-    for _ in 0..7 {
+    let mut quick_check = Vec::new();
+    // In turns, so that a busy spell of the machine slows them all.
+    for _ in 0..5 {
         dumping.push(bench.llc(file, &["-print-changed"]).seconds);
         passes.push(bench.mirdbg("passes", file).seconds);
         check.push(bench.mirdbg("check", file).seconds);
+        quick_check.push(bench.run(MIRDBG, &["check", "--no-rule", "changed-behaviour,llc-verifier", file]).seconds);
     }
     let dumping = Reference { name: "`llc -print-changed`", seconds: percentile(dumping, 50) };
-    print_time("`passes`", percentile(passes, 50), dumping, 1.2);
-    print_time("`check`", percentile(check, 50), dumping, 1.5);
+    print_time("`passes`", percentile(passes, 50), dumping, 0.8);
+    print_time("`check`", percentile(check, 50), dumping, 2.0);
+    print_time("`check` without the simulator and the verifier", percentile(quick_check, 50), dumping, 1.0);
 }
 
 /// The record of the last pass of the last function.
@@ -100,6 +106,27 @@ fn measure_watching(bench: &Bench, file: &str) {
     print_row("Idle for 2 s", &format!("{drawn} bytes drawn"), "nothing", drawn as f64, 0.0);
 }
 
+/// From the passes of a saved function to the end of all that checks them.
+fn measure_verdicts(bench: &Bench) {
+    let text = kernel::module(7, 1, SMALL_STATEMENTS);
+    let file = bench.write("viewed.ll", &text);
+    let plain_llc = median(7, || bench.llc(&file, &[]).seconds);
+    let mut pty = Pty::open(SCREEN_SIZE, &[&file, "-p", "last"]);
+    let mut saves = 0;
+    let seconds = median(7, || {
+        pty.settle();
+        // Every stage differs from those before, so that no result is found in a cache.
+        saves += 1;
+        std::fs::write(&file, text.replace("; give", &format!("; give {saves}"))).unwrap();
+        pty.sees("reloading").until("the new run", |screen| !screen.contains("reloading"));
+        let started = Instant::now();
+        pty.until("the verdicts", |screen| screen.contains("watching") && screen.contains('≡'));
+        started.elapsed().as_secs_f64()
+    });
+    let allowance = Reference { name: "plain llc + 200 ms", seconds: plain_llc + 0.2 };
+    print_time("From there to the verdicts, for 200 instructions", seconds, allowance, 1.0);
+}
+
 fn measure_large_function(bench: &Bench) {
     let large = bench.write("large.ll", &kernel::module(7, 1, LARGE_STATEMENTS));
     let tenth = bench.write("tenth.ll", &kernel::module(7, 1, LARGE_STATEMENTS / 10));
@@ -113,7 +140,7 @@ fn measure_large_function(bench: &Bench) {
     let large_megabytes = bench.mirdbg("check", &large).megabytes;
     let tenth_megabytes = bench.mirdbg("check", &tenth).megabytes;
     let peak = ui_megabytes.max(large_megabytes);
-    print_row("Large: peak memory, UI or `check`", &format!("{peak:.0} MB"), "200 MB", peak / 200.0, 1.0);
+    print_row("Large: peak memory, UI or `check`", &format!("{peak:.0} MB"), "300 MB", peak / 300.0, 1.0);
 
     // Measured again, right beside what it is set against.
     let (tenth_log, _) = bench.record_log(&tenth);

@@ -50,7 +50,7 @@ fn last_peak_megabytes(process: u32) -> f64 {
 
 /// `target` is the highest `ratio` that meets it.
 pub fn print_row(measure: &str, value: &str, against: &str, ratio: f64, target: f64) {
-    let verdict = if ratio <= target { "met" } else { "MISSED" };
+    let verdict = if ratio <= target { "met" } else { "missed" };
     println!("| {measure} | {value} | {against} | {ratio:.3} | {target} | {verdict} |");
 }
 

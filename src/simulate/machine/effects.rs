@@ -14,7 +14,6 @@ impl Machine<'_> {
     pub(super) fn affect(&mut self, step: &Step) -> Option<Value> {
         match &step.operation {
             &Operation::Read { cell, shift } => return Some(self.read(cell, shift, step.bits)),
-            &Operation::Write { cell, shift, from, all_threads } => self.write(cell, shift, from, all_threads),
             Operation::Load(place) => return Some(self.load(place, step.bits)),
             Operation::Store(place, value) => self.store(place, *value),
             Operation::Event { name, kind, operands } => return Some(self.event(*name, *kind, operands)),
@@ -34,7 +33,17 @@ impl Machine<'_> {
         if bits == 32 { self.cells[cell].clone() } else { self.cells[cell].map(|word| word.field(shift, bits)) }
     }
 
-    fn write(&mut self, cell: CellIdx, shift: u8, from: Temp, mut all_threads: bool) {
+    pub(super) fn write(&mut self, cell: CellIdx, shift: u8, from: Temp, mut all_threads: bool) {
+        let is_partial_wave = self.active != 0 && self.active != ones(self.threads as u8);
+        if self.program.cells.is_vector[cell]
+            && from.bits >= 32
+            && is_partial_wave
+            && !all_threads
+            && self.tape.is_none()
+        {
+            // The commonest case needs none of what follows.
+            return self.cells[cell].take_threads(self.active, &self.temps[from.step as usize], self.threads);
+        }
         let mut value = self.temp(from).clone();
         if self.program.exec.contains(&cell) {
             value = Value::Same(self.steer_by(&value));

@@ -21,6 +21,9 @@ use crate::target::meaning::{CellIdx, CellKey, Ending, Operation, Site, Temp, Wi
 /// Bounds the memory of a run, in words that threads store.
 const MOST_STORES: u64 = 1 << 20;
 
+/// The result of a step that has none.
+const NO_VALUE: Value = Value::Same(Word { bits: 0, undefined: 0, grounds: Grounds::NONE });
+
 enum Flow {
     On,
     Jump(u32),
@@ -243,6 +246,16 @@ impl<'a> Machine<'a> {
         let mut flow = Flow::On;
         for step in &action.steps {
             let value = match &step.operation {
+                // Most steps are one of these two, and a value that passes through the match below is copied slowly.
+                &Operation::Read { cell, .. } if step.bits == 32 && self.tape.is_none() => {
+                    self.temps.extend_from_slice(std::slice::from_ref(&self.cells[cell]));
+                    continue;
+                }
+                &Operation::Write { cell, shift, from, all_threads } => {
+                    self.write(cell, shift, from, all_threads);
+                    self.temps.push(NO_VALUE);
+                    continue;
+                }
                 Operation::Branch { when, block } => {
                     let is_taken = self.decide(*when);
                     if is_taken {
@@ -266,7 +279,7 @@ impl<'a> Machine<'a> {
                 }
                 _ => self.compute(step).or_else(|| self.affect(step)),
             };
-            self.temps.push(value.unwrap_or(Value::Same(Word::default())));
+            self.temps.push(value.unwrap_or(NO_VALUE));
         }
         if std::mem::take(&mut self.has_moved_stack_pointer) {
             self.give_up_stack_below(true);

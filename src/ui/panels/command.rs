@@ -17,7 +17,7 @@ use crate::view::{Text, Tone};
 pub fn act(action: Action, app: &mut App) -> Response {
     match action {
         Action::Command if commands(app).is_empty() => app.say(Tone::Dim, "llc was not run"),
-        Action::Command => return Response::open(Command::new(app)),
+        Action::Command => return Response::open(Command::of(app)),
         Action::Verify => rerun_with_verifier(app),
         _ => return Response::NotMine,
     }
@@ -40,7 +40,7 @@ struct Command {
 }
 
 impl Command {
-    fn new(app: &App) -> Self {
+    fn of(app: &App) -> Self {
         let has_llc_flags = app.session().info().own_back_end().is_none();
         Self { page: Page::default(), has_compile_command: compile_command(app).is_some(), has_llc_flags }
     }
