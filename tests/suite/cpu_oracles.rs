@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use crate::harness::*;
-use crate::live_intervals::{covers, slot_numbers};
+use crate::measures::lanes::{self, readable_by_llc};
 use crate::support::program::{Dialect, Features, Program};
 
 struct Cpu {
@@ -102,55 +102,15 @@ fn partial_accesses(cpu: &Cpu, seed: u64) -> String {
     mir("llc", &body)
 }
 
-/// Each of LLVM's subranges must be live exactly where one lane is, and no lane anywhere else. Gives how many registers
-/// have parts that live differently.
+/// Gives how many registers have parts that live differently.
 fn compare_lanes(cpu: &Cpu, input: &str) -> usize {
     let flags = format!("{} -enable-subreg-liveness -x=mir -passes=print<live-intervals>", cpu.flags);
     let oracle = llc_with(&flags, input);
-    let (intervals, code) = oracle.err.split_once("MACHINEINSTRS").unwrap();
-    let slots: Vec<u64> = slot_numbers(code).into_iter().map(Option::unwrap).collect();
-    let stage = show_as_written(&oracle.out);
-    assert_eq!(instructions(&stage).len(), slots.len());
-
-    let mut split_count = 0;
-    for (register, interval) in
-        intervals.lines().filter(|line| line.starts_with('%')).flat_map(|line| line.split_once(' '))
-    {
-        let mut slots_by_lane: BTreeMap<u64, BTreeSet<u64>> = BTreeMap::new();
-        for (instruction, &slot) in instructions(&stage).into_iter().zip(&slots) {
-            for lane in instruction["live"][register].as_array().into_iter().flatten() {
-                slots_by_lane.entry(lane.as_u64().unwrap()).or_default().insert(slot);
-            }
-        }
-        let found: BTreeSet<BTreeSet<u64>> = slots_by_lane.into_values().collect();
-        let slots_of = |range: &str| slots.iter().copied().filter(|&slot| covers(range, slot)).collect::<BTreeSet<_>>();
-        // X86's `sub_8bit_hi_phony` has no bits.
-        let is_phony = |range: &&str| cpu.flags == X86.flags && range.starts_with("0000000000000004");
-        let mut expected: BTreeSet<_> =
-            interval.split(" L").skip(1).filter(|range| !is_phony(range)).map(slots_of).collect();
-        expected.remove(&BTreeSet::new());
-        if expected.len() > 1 {
-            assert_eq!(found, expected, "{register} with {}:\n{code}", cpu.flags);
-            split_count += 1;
-        } else {
-            // A write of one part keeps the main range alive, even where no subrange is ever read.
-            let whole =
-                if interval.contains(" L") { expected.pop_first().unwrap_or_default() } else { slots_of(interval) };
-            assert_eq!(found.into_iter().flatten().collect::<BTreeSet<_>>(), whole, "{register} in\n{code}");
-        }
+    let scores = lanes::score_registers(&oracle.err, &[show_as_written(&oracle.out)], cpu.flags == X86.flags);
+    for score in [&scores.split, &scores.whole] {
+        assert!(score.misses.is_empty(), "{:?} with {}:\n{}", score.misses, cpu.flags, oracle.err);
     }
-    split_count
-}
-
-/// llc writes ARM's `ADC` and `SBC` without an operand that it asks for when it reads them.
-fn readable_by_llc(mir: &str) -> String {
-    let mut text = String::new();
-    for line in mir.lines() {
-        let has_carry = ["ADCr", "SBCr", "RSCr"].iter().any(|start| line.contains(start));
-        text += line;
-        text += if has_carry && line.ends_with("$cpsr") { ", implicit-def dead $cpsr\n" } else { "\n" };
-    }
-    text
+    scores.split.total
 }
 
 #[test]

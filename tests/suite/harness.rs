@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{LLC, Llc, MIRDBG, environment, in_project};
+use crate::support::{LLC, Llc, environment, in_project, measured_build};
 
 pub const SPILL: &str = "samples/spill-above-restore.mir";
 pub const GFX900: [&str; 2] = ["-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900"];
@@ -65,7 +65,7 @@ pub fn run(program: &str, args: &[&str], variables: &[(&str, &str)], input: &[u8
 /// No test expects a panic or a signal, so each run is checked for those.
 #[track_caller]
 pub fn mirdbg(args: &[&str]) -> Ran {
-    let ran = run(MIRDBG, args, &[], b"");
+    let ran = run(measured_build(), args, &[], b"");
     assert!(matches!(ran.status, 0..=2), "mirdbg {args:?} ended with {}:\n{}", ran.status, ran.err);
     ran
 }

@@ -3,45 +3,24 @@
 use serde_json::Value;
 
 use crate::harness::*;
+use crate::measures::occupancy::{self, Needs, last_resources};
 use crate::support::kernel;
 
 const SPILLING: &str = "samples/spilling-kernel.ll";
 
-/// The number after each `; NAME: ` of the assembly.
-fn stated(assembly: &str, name: &str) -> Vec<u64> {
-    let start = format!("; {name}: ");
-    assembly.lines().filter_map(|line| line.strip_prefix(&start)?.parse().ok()).collect()
-}
-
-fn last_resources(stages: &[Value]) -> Vec<&Value> {
-    stages.windows(2).filter(|pair| pair[1]["form"] == "asm").map(|pair| &pair[0]["resources"]).collect()
-}
-
 #[test]
 fn occupancy_is_that_of_llc() {
-    let mut module = String::new();
     let needs =
         [(0, 3, 0, 64), (25, 3, 0, 256), (84, 3, 0, 128), (130, 3, 0, 64), (3, 95, 0, 256), (3, 3, 18_000, 256)];
-    for (number, (vgpr, sgpr, bytes, threads)) in needs.into_iter().enumerate() {
-        let store =
-            if bytes > 0 { format!("store volatile i8 0, ptr addrspace(3) @lds{number}") } else { String::new() };
-        module += &format!(
-            "@lds{number} = addrspace(3) global [{bytes} x i8] undef\n\
-             define amdgpu_kernel void @k{number}() \"amdgpu-flat-work-group-size\"=\"{threads},{threads}\" {{\n{store}\n\
-             call void asm sideeffect \"\", \"~{{v{vgpr}}},~{{s{sgpr}}}\"()\nret void\n}}\n"
-        );
-    }
-    let folder = Folder::new();
-    let file = folder.write("a.ll", &module);
+    let kernels = needs.map(|(highest_vgpr, highest_sgpr, lds_bytes, threads)| Needs {
+        highest_vgpr,
+        highest_sgpr,
+        lds_bytes,
+        threads,
+    });
     for processor in ["gfx700", "gfx900", "gfx90a", "gfx1010", "gfx1030", "gfx1100", "gfx1200"] {
-        let flags = ["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={processor}")];
-        let assembly = llc_with(&flags.join(" "), &module).out;
-        let stages = mirdbg(&["passes", "--json", &file, "--", flags[0], flags[1]]).ends(0).records();
-        for (field, name) in [("vgprs", "NumVgprs"), ("occupancy", "Occupancy")] {
-            let own: Vec<u64> = last_resources(&stages).iter().map(|own| own[field].as_u64().unwrap()).collect();
-            assert_eq!(own.len(), needs.len());
-            assert_eq!(own, stated(&assembly, name), "{field} on {processor}");
-        }
+        let misses = occupancy::score(processor, &kernels).misses;
+        assert!(misses.is_empty(), "{processor}: {misses:#?}");
     }
 }
 

@@ -15,7 +15,9 @@ mod inputs;
 mod kernels;
 mod limits;
 mod lit;
-mod live_intervals;
+#[path = "../support/measures/mod.rs"]
+mod measures;
+mod miscompiles;
 mod oracles;
 mod place;
 mod preparation;

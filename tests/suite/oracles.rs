@@ -1,11 +1,10 @@
-//! Liveness and pressure against LLVM's own analyses, on the samples and on generated functions.
-
-use std::collections::BTreeMap;
+//! Liveness and pressure against LLVM's own analyses, on the samples and on generated functions, and exec
+//! against the known nesting of those.
 
 use serde_json::Value;
 
 use crate::harness::*;
-use crate::live_intervals::{covers, slot_numbers};
+use crate::measures::{exec, lanes};
 use crate::support::{LLC, kernel};
 
 /// Far fewer than the inputs hold. It shows that the oracle's output was understood.
@@ -26,51 +25,24 @@ fn inputs() -> Vec<String> {
     inputs
 }
 
-/// Whether `lanes` are those of `[16r,48B:0) L000000000000000C [16r,32r:0) …` that are live after an instruction.
-fn agrees_with_interval(lanes: &[u64], interval: &str, instruction: u64) -> bool {
-    let subranges: Vec<&str> = interval.split(" L").skip(1).collect();
-    if subranges.is_empty() {
-        // LLVM does not tell this register's lanes apart.
-        return covers(interval, instruction) != lanes.is_empty();
-    }
-    let mut live_halves = 0;
-    for subrange in subranges {
-        let (mask, segments) = subrange.split_once(' ').unwrap();
-        if covers(segments, instruction) {
-            live_halves |= u64::from_str_radix(mask, 16).unwrap();
-        }
-    }
-    // LLVM's mask has a bit for each half of a 32-bit lane.
-    let live_lanes: Vec<u64> = (0..32).filter(|lane| (live_halves >> (2 * lane)) & 0b11 != 0).collect();
-    lanes == live_lanes
-}
-
 #[test]
 fn live_lanes_are_those_of_live_intervals() {
     let mut compared = 0;
     for input in inputs() {
         let oracle = llc(&["-x=mir", "-passes=print<live-intervals>"], &input);
-        let (intervals, code) = oracle.err.split_once("MACHINEINSTRS").unwrap();
-        let intervals = intervals.lines().filter(|line| line.starts_with('%'));
-        let intervals: BTreeMap<&str, &str> = intervals.map(|line| line.split_once(' ').unwrap()).collect();
-        let slots = slot_numbers(code);
-        let stage = show_as_written(&oracle.out);
-        assert_eq!(instructions(&stage).len(), slots.len());
-
-        for (instruction, slot) in instructions(&stage).into_iter().zip(slots) {
-            let Some(slot) = slot else { continue };
-            let mut live: BTreeMap<String, Vec<u64>> = serde_json::from_value(instruction["live"].clone()).unwrap();
-            let text = text_field(instruction, "text");
-            for (&register, interval) in &intervals {
-                let lanes = live.remove(register).unwrap_or_default();
-                assert!(agrees_with_interval(&lanes, interval, slot), "{register} {interval} after {text}: {lanes:?}");
-            }
-            let only_physical_are_left = live.keys().all(|register| register.starts_with('$'));
-            assert!(only_physical_are_left, "LLVM has no interval for one of {live:?}, after {text}");
-            compared += 1;
-        }
+        let score = lanes::score_instructions(&oracle.err, &[show_as_written(&oracle.out)]);
+        assert!(score.misses.is_empty(), "{:#?}\n{}", score.misses, oracle.err);
+        compared += score.total;
     }
     assert!(compared > FEWEST_COMPARED, "{compared}");
+}
+
+#[test]
+fn exec_marks_are_those_of_the_nesting() {
+    for seed in 0..2 {
+        let misses = exec::score(seed).misses;
+        assert!(misses.is_empty(), "seed {seed}: {misses:#?}");
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -3,79 +3,23 @@
 use serde_json::Value;
 
 use crate::harness::*;
-use crate::support::lli;
-use crate::support::program::{Dialect, Features, Program};
+use crate::measures::machines::{self, Setup, low_words};
 
-const STATEMENTS: usize = 16;
-
-/// All that differs from one target to another.
-#[derive(Clone, Copy)]
-struct Machine {
-    triple: &'static str,
-    dialect: Dialect,
-    features: Features,
-    argument_registers: [&'static str; 3],
-    result_register: &'static str,
-    threads: usize,
-    /// Fewer changed stages than this mean that llc stopped early.
-    fewest_stages: usize,
-}
-
-const WAVE64: Machine = Machine {
-    triple: "amdgcn-amd-amdhsa",
-    dialect: Dialect::AMDGPU,
-    features: Features::ALL,
-    argument_registers: ["vgpr0", "vgpr1", "vgpr2"],
-    result_register: "$vgpr0",
-    threads: 64,
-    fewest_stages: 8,
-};
-const WAVE32: Machine = Machine { threads: 32, ..WAVE64 };
-
-const X86: Machine = Machine {
-    triple: "x86_64",
-    dialect: Dialect::CPU,
-    features: Features { doubles: true, ..Features::PLAIN },
-    argument_registers: ["edi", "esi", "edx"],
-    result_register: "$eax",
-    threads: 1,
-    fewest_stages: 6,
-};
-const AARCH64: Machine = Machine {
-    triple: "aarch64",
-    features: Features { vectors: false, ..Features::ALL },
-    argument_registers: ["w0", "w1", "w2"],
-    result_register: "$w0",
-    ..X86
-};
-const RV64: Machine =
-    Machine { triple: "riscv64", argument_registers: ["a0", "a1", "a2"], result_register: "$x10", ..AARCH64 };
-const RV32: Machine = Machine { triple: "riscv32", features: Features::PLAIN, ..RV64 };
-
-/// The machines and llc's flags take turns with the seeds.
-fn compare_with_lli(seeds: std::ops::Range<u64>, rotation: &[(Machine, &str)]) {
+/// The setups take turns with the seeds.
+fn compare_with_lli(seeds: std::ops::Range<u64>, setups: &[Setup]) {
     let mut compared_to_the_end = 0;
-    for (seed, &(machine, flags)) in seeds.clone().zip(rotation.iter().cycle()) {
-        let program = Program { seed, statements: STATEMENTS, features: machine.features };
-        compared_to_the_end += usize::from(compare_program(&program, machine, flags));
+    for (seed, setup) in seeds.clone().zip(setups.iter().cycle()) {
+        compared_to_the_end += usize::from(compare_program(seed, setup));
     }
     assert!(2 * compared_to_the_end > seeds.count(), "llc miscompiles most of the programs");
 }
 
 /// False if llc's own fault with scalar PHIs, which has a test below, ends the comparison early.
-fn compare_program(program: &Program, machine: Machine, flags: &str) -> bool {
-    let threads = program.arguments(machine.threads);
-    let expected = Value::from(lli::results(program, &threads));
-
-    let folder = Folder::new();
-    let mut args = vec!["simulate".into(), "--json".into(), folder.write("f.ll", program.text(machine.dialect))];
-    for (position, register) in machine.argument_registers.iter().enumerate() {
-        let values: Vec<String> = threads.iter().map(|arguments| arguments[position].to_string()).collect();
-        args.push(format!("--set={register}={}", values.join(",")));
-    }
-    args.extend(["--".into(), format!("-mtriple={}", machine.triple)]);
-    args.extend(flags.split(' ').map(String::from));
-    let ran = mirdbg(&args.iter().map(String::as_str).collect::<Vec<_>>());
+fn compare_program(seed: u64, setup: &Setup) -> bool {
+    let Setup { machine, flags } = setup;
+    let program = machine.program(seed);
+    let expected = Value::from(machine.results_of_lli(&program));
+    let ran = setup.run(&["simulate", "--json"], &program);
 
     let stages = ran.records();
     assert!(
@@ -87,9 +31,7 @@ fn compare_program(program: &Program, machine: Machine, flags: &str) -> bool {
     for stage in &stages {
         let place = format!("{program:?} with {flags}, after {}#{}", text_field(stage, "pass"), stage["occurrence"]);
         if stage["pass"] == "regbankselect" && stage["verdict"] == "differs" {
-            let mut show = vec!["show", "-p", "regbankselect"];
-            show.extend(args[2..].iter().map(String::as_str));
-            mirdbg(&show).ends(0).says(":sgpr(s32) = G_PHI");
+            setup.run(&["show", "-p", "regbankselect"], &program).ends(0).says(":sgpr(s32) = G_PHI");
             return false;
         }
         assert_eq!(stage["end"], "returned", "{place}: {}", stage["reason"]);
@@ -100,65 +42,39 @@ fn compare_program(program: &Program, machine: Machine, flags: &str) -> bool {
     true
 }
 
-/// A 64-bit register holds the result in its low half. A null stays, and so fails the comparison.
-fn low_words(results: &Value) -> Value {
-    let Some(results) = results.as_array() else { return Value::Null };
-    results.iter().map(|result| result.as_u64().map(|number| number as u32)).collect()
-}
-
 #[test]
 fn wave64_code_returns_what_lli_returns() {
-    let rotation = [
-        (WAVE64, "-mcpu=gfx803"),
-        (WAVE64, "-mcpu=gfx900"),
-        (WAVE64, "-mcpu=gfx90a"),
-        (WAVE64, "-mcpu=gfx942"),
-        (WAVE64, "-mcpu=gfx1030 -mattr=+wavefrontsize64"),
-        (WAVE64, "-mcpu=gfx1100 -mattr=+wavefrontsize64"),
-    ];
-    compare_with_lli(0..6, &rotation);
+    compare_with_lli(0..6, machines::WAVE64_SETUPS);
 }
 
 #[test]
 fn wave32_code_returns_what_lli_returns() {
-    let rotation = [(WAVE32, "-mcpu=gfx1030"), (WAVE32, "-mcpu=gfx1100"), (WAVE32, "-mcpu=gfx1200")];
-    compare_with_lli(6..12, &rotation);
+    compare_with_lli(6..12, machines::WAVE32_SETUPS);
 }
 
 #[test]
 fn unoptimised_code_returns_what_lli_returns() {
-    let rotation = [(WAVE64, "-mcpu=gfx900 -O0"), (WAVE32, "-mcpu=gfx1100 -O0"), (WAVE64, "-mcpu=gfx90a -O0")];
-    compare_with_lli(12..15, &rotation);
+    compare_with_lli(12..15, machines::UNOPTIMISED_SETUPS);
 }
 
 #[test]
 fn code_from_global_isel_returns_what_lli_returns() {
-    // In llc 19, GlobalISel uses an approximate reciprocal for some divisions by a constant too.
-    let features = Features { division: false, ..Features::ALL };
-    let rotation = [
-        (Machine { features, ..WAVE64 }, "-mcpu=gfx900 -global-isel"),
-        (Machine { features, ..WAVE32 }, "-mcpu=gfx1030 -global-isel"),
-        (Machine { features, ..WAVE32 }, "-mcpu=gfx1200 -global-isel"),
-    ];
-    compare_with_lli(15..24, &rotation);
+    compare_with_lli(15..24, machines::GLOBAL_ISEL_SETUPS);
 }
 
 #[test]
 fn x86_code_returns_what_lli_returns() {
-    let rotation =
-        [(X86, "-O2"), (X86, "-O0"), (X86, "-mcpu=haswell -relocation-model=pic"), (X86, "-stress-regalloc=4")];
-    compare_with_lli(24..32, &rotation);
+    compare_with_lli(24..32, machines::X86_SETUPS);
 }
 
 #[test]
 fn aarch64_code_returns_what_lli_returns() {
-    compare_with_lli(32..41, &[(AARCH64, "-O2"), (AARCH64, "-O0"), (AARCH64, "-global-isel")]);
+    compare_with_lli(32..41, machines::AARCH64_SETUPS);
 }
 
 #[test]
 fn riscv_code_returns_what_lli_returns() {
-    let rotation = [(RV64, "-mattr=+m,+d"), (RV32, "-mattr=+m,+f,+zbb"), (RV64, "-mattr=+m,+d,+zba,+zbb,+zbs -O0")];
-    compare_with_lli(41..50, &rotation);
+    compare_with_lli(41..50, machines::RISCV_SETUPS);
 }
 
 /// GlobalISel gives a PHI a scalar register if all its inputs have one, even where the threads come by different paths.

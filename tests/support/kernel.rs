@@ -18,32 +18,55 @@ struct Writer {
     /// 0 gives a single block.
     deepest: usize,
     current_block: String,
+    /// For every branch and loop so far, whether threads take it differently.
+    is_divergent: Vec<bool>,
+    /// The positions in `is_divergent` of those around the current block.
+    open_regions: Vec<usize>,
+    /// For each mark, the regions around it. `None` if no marks are wanted.
+    marks: Option<Vec<Vec<usize>>>,
 }
 
 pub fn module(seed: u64, functions: usize, statements: usize) -> String {
-    generate(seed, functions, statements, DEEPEST)
+    Writer::new(seed, DEEPEST).functions(functions, statements).text
 }
 
 pub fn straight_line(seed: u64, statements: usize) -> String {
-    generate(seed, 1, statements, 0)
+    Writer::new(seed, 0).functions(1, statements).text
 }
 
-fn generate(seed: u64, functions: usize, statements: usize, deepest: usize) -> String {
-    let mut writer = Writer {
-        rng: Rng::with_seed(seed),
-        text: "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n".to_owned(),
-        names_used: 0,
-        statements_left: 0,
-        deepest,
-        current_block: String::new(),
-    };
-    for number in 0..functions {
-        writer.function(number, statements);
+/// As [`module`], with the inline assembly `; mark N` after each statement. Also gives the depth of each mark, which is
+/// the number of divergent branches and loops around it.
+pub fn marked_module(seed: u64, functions: usize, statements: usize) -> (String, Vec<usize>) {
+    let writer = Writer { marks: Some(Vec::new()), ..Writer::new(seed, DEEPEST) }.functions(functions, statements);
+    let mut depths = Vec::new();
+    for enclosing in writer.marks.unwrap() {
+        depths.push(enclosing.into_iter().filter(|&region| writer.is_divergent[region]).count());
     }
-    writer.text
+    (writer.text, depths)
 }
 
 impl Writer {
+    fn new(seed: u64, deepest: usize) -> Self {
+        Self {
+            rng: Rng::with_seed(seed),
+            text: "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 < %s\n".to_owned(),
+            names_used: 0,
+            statements_left: 0,
+            deepest,
+            current_block: String::new(),
+            is_divergent: Vec::new(),
+            open_regions: Vec::new(),
+            marks: None,
+        }
+    }
+
+    fn functions(mut self, count: usize, statements: usize) -> Self {
+        for number in 0..count {
+            self.function(number, statements);
+        }
+        self
+    }
+
     fn line(&mut self, text: String) {
         writeln!(self.text, "{text}").unwrap();
     }
@@ -81,9 +104,28 @@ impl Writer {
         self.line(format!("call void asm sideeffect \"; take $0\", \"v\"({TUPLE} {tuple})\nret void\n}}"));
     }
 
-    /// Three in four differ between threads.
+    fn mark(&mut self) {
+        let Some(marks) = &mut self.marks else { return };
+        let number = marks.len();
+        marks.push(self.open_regions.clone());
+        self.line(format!("call void asm sideeffect \"; mark {number}\", \"\"()"));
+    }
+
+    /// Writes a branch or a loop.
+    fn region(&mut self, write: impl FnOnce(&mut Self) -> String) -> String {
+        self.open_regions.push(self.is_divergent.len());
+        // A loop's condition is only drawn after its body.
+        self.is_divergent.push(false);
+        let result = write(self);
+        self.open_regions.pop();
+        result
+    }
+
+    /// That of the innermost open region. Three in four differ between threads.
     fn condition(&mut self) -> String {
-        let bank = if self.rng.u8(..4) == 0 { 's' } else { 'v' };
+        let is_divergent = self.rng.u8(..4) != 0;
+        self.is_divergent[*self.open_regions.last().unwrap()] = is_divergent;
+        let bank = if is_divergent { 'v' } else { 's' };
         let limit = self.rng.u8(1..64);
         let number = self.opaque("i32", bank);
         self.value(format!("icmp ugt i32 {number}, {limit}"))
@@ -102,12 +144,14 @@ impl Writer {
     fn statement(&mut self, tuple: &str, depth: usize) -> String {
         self.statements_left = self.statements_left.saturating_sub(1);
         let may_nest = depth < self.deepest && self.statements_left > 0;
-        match self.rng.u8(..10) {
-            0 | 1 if may_nest => self.if_else(tuple, depth + 1),
-            2 | 3 if may_nest => self.if_alone(tuple, depth + 1),
-            4 | 5 if may_nest => self.do_while(tuple, depth + 1),
+        let result = match self.rng.u8(..10) {
+            0 | 1 if may_nest => self.region(|writer| writer.if_else(tuple, depth + 1)),
+            2 | 3 if may_nest => self.region(|writer| writer.if_alone(tuple, depth + 1)),
+            4 | 5 if may_nest => self.region(|writer| writer.do_while(tuple, depth + 1)),
             _ => self.arithmetic(tuple),
-        }
+        };
+        self.mark();
+        result
     }
 
     /// Computes one lane from two.

@@ -1,4 +1,4 @@
-//! What the tests, the benchmark and the README's picture share.
+//! What the tests, the measuring tools and the README's picture share.
 
 pub mod kernel;
 pub mod lli;
@@ -7,9 +7,16 @@ pub mod pty;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 pub const MIRDBG: &str = env!("CARGO_BIN_EXE_mirdbg");
+
+/// Set by a tool that was told to measure another build. The suite always tests its own.
+pub static OTHER_BUILD: OnceLock<String> = OnceLock::new();
+
+pub fn measured_build() -> &'static str {
+    OTHER_BUILD.get().map_or(MIRDBG, String::as_str)
+}
 
 pub fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

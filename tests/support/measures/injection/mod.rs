@@ -6,22 +6,18 @@
 mod kinds;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use fastrand::Rng;
 use serde_json::Value;
 
+use super::Score;
 use crate::harness::*;
 use crate::support::kernel;
 use kinds::{AFTER_ALLOCATION, BEFORE_ALLOCATION, Culprit, Injection, Kind, Site};
 
-const SEEDS: u64 = 12;
+pub const SEEDS: Range<u64> = 0..12;
 const SITES_PER_SEED: usize = 3;
-
-#[derive(Debug, Default)]
-struct Count {
-    injected: usize,
-    found: usize,
-}
 
 /// The instructions of a `.mir` text, given its record from `show --json`.
 fn sites<'a>(text: &str, stage: &'a Value) -> Vec<Site<'a>> {
@@ -82,49 +78,33 @@ fn points_at_culprit(finding: &Value, injection: &Injection, site: &Site, all_si
     }
 }
 
-fn inject_all(stop_flag: &str, kinds: &[Kind], counts: &mut BTreeMap<&'static str, Count>) {
-    for seed in 0..SEEDS {
-        let text = llc(&[stop_flag], &kernel::module(seed, 1, 14)).out;
-        let false_alarms = findings(&text);
-        assert!(false_alarms.is_empty(), "seed {seed}, without a fault: {false_alarms:?}");
-        let stage = show_as_written(&text);
-        let mut sites = sites(&text, &stage);
-        let mut rng = Rng::with_seed(seed);
-        for kind in kinds {
-            rng.shuffle(&mut sites);
-            let count = counts.entry(kind.name).or_default();
-            let fitting = sites.iter().filter_map(|site| Some((site, (kind.inject)(site, &mut rng)?)));
-            for (site, injection) in fitting.take(SITES_PER_SEED) {
-                let findings = findings(&with_injection(&text, site, &injection));
-                let is_found = |finding: &Value| {
-                    finding["rule"] == kind.rule && points_at_culprit(finding, &injection, site, &sites)
-                };
-                count.injected += 1;
-                if findings.iter().any(is_found) {
-                    count.found += 1;
-                    continue;
-                }
-                println!("missed: {}, seed {seed}, in bb.{} at {}", kind.name, site.block, site.text);
-                for finding in findings {
-                    println!("  instead: {} on {}, with {}", finding["rule"], finding["text"], finding["related"]);
-                }
-            }
+fn inject_all(seed: u64, stop_flag: &str, kinds: &[Kind], scores: &mut BTreeMap<&'static str, Score>) {
+    let text = llc(&[stop_flag], &kernel::module(seed, 1, 14)).out;
+    let false_alarms = findings(&text);
+    assert!(false_alarms.is_empty(), "seed {seed}, without a fault: {false_alarms:?}");
+    let stage = show_as_written(&text);
+    let mut sites = sites(&text, &stage);
+    let mut rng = Rng::with_seed(seed);
+    for kind in kinds {
+        rng.shuffle(&mut sites);
+        let score = scores.entry(kind.name).or_default();
+        let fitting = sites.iter().filter_map(|site| Some((site, (kind.inject)(site, &mut rng)?)));
+        for (site, injection) in fitting.take(SITES_PER_SEED) {
+            let findings = findings(&with_injection(&text, site, &injection));
+            let is_found =
+                |finding: &Value| finding["rule"] == kind.rule && points_at_culprit(finding, &injection, site, &sites);
+            score.record(findings.iter().any(is_found), || {
+                let rules: Vec<&str> = findings.iter().map(|finding| text_field(finding, "rule")).collect();
+                format!("{}, with the findings {rules:?}, in bb.{} at {}", kind.name, site.block, site.text)
+            });
         }
     }
 }
 
-#[test]
-fn at_least_95_percent_of_injected_faults_are_found() {
-    let mut counts = BTreeMap::new();
-    inject_all("-stop-before=prologepilog", &AFTER_ALLOCATION, &mut counts);
-    inject_all("-stop-before=machine-scheduler", &BEFORE_ALLOCATION, &mut counts);
-    let injected: usize = counts.values().map(|count| count.injected).sum();
-    let found: usize = counts.values().map(|count| count.found).sum();
-    println!("found {found} of {injected}: {counts:#?}");
-
-    for (kind, count) in &counts {
-        assert!(count.injected >= 10, "too few places fit `{kind}`");
-        assert!(100 * count.found >= 80 * count.injected, "under 80% of `{kind}` are found");
-    }
-    assert!(100 * found >= 95 * injected);
+/// Puts each kind of fault into the kernel of one seed, a few times.
+pub fn score_by_kind(seed: u64) -> BTreeMap<&'static str, Score> {
+    let mut scores = BTreeMap::new();
+    inject_all(seed, "-stop-before=prologepilog", &AFTER_ALLOCATION, &mut scores);
+    inject_all(seed, "-stop-before=machine-scheduler", &BEFORE_ALLOCATION, &mut scores);
+    scores
 }

@@ -1,0 +1,23 @@
+//! `check` on inputs that the main llc really miscompiles. `make accuracy` tries those of the other versions too.
+
+use crate::harness::*;
+use crate::measures::miscompiles::Miscompile;
+use crate::support::LLC;
+
+#[test]
+fn the_pass_is_named_until_the_bug_is_fixed() {
+    let mut tried = 0;
+    for case in ["amdgpu", "cpu"].into_iter().flat_map(Miscompile::all_in) {
+        if case.version_with_bug() == LLC.major {
+            let misses = case.score_with_bug(&LLC).misses;
+            assert_eq!(misses.is_empty(), case.comment("MISSED").is_none(), "{}: {misses:?}", case.file);
+            tried += 1;
+        } else if case.version_with_fix() == Some(LLC.major) {
+            let misses = case.score_with_fix(&LLC).misses;
+            assert!(misses.is_empty(), "{}: {misses:?}", case.file);
+        }
+    }
+    if tried == 0 {
+        not_tested(&format!("tests/miscompiles has no input for llc {}", LLC.major));
+    }
+}
