@@ -1,4 +1,4 @@
-.PHONY: run test bench picture
+.PHONY: run test bench accuracy picture
 
 # Open a sample, or another input: make run FILE=path/to/test.mir
 run:
@@ -13,6 +13,11 @@ test:
 bench:
 	@.ci/ensure-llvm.sh bench
 	cargo bench --locked --bench bench -- $(if $(FILE),"$(FILE)")
+
+# Print the figures of docs/accuracy.md: make accuracy LLVM=path/to/llvm/test/CodeGen [ONLY=liveness,exec]
+accuracy:
+	@.ci/ensure-llvm.sh bench
+	cargo bench --locked --bench accuracy -- $(if $(LLVM),--llvm "$(LLVM)") $(if $(ONLY),--only "$(ONLY)")
 
 picture:
 	@.ci/ensure-llvm.sh bench
