@@ -21,7 +21,7 @@ pub(super) fn generation(subtarget: Subtarget) -> Option<u8> {
     match name {
         "tahiti" | "pitcairn" | "verde" | "oland" | "hainan" => Some(6),
         "kaveri" | "hawaii" | "kabini" | "mullins" | "bonaire" => Some(7),
-        "carrizo" | "iceland" | "tonga" | "fiji" | "polaris10" | "polaris11" | "stoney" => Some(8),
+        "carrizo" | "iceland" | "tonga" | "tongapro" | "fiji" | "polaris10" | "polaris11" | "stoney" => Some(8),
         _ => name.strip_prefix("gfx")?.get(..if name.starts_with("gfx1") { 2 } else { 1 })?.parse().ok(),
     }
 }
