@@ -28,7 +28,7 @@ pub use body::{Body, LineIdx, Properties};
 pub use cfg::{Cfg, LoopIdx};
 pub use document::{Document, SourceFunction};
 pub use evidence::claimed_architecture;
-pub use flags::{InstrFlags, RegFlags};
+pub use flags::RegFlags;
 pub use function::{BlockIdx, Function, InstrIdx, InstrRange};
 pub use grammar::is_reserved_name;
 pub use indices::indices;
@@ -39,3 +39,5 @@ pub use location::SourcePosition;
 pub use memory_operand::{MemoryFlags, Pointer};
 pub use operand::{Extent, Operand, OperandKind, RegOperand};
 pub use tables::{FrameObject, Tables};
+
+pub use crate::target::InstrFlags;

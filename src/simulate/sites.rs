@@ -7,7 +7,7 @@ use crate::mir::{
     Extent, Function, Instr, InstrFlags, InstrIdx, Literal, MemoryFlags, Operand, OperandKind, Pointer, Referent,
     RegFlags, RegOperand, Tables,
 };
-use crate::target::meaning::{Access, Arg, Code, Form, Promises, RegArg, Site, extent, stable_hash};
+use crate::target::meaning::{Access, Arg, Code, Form, RegArg, Site, extent, stable_hash};
 use crate::target::{Bank, Effects, GenericType, Name, Op, Reg, RegPart, SubregIndex};
 
 /// Nothing says how wide a physical register is that its target does not model.
@@ -32,10 +32,17 @@ pub struct Sites<'a> {
 
 impl<'a> Sites<'a> {
     pub fn new(function: &'a Function, banks_are_open: bool, is_in_kernel: bool) -> Self {
-        let (types, classed, unmerged, saved_masks, blanks) = Default::default();
-        let tables = function.body.tables();
-        let mut sites =
-            Self { function, banks_are_open, is_in_kernel, types, classed, unmerged, saved_masks, tables, blanks };
+        let mut sites = Self {
+            function,
+            banks_are_open,
+            is_in_kernel,
+            types: FxHashMap::default(),
+            classed: FxHashSet::default(),
+            unmerged: FxHashSet::default(),
+            saved_masks: FxHashSet::default(),
+            tables: function.body.tables(),
+            blanks: FxHashSet::default(),
+        };
         for at in function.instr_indices() {
             for operand in function.instr(at).regs() {
                 let Some(generic_type) = operand.generic_type else { continue };
@@ -82,7 +89,8 @@ impl<'a> Sites<'a> {
     fn cpu_register(&self, operand: &RegOperand, code: &mut Code) -> Option<RegArg> {
         let reg = operand.reg;
         if let Some(part) = operand.physical() {
-            let (name, is_reserved) = (Name::new(&part.short_name()), self.function.is_reserved(reg));
+            let name = Name::new(&part.short_name());
+            let is_reserved = self.function.is_reserved(reg);
             return Some(RegArg { name, is_reserved, ..code.physical(part) });
         }
         if !reg.is_virtual() {
@@ -91,7 +99,10 @@ impl<'a> Sites<'a> {
         if self.types.contains_key(&reg) && !operand.has_index() {
             return self.typed(reg, code);
         }
-        let lanes = self.function.part(operand).filter(|_| !self.function.has_unknown_index(operand))?.lanes();
+        if self.function.has_unknown_index(operand) {
+            return None;
+        }
+        let lanes = self.function.part(operand)?.lanes();
         code.virtual_register(reg, self.function.class(reg), lanes)
     }
 
@@ -101,7 +112,8 @@ impl<'a> Sites<'a> {
         let elements = u32::from(elements).max(1);
         let bits = (elements * element_bits).clamp(1, MOST_BITS);
         let register = code.stretch(reg, 0, bits, self.is_vector(reg));
-        Some(RegArg { elements, address_space: is_pointer.then_some(number), ..register })
+        let address_space = if is_pointer { Some(number) } else { None };
+        Some(RegArg { elements, address_space, ..register })
     }
 
     fn pointer_bits(&self, address_space: u16, code: &Code) -> u32 {
@@ -114,10 +126,14 @@ impl<'a> Sites<'a> {
             return extent(index.lanes).map(|(offset, bits)| Arg::Subreg { offset, bits });
         }
         let operand = if instr.op == Op::ExtractSubreg { instr.source_regs().next()? } else { instr.result()? };
-        let (whole, part) = (self.function.part(operand)?, self.function.select(self.function.part(operand)?, index)?);
-        let mut register = |part: RegPart| match part.reg.is_virtual() {
-            true => code.virtual_register(part.reg, self.function.class(part.reg), part.lanes()),
-            false => Some(code.physical(part)),
+        let whole = self.function.part(operand)?;
+        let part = self.function.select(whole, index)?;
+        let mut register = |part: RegPart| {
+            if part.reg.is_virtual() {
+                code.virtual_register(part.reg, self.function.class(part.reg), part.lanes())
+            } else {
+                Some(code.physical(part))
+            }
         };
         let (whole, part) = (register(whole)?, register(part)?);
         let first = whole.cells.windows(part.cells.len().max(1)).position(|cells| *cells == part.cells[..])?;
@@ -132,11 +148,12 @@ impl<'a> Sites<'a> {
     }
 
     fn is_one_bit(&self, reg: Reg) -> bool {
-        self.types.get(&reg).is_some_and(|own| (own.elements, own.number, own.is_pointer) == (1, 1, false))
+        self.types.get(&reg) == Some(&GenericType { elements: 1, number: 1, is_pointer: false })
     }
 
     fn whole(&self, reg: Reg, code: &mut Code) -> RegArg {
-        let (bank, is_vector) = (self.function.bank(reg), self.is_vector(reg));
+        let bank = self.function.bank(reg);
+        let is_vector = self.is_vector(reg);
         let is_one_bit = self.is_one_bit(reg);
         if bank == Some(Bank::ThreadMask) || is_one_bit && bank.is_none() || self.unmerged.contains(&reg) {
             return RegArg { form: Form::Truth, ..code.stretch(reg, 0, 1, is_vector) };
@@ -208,7 +225,7 @@ impl<'a> Sites<'a> {
             implicit_reads: Vec::new(),
             implicit_writes: Vec::new(),
             access: access(instr, self.function.text(at), &|space| self.pointer_bits(space, code)),
-            promises: promises(instr.flags),
+            promises: instr.flags & InstrFlags::PROMISES,
             clobbers: instr.clobbers(),
             banks_are_open: self.banks_are_open,
             is_in_kernel: self.is_in_kernel,
@@ -249,7 +266,8 @@ fn blanks_of(function: &Function) -> FxHashSet<Reg> {
 }
 
 fn access(instr: &Instr, line: &str, pointer_bits: &dyn Fn(u16) -> u32) -> Option<Access> {
-    let (first, all) = (instr.memory_operands.first()?, &instr.memory_operands);
+    let first = instr.memory_operands.first()?;
+    let all = &instr.memory_operands;
     let any_has = |flags: MemoryFlags| all.iter().any(|memory| memory.flags.intersects(flags));
     let text = instr.memory_span.of(line);
     let pointer = text.split_once("%ir.").and_then(|(_, name)| name.split([' ', ',', ')']).next());
@@ -267,19 +285,4 @@ fn access(instr: &Instr, line: &str, pointer_bits: &dyn Fn(u16) -> u32) -> Optio
         is_nowhere: all.iter().any(|memory| memory.pointer == Pointer::Poison),
         pointer: pointer.map_or(0, |name| stable_hash(name) as u32),
     })
-}
-
-fn promises(flags: InstrFlags) -> Promises {
-    let mut promises = Promises::empty();
-    for (flag, promise) in [
-        (InstrFlags::NO_UNSIGNED_WRAP, Promises::NO_UNSIGNED_WRAP),
-        (InstrFlags::NO_SIGNED_WRAP, Promises::NO_SIGNED_WRAP),
-        (InstrFlags::EXACT, Promises::EXACT),
-        (InstrFlags::DISJOINT, Promises::DISJOINT),
-        (InstrFlags::NON_NEGATIVE, Promises::NON_NEGATIVE),
-        (InstrFlags::SAME_SIGN, Promises::SAME_SIGN),
-    ] {
-        promises.set(promise, flags.contains(flag));
-    }
-    promises
 }

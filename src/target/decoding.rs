@@ -1,5 +1,7 @@
 //! What every target says about the operands of an instruction: their names, and what a packed number stands for.
 
+use std::num::FpCategory;
+
 use super::{Opcode, Subtarget};
 
 /// An explicit operand that is no result.
@@ -65,23 +67,24 @@ pub(super) fn word_at(words: &'static str, position: i64) -> Option<&'static str
 /// The float with these bits, in as few digits as tell it from its neighbours. `None` for bits that are more likely an
 /// integer: zero, a denormal number or a NaN.
 pub fn float_text(number: i64, bits: u16) -> Option<String> {
-    let fits = bits == 64 || (-(1 << (bits - 1))..1 << bits).contains(&number);
-    let is_telling = |class| fits && matches!(class, std::num::FpCategory::Normal | std::num::FpCategory::Infinite);
-    match bits {
-        16 => {
+    let (class, text) = match bits {
+        16 if (-0x8000..0x1_0000).contains(&number) => {
             let half = half::f16::from_bits(number as u16);
             let mut rounded = (0..5).filter_map(|digits| format!("{:.digits$e}", half.to_f32()).parse::<f32>().ok());
             let shortest = rounded.find(|&short| half::f16::from_f32(short) == half)?;
-            is_telling(half.classify()).then(|| format!("{shortest:?}"))
+            (half.classify(), format!("{shortest:?}"))
         }
-        32 => {
-            Some(f32::from_bits(number as u32)).filter(|own| is_telling(own.classify())).map(|own| format!("{own:?}"))
+        32 if (-0x8000_0000..0x1_0000_0000).contains(&number) => {
+            let single = f32::from_bits(number as u32);
+            (single.classify(), format!("{single:?}"))
         }
         64 => {
-            Some(f64::from_bits(number as u64)).filter(|own| is_telling(own.classify())).map(|own| format!("{own:?}"))
+            let double = f64::from_bits(number as u64);
+            (double.classify(), format!("{double:?}"))
         }
-        _ => None,
-    }
+        _ => return None,
+    };
+    if matches!(class, FpCategory::Normal | FpCategory::Infinite) { Some(text) } else { None }
 }
 
 /// `ATOMIC_FENCE 5, 2` and `G_FENCE`, which every target has.

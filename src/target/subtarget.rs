@@ -69,7 +69,8 @@ impl Subtarget {
 
     /// The features that are turned on, the one that outranks the others first.
     pub fn enabled_features(self) -> impl Iterator<Item = &'static str> {
-        let (mut enabled, mut disabled) = (Vec::new(), Vec::new());
+        let mut enabled = Vec::new();
+        let mut disabled = Vec::new();
         for entry in self.features.text().rsplit(',').filter(|entry| !entry.is_empty()) {
             let name = entry.trim_start_matches(['+', '-']);
             if entry.starts_with('-') {

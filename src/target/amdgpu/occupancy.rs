@@ -27,7 +27,8 @@ struct Processor {
 
 impl Processor {
     fn of(target: Target) -> Option<Self> {
-        let (name, generation) = (target.subtarget.processor()?, generation(target.subtarget)?);
+        let name = target.subtarget.processor()?;
+        let generation = generation(target.subtarget)?;
         // Its files and its local memory are laid out in another way.
         if name.starts_with("gfx125") || generation > 12 {
             return None;
@@ -111,13 +112,14 @@ impl Processor {
 /// The waves that `amount` of something allows, and the most of it that allows more.
 fn limited(key: &'static str, name: &'static str, amount: u32, waves_with: impl Fn(u32) -> u32) -> Occupancy {
     let waves = waves_with(amount);
-    let (mut enough, mut too_much) = (0, amount);
+    let mut enough = 0;
+    let mut too_much = amount;
     while enough + 1 < too_much {
         let middle = enough.midpoint(too_much);
         if waves_with(middle) > waves { enough = middle } else { too_much = middle }
     }
-    let enough = Some(enough).filter(|&enough| waves_with(enough) > waves);
-    Occupancy { waves, limit: Limit { key, name, amounts: enough.map(|enough| (amount, enough)) }, required_by: None }
+    let amounts = if waves_with(enough) > waves { Some((amount, enough)) } else { None };
+    Occupancy { waves, limit: Limit { key, name, amounts }, required_by: None }
 }
 
 fn fixed(key: &'static str, name: &'static str, waves: u32) -> Occupancy {

@@ -39,7 +39,7 @@ static GFX12: [Counter; 7] = [
     counter("kmcnt", 31),
 ];
 
-/// The positions in each of those lists. Where a list is too short, an earlier counter does the job.
+/// What a counter counts.
 #[derive(Clone, Copy)]
 enum Role {
     Load,
@@ -53,8 +53,17 @@ enum Role {
 
 fn counter_for(role: Role, subtarget: Subtarget) -> Counter {
     let all = Amdgpu.all(subtarget);
-    let stand_in = if matches!(role, Role::Scalar) { Role::Local } else { Role::Load };
-    *all.get(role as usize).unwrap_or(&all[stand_in as usize])
+    // A generation whose list is too short for a role counts it on an older counter.
+    let counter = match role {
+        Role::Load => &all[0],
+        Role::Export => &all[1],
+        Role::Local => &all[2],
+        Role::Store => all.get(3).unwrap_or(&all[0]),
+        Role::Sample => all.get(4).unwrap_or(&all[0]),
+        Role::Ray => all.get(5).unwrap_or(&all[0]),
+        Role::Scalar => all.get(6).unwrap_or(&all[2]),
+    };
+    *counter
 }
 
 /// The others that start so wait for the ALU, for events, or for counters that are not followed.
@@ -234,7 +243,8 @@ impl Counters for Amdgpu {
     }
 
     fn limits(&self, instr: &Counting) -> Option<Limits> {
-        let (name, word) = (instr.opcode.name, instr.numbers.last().copied().flatten());
+        let name = instr.opcode.name;
+        let word = instr.numbers.last().copied().flatten();
         let everything = || self.all(instr.subtarget).iter().map(|&counter| (counter, 0)).collect();
         if is_wait(name) {
             Some(word.and_then(|word| decode_limits(name, word, instr.subtarget)).unwrap_or_else(everything))

@@ -135,7 +135,8 @@ fn runs(lanes: LaneMask) -> Vec<LaneMask> {
 /// For a run of the lanes of one register. A lane of 0 bits is as wide as the processor likes.
 fn bits_of(family: &Family, run: LaneMask) -> String {
     let start_of = |lane: u8| family.lane_bits[..lane.into()].iter().sum::<u16>();
-    let (first, last) = (run.first_lane().unwrap_or(0), run.last_lane().unwrap_or(0));
+    let first = run.first_lane().unwrap_or(0);
+    let last = run.last_lane().unwrap_or(0);
     if family.lane_bits[usize::from(last)] == 0 {
         return format!("bits {} up", start_of(first));
     }

@@ -55,8 +55,9 @@ impl Semantics for Cpu {
     fn fixed_register(&self, name: &str) -> Option<u64> {
         match self.table.parts.get(name) {
             _ if name == "vlenb" => Some(8 * VECTOR_SCALE),
-            Some(part) => self.table.unit(part.reg).is_constant.then_some(0),
-            None => (name == "noreg").then_some(0),
+            Some(part) if self.table.unit(part.reg).is_constant => Some(0),
+            None if name == "noreg" => Some(0),
+            _ => None,
         }
     }
 

@@ -31,6 +31,9 @@ impl Recognition for Signs {
 
     fn processor_flags_for(&self, source: &str, _: Option<&Wave>) -> Vec<&'static str> {
         let is_mir = source.contains("\nbody:");
-        (self.flags)(source).filter(|_| is_mir && !source.contains("\"target-features\"")).into_iter().collect()
+        if !is_mir || source.contains("\"target-features\"") {
+            return Vec::new();
+        }
+        (self.flags)(source).into_iter().collect()
     }
 }

@@ -2,9 +2,10 @@
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Arg, Doubt, Form, Operation, RegArg, Signature, Step, Temp, Widening};
-use crate::target::{Reg, RegPart, Target};
+use crate::target::{LaneMask, Name, Reg, RegPart, Target};
 
 index_vec::define_index_type! {
     /// A position in [`Cells`].
@@ -150,7 +151,7 @@ impl Code {
         let is_vector = self.target.registers().bank_of(part.reg).is_vector();
         let cells = part.pieces().map(|(unit, _)| self.cells.cell(CellKey::Register(unit, 0), is_vector)).collect();
         let lanes = part.lanes();
-        let shift = if lanes.overlaps(crate::target::LaneMask::LOW_HALF) { 0 } else { 16 };
+        let shift = if lanes.overlaps(LaneMask::LOW_HALF) { 0 } else { 16 };
         RegArg { cells, shift, ..RegArg::plain(part.reg, 16 * u32::from(lanes.half_count()), is_vector) }
     }
 
@@ -307,22 +308,19 @@ pub fn words(bits: u32) -> impl Iterator<Item = (u32, u8)> {
 
 impl RegArg {
     fn plain(reg: Reg, bits: u32, is_vector: bool) -> Self {
-        let cells = smallvec::SmallVec::new();
-        let form = Form::Number;
-        let (is_undefined, name, is_reserved, rest) = Default::default();
         Self {
             reg,
-            cells,
+            cells: SmallVec::new(),
             shift: 0,
             bits,
             elements: 1,
             address_space: None,
-            form,
+            form: Form::Number,
             is_vector,
-            is_undefined,
-            name,
-            is_reserved,
-            rest,
+            is_undefined: false,
+            name: Name::default(),
+            is_reserved: false,
+            rest: Vec::new(),
         }
     }
 

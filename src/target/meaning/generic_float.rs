@@ -70,10 +70,7 @@ fn rounded(code: &mut Code, name: &str, inputs: &[Temp], bits: u8) -> Option<Tem
         ("FRINT" | "FNEARBYINT" | "INTRINSIC_ROUNDEVEN", _) => FloatOp::RoundToEven,
         ("FLDEXP", _) => FloatOp::Scale,
         ("FCANONICALIZE", _) => FloatOp::Canonicalize,
-        ("FSUB", &[a, b]) => {
-            let negated = code.negate_float(b);
-            return code.float(FloatOp::Add, &[a, negated]);
-        }
+        ("FSUB", &[a, b]) => return code.subtract_floats(a, b),
         ("FMAD", &[a, b, c]) => {
             let product = code.float(FloatOp::Mul, &[a, b])?;
             return code.float(FloatOp::Add, &[product, c]);

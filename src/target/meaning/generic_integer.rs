@@ -1,13 +1,14 @@
 //! GlobalISel's integer opcodes. One on vectors works on each element.
 
 use super::idioms::{EQUAL, GREATER, LESS};
-use super::{Arg, Code, Doubt, IntOp, Promises, Site, Temp};
+use super::{Arg, Code, Doubt, IntOp, Site, Temp};
+use crate::target::InstrFlags;
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     let name = site.opcode.name.strip_prefix("G_")?;
     code.for_each_element(site, |code, inputs, bits| match site.results.len() {
-        1 => Some(vec![single(site, code, name, inputs, bits)?]),
-        _ => Some(double(code, name, inputs)?.to_vec()),
+        1 => Some(vec![with_one_result(site, code, name, inputs, bits)?]),
+        _ => Some(with_two_results(code, name, inputs)?.to_vec()),
     })
 }
 
@@ -77,14 +78,14 @@ pub fn integer_predicate(name: &str) -> Option<(u64, bool)> {
     Some((relations, name.starts_with('s')))
 }
 
-fn single(site: &Site, code: &mut Code, name: &str, inputs: &[Temp], bits: u8) -> Option<Temp> {
+fn with_one_result(site: &Site, code: &mut Code, name: &str, inputs: &[Temp], bits: u8) -> Option<Temp> {
     let is_signed = name.starts_with('S');
     let width = || u8::try_from(site.source(1)?.imm()?).ok().filter(|width| (1..=bits).contains(width));
     Some(match (name, inputs) {
         (_, &[a, b]) if plain_op(name).is_some() => code.promised(site.promises, plain_op(name)?, a, b),
         ("CONSTANT" | "FCONSTANT" | "PTRTOINT" | "INTTOPTR", &[a]) => a,
         ("TRUNC", &[a]) => truncated(site, code, a, bits),
-        ("ZEXT", &[a]) if site.promises.contains(Promises::NON_NEGATIVE) => {
+        ("ZEXT", &[a]) if site.promises.contains(InstrFlags::NON_NEGATIVE) => {
             let is_negative = code.sign(a);
             code.doubt_if(is_negative, a, Doubt::BrokenPromise)
         }
@@ -104,7 +105,7 @@ fn single(site: &Site, code: &mut Code, name: &str, inputs: &[Temp], bits: u8) -
             let is_broken = code.is_nonzero(low);
             code.doubt_if(is_broken, a, Doubt::BrokenPromise)
         }
-        ("UREM" | "SREM", &[_, _]) => double(code, if is_signed { "SDIVREM" } else { "UDIVREM" }, inputs)?[1],
+        ("UREM" | "SREM", &[_, _]) => with_two_results(code, if is_signed { "SDIVREM" } else { "UDIVREM" }, inputs)?[1],
         ("SMIN" | "UMIN", &[a, b]) => code.min(a, b, is_signed),
         ("SMAX" | "UMAX", &[a, b]) => code.max(a, b, is_signed),
         ("ABS", &[a]) => code.abs(a),
@@ -139,7 +140,7 @@ fn single(site: &Site, code: &mut Code, name: &str, inputs: &[Temp], bits: u8) -
     })
 }
 
-fn double(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<[Temp; 2]> {
+fn with_two_results(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<[Temp; 2]> {
     let is_signed = name.starts_with('S');
     let &[a, b, ref rest @ ..] = inputs else { return None };
     let carry = rest.first().map(|&carry| code.resize(carry, 1));
@@ -149,8 +150,7 @@ fn double(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<[Temp; 2]> {
         "MULO" => [code.int(IntOp::Mul, a, b), code.multiplication_overflows(a, b, is_signed)],
         "DIVREM" => {
             let quotient = code.int(if is_signed { IntOp::SignedDiv } else { IntOp::UnsignedDiv }, a, b);
-            let product = code.int(IntOp::Mul, quotient, b);
-            [quotient, code.int(IntOp::Sub, a, product)]
+            [quotient, code.remainder(a, b, quotient)]
         }
         _ => return None,
     })
@@ -158,7 +158,7 @@ fn double(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<[Temp; 2]> {
 
 fn truncated(site: &Site, code: &mut Code, value: Temp, bits: u8) -> Temp {
     let mut result = code.resize(value, bits);
-    for (promise, is_signed) in [(Promises::NO_UNSIGNED_WRAP, false), (Promises::NO_SIGNED_WRAP, true)] {
+    for (promise, is_signed) in [(InstrFlags::NO_UNSIGNED_WRAP, false), (InstrFlags::NO_SIGNED_WRAP, true)] {
         if site.promises.contains(promise) {
             let back = code.extend(result, value.bits, is_signed);
             let is_broken = code.differs(back, value);
@@ -172,7 +172,7 @@ fn compared(site: &Site, code: &mut Code, a: Temp, b: Temp) -> Option<Temp> {
     let Arg::Predicate(predicate) = site.source(0)? else { return None };
     let (relations, is_signed) = integer_predicate(predicate.text())?;
     let result = code.compare(relations, a, b, is_signed);
-    if !site.promises.contains(Promises::SAME_SIGN) {
+    if !site.promises.contains(InstrFlags::SAME_SIGN) {
         return Some(result);
     }
     let difference = code.int(IntOp::Xor, a, b);
@@ -188,7 +188,7 @@ fn funnel(code: &mut Code, is_left: bool, high: Temp, low: Temp, amount: Temp) -
         code.resize(low_bits, 64)
     } else {
         let amount = code.resize(amount, 64);
-        double(code, "UDIVREM", &[amount, width])?[1]
+        with_two_results(code, "UDIVREM", &[amount, width])?[1]
     };
     let rest = code.int(IntOp::Sub, width, amount);
     let (left, right) = if is_left { (amount, rest) } else { (rest, amount) };

@@ -38,26 +38,15 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         "SHUFFLE_VECTOR" => shuffle(site, code)?,
         "SELECT" if site.source(0)?.elements() == 1 => {
             let condition = code.read(first, 1)?;
-            for (offset, width) in words(bits) {
-                let yes = code.read_at(site.source(1)?, offset, width)?;
-                let no = code.read_at(site.source(2)?, offset, width)?;
-                let chosen = code.select(condition, yes, no);
-                code.write_at(result, offset, chosen);
-            }
+            code.select_register(result, condition, site.source(1)?, site.source(2)?)?;
         }
         name @ ("AND" | "OR" | "XOR") => {
-            let op = if name == "AND" {
-                IntOp::And
-            } else if name == "OR" {
-                IntOp::Or
-            } else {
-                IntOp::Xor
+            let op = match name {
+                "AND" => IntOp::And,
+                "OR" => IntOp::Or,
+                _ => IntOp::Xor,
             };
-            for (offset, width) in words(bits) {
-                let (a, b) = (code.read_at(first, offset, width)?, code.read_at(site.source(1)?, offset, width)?);
-                let word = code.int(op, a, b);
-                code.write_at(result, offset, word);
-            }
+            code.bitwise(result, [first, site.source(1)?], op, false)?;
         }
         "CONSTANT" => code.copy_bits(result, 0, first, 0, bits)?,
         "TRUNC" | "ANYEXT" if result.elements() == 1 => code.copy_bits(result, 0, first, 0, bits)?,

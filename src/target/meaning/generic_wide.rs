@@ -7,7 +7,8 @@ use super::{Arg, Code, IntOp, Site, Temp};
 const BITS: u32 = 128;
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
-    let (name, result) = (site.opcode.name.strip_prefix("G_")?, site.result(0)?);
+    let name = site.opcode.name.strip_prefix("G_")?;
+    let result = site.result(0)?;
     let [.., first, second] = &site.sources[..] else { return None };
     if first.bits() != Some(BITS) || first.elements() > 1 {
         return None;
@@ -31,16 +32,14 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             let amount = code.read(second, second.bits()?.min(64) as u8)?;
             shifted(code, name, [a_low, a_high], amount)
         }
-        "ICMP" => {
+        "ICMP" if site.promises.is_empty() => {
             let Arg::Predicate(predicate) = site.source(0)? else { return None };
             let (relations, is_signed) = integer_predicate(predicate.text())?;
-            let (by_low, by_high) = (
-                code.compare(relations, a_low, b_low, false),
-                code.compare(relations & (LESS | GREATER), a_high, b_high, is_signed),
-            );
+            let by_low = code.compare(relations, a_low, b_low, false);
+            let by_high = code.compare(relations & (LESS | GREATER), a_high, b_high, is_signed);
             let is_tied = code.compare(EQUAL, a_high, b_high, false);
             let holds = code.select(is_tied, by_low, by_high);
-            let holds = code.resize(holds, result.element_bits().filter(|_| site.promises.is_empty())?);
+            let holds = code.resize(holds, result.element_bits()?);
             code.write(result, holds);
             return Some(());
         }
@@ -60,14 +59,14 @@ fn halves(code: &mut Code, number: &Arg) -> Option<[Temp; 2]> {
 
 fn shifted(code: &mut Code, name: &str, [low, high]: [Temp; 2], amount: Temp) -> (Temp, Temp) {
     // Bits leave the outer half, and cross into the inner one.
-    let (outer, inner, own, logical, opposite) = match name {
-        "SHL" => (low, high, IntOp::ShiftLeft, IntOp::ShiftLeft, IntOp::ShiftRight),
-        "LSHR" => (high, low, IntOp::ShiftRight, IntOp::ShiftRight, IntOp::ShiftLeft),
-        _ => (high, low, IntOp::SignedShiftRight, IntOp::ShiftRight, IntOp::ShiftLeft),
-    };
+    let (outer, inner) = if name == "SHL" { (low, high) } else { (high, low) };
+    let (logical, opposite) =
+        if name == "SHL" { (IntOp::ShiftLeft, IntOp::ShiftRight) } else { (IntOp::ShiftRight, IntOp::ShiftLeft) };
+    let own = if name == "ASHR" { IntOp::SignedShiftRight } else { logical };
     let (moved, kept) = (code.shift(own, outer, amount), code.shift(logical, inner, amount));
     // In two steps, so that nothing crosses for an amount of 0.
-    let (first_step, rest) = (code.int_with(opposite, outer, 1), code.not(amount));
+    let first_step = code.int_with(opposite, outer, 1);
+    let rest = code.not(amount);
     let crossing = code.shift(opposite, first_step, rest);
     let mixed = code.int(IntOp::Or, kept, crossing);
     let filling = if name == "ASHR" { code.int_with(own, outer, 63) } else { code.constant(0, 64) };

@@ -1,8 +1,8 @@
 //! Short ways to spell what many instructions do.
 
 pub use super::code::words;
-use super::{Code, Conversion, Doubt, Ending, FloatOp, Format, IntOp, Operation, Promises, Signature, Temp};
-use crate::target::Name;
+use super::{Arg, Code, Conversion, Doubt, Ending, FloatOp, Format, IntOp, Operation, Signature, Temp};
+use crate::target::{InstrFlags, Name};
 
 /// The bits of [`FloatOp::Relation`].
 pub const EQUAL: u64 = 1;
@@ -136,8 +136,7 @@ impl Code {
     }
 
     pub fn abs(&mut self, a: Temp) -> Temp {
-        let zero = self.constant(0, a.bits);
-        let negated = self.int(IntOp::Sub, zero, a);
+        let negated = self.negate(a);
         self.max(a, negated, true)
     }
 
@@ -156,7 +155,9 @@ impl Code {
         }
         // A subtraction overflows just when the addition that undoes it does: a = result + b + carry.
         let (first, sum) = if op == IntOp::Sub { (result, a) } else { (a, result) };
-        let (first, second, sum) = (self.sign(first), self.sign(b), self.sign(sum));
+        let first = self.sign(first);
+        let second = self.sign(b);
+        let sum = self.sign(sum);
         let signs_differ = self.int(IntOp::Xor, first, second);
         let overflow = if is_signed {
             let sign_changed = self.int(IntOp::Xor, first, sum);
@@ -238,11 +239,11 @@ impl Code {
     }
 
     /// An operation, with a doubt where the input breaks what the instruction's flags promise of it.
-    pub fn promised(&mut self, promises: Promises, op: IntOp, a: Temp, b: Temp) -> Temp {
+    pub fn promised(&mut self, promises: InstrFlags, op: IntOp, a: Temp, b: Temp) -> Temp {
         let mut result = self.int(op, a, b);
         for promise in promises.iter() {
-            let is_signed = promise == Promises::NO_SIGNED_WRAP;
-            let is_about_wrapping = is_signed || promise == Promises::NO_UNSIGNED_WRAP;
+            let is_signed = promise == InstrFlags::NO_SIGNED_WRAP;
+            let is_about_wrapping = is_signed || promise == InstrFlags::NO_UNSIGNED_WRAP;
             let is_broken = match op {
                 IntOp::Add | IntOp::Sub if is_about_wrapping => self.add_with_carry(op, [a, b], None, is_signed)[1],
                 IntOp::Mul if is_about_wrapping => self.multiplication_overflows(a, b, is_signed),
@@ -250,15 +251,15 @@ impl Code {
                     let back = self.int(if is_signed { IntOp::SignedShiftRight } else { IntOp::ShiftRight }, result, b);
                     self.differs(back, a)
                 }
-                IntOp::ShiftRight | IntOp::SignedShiftRight if promise == Promises::EXACT => {
+                IntOp::ShiftRight | IntOp::SignedShiftRight if promise == InstrFlags::EXACT => {
                     let back = self.int(IntOp::ShiftLeft, result, b);
                     self.differs(back, a)
                 }
-                IntOp::UnsignedDiv | IntOp::SignedDiv if promise == Promises::EXACT => {
+                IntOp::UnsignedDiv | IntOp::SignedDiv if promise == InstrFlags::EXACT => {
                     let back = self.int(IntOp::Mul, result, b);
                     self.differs(back, a)
                 }
-                IntOp::Or if promise == Promises::DISJOINT => {
+                IntOp::Or if promise == InstrFlags::DISJOINT => {
                     let shared = self.int(IntOp::And, a, b);
                     self.is_nonzero(shared)
                 }
@@ -309,6 +310,87 @@ impl Code {
         let classes = self.resize(classes, class.bits);
         let wanted = self.int(IntOp::And, class, classes);
         Some(self.is_nonzero(wanted))
+    }
+
+    /// `a * b + c`, where the product or the addend may be negated.
+    pub fn fused(&mut self, [a, b, c]: [Temp; 3], negates_product: bool, negates_addend: bool) -> Option<Temp> {
+        let a = if negates_product { self.negate_float(a) } else { a };
+        let c = if negates_addend { self.negate_float(c) } else { c };
+        self.float(FloatOp::Fma, &[a, b, c])
+    }
+
+    pub fn subtract_floats(&mut self, a: Temp, b: Temp) -> Option<Temp> {
+        let negated = self.negate_float(b);
+        self.float(FloatOp::Add, &[a, negated])
+    }
+
+    /// The amount counts modulo the width, which is a power of two.
+    pub fn rotate_right(&mut self, value: Temp, amount: Temp) -> Temp {
+        let back = self.negate(amount);
+        let (low, high) = (self.shift(IntOp::ShiftRight, value, amount), self.shift(IntOp::ShiftLeft, value, back));
+        self.int(IntOp::Or, low, high)
+    }
+
+    pub fn negate(&mut self, value: Temp) -> Temp {
+        let zero = self.constant(0, value.bits);
+        self.int(IntOp::Sub, zero, value)
+    }
+
+    /// Reverses the order of the pieces of `piece` bits within each `group` bits.
+    pub fn reverse_pieces(&mut self, value: Temp, piece: u8, group: u8) -> Temp {
+        let mut result = self.extract(value, group - piece, piece);
+        for position in (piece..value.bits).step_by(piece.into()) {
+            let next = self.extract(value, position ^ (group - piece), piece);
+            result = self.join(result, next);
+        }
+        result
+    }
+
+    pub fn remainder(&mut self, dividend: Temp, divisor: Temp, quotient: Temp) -> Temp {
+        let product = self.int(IntOp::Mul, quotient, divisor);
+        self.int(IntOp::Sub, dividend, product)
+    }
+
+    /// A quotient that is `by_zero` for a divisor of 0, and wraps where it does not fit.
+    pub fn total_division(&mut self, [a, b]: [Temp; 2], is_signed: bool, by_zero: u64) -> Temp {
+        let mut quotient = self.int(if is_signed { IntOp::SignedDiv } else { IntOp::UnsignedDiv }, a, b);
+        if is_signed {
+            let is_minus_one = self.int_with(IntOp::Equal, b, u64::MAX);
+            let negated = self.negate(a);
+            quotient = self.select(is_minus_one, negated, quotient);
+        }
+        let is_zero = self.is_zero(b);
+        self.constant_if(is_zero, by_zero, quotient)
+    }
+
+    /// Applies `op` to each word of two registers.
+    pub fn bitwise(&mut self, result: &Arg, [a, b]: [&Arg; 2], op: IntOp, inverts_second: bool) -> Option<()> {
+        for (offset, bits) in words(result.bits()?) {
+            let (a, b) = (self.read_at(a, offset, bits)?, self.read_at(b, offset, bits)?);
+            let b = if inverts_second { self.not(b) } else { b };
+            let word = self.int(op, a, b);
+            self.write_at(result, offset, word);
+        }
+        Some(())
+    }
+
+    /// Writes one element all over a register.
+    pub fn broadcast(&mut self, result: &Arg, element: Temp) -> Option<()> {
+        for offset in (0..result.bits()?).step_by(element.bits.into()) {
+            self.write_at(result, offset, element);
+        }
+        Some(())
+    }
+
+    /// Copies one of two operands, of any width.
+    pub fn select_register(&mut self, result: &Arg, condition: Temp, yes: &Arg, no: &Arg) -> Option<()> {
+        for (offset, bits) in words(result.bits()?) {
+            let yes = self.read_at(yes, offset, bits)?;
+            let no = self.read_at(no, offset, bits)?;
+            let chosen = self.select(condition, yes, no);
+            self.write_at(result, offset, chosen);
+        }
+        Some(())
     }
 
     pub fn ballot(&mut self, truth: Temp) -> Temp {

@@ -11,6 +11,7 @@ mod generic_integer;
 mod generic_layout;
 mod generic_memory;
 mod generic_wide;
+mod gpu_calls;
 pub mod idioms;
 pub(super) mod opaque;
 mod site;
@@ -19,7 +20,7 @@ mod step;
 
 pub use code::{CellIdx, CellKey, Cells, Code, Phase, Spelled};
 pub use cpu::JUMP_TABLE_TARGETS;
-pub use site::{Access, Arg, Form, Promises, RegArg, Site};
+pub use site::{Access, Arg, Form, RegArg, Site};
 pub use standard::extent;
 pub use step::{
     Conversion, Doubt, Ending, EventKind, FloatOp, Format, IntOp, Operation, Place, Signature, Space, Step, Temp,
@@ -108,7 +109,21 @@ pub trait Semantics: Sync {
     }
 }
 
-/// Spells out one instruction, by the first of its target, the shared opcodes and a hash that has a meaning for it.
+/// Spells out the instructions of one family, and gives `None` for any other.
+type Spelling = fn(&Site, &mut Code) -> Option<()>;
+
+/// Tries each spelling in turn, and drops what one that gives up has spelled so far.
+pub(super) fn spell_by_first(spellings: &[Spelling], site: &Site, code: &mut Code) -> Option<()> {
+    for spelling in spellings {
+        if spelling(site, code).is_some() {
+            return Some(());
+        }
+        code.discard();
+    }
+    None
+}
+
+/// Spells out one instruction. Its target is asked first, then the shared opcodes. If neither knows it, it is opaque.
 pub fn spell(site: &Site, code: &mut Code) -> Spelled {
     let of_target = |site: &Site, code: &mut Code| site.target.architecture.semantics.spell(site, code);
     let spellings = [
@@ -121,11 +136,8 @@ pub fn spell(site: &Site, code: &mut Code) -> Spelled {
         generic_memory::spell,
         generic_wide::spell,
     ];
-    for spelling in spellings {
-        if spelling(site, code).is_some() {
-            return code.finish();
-        }
-        code.discard();
+    if spell_by_first(&spellings, site, code).is_some() {
+        return code.finish();
     }
     match site.target.architecture.semantics.cpu() {
         Some(_) => cpu::Foreign::spell(site, code),

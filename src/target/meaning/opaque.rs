@@ -40,7 +40,7 @@ pub fn labelled_words(code: &mut Code, label: &str, reg: &RegArg, operands: &mut
 
 pub(super) fn spell(site: &Site, code: &mut Code) {
     let name = if site.intrinsic.is_empty() { site.opcode.stem } else { site.intrinsic };
-    if !site.op.falls_through() || site.clobbers.is_some() || site.sources.iter().any(|arg| arg.block().is_some()) {
+    if site.transfers_control() {
         return code.stuck(&format!("{name} is not modelled"));
     }
     let mut written = site.results.iter().filter_map(Arg::reg).chain(&site.implicit_writes);

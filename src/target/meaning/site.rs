@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::CellIdx;
-use crate::target::{Clobbers, Name, Op, Opcode, Reg, Target};
+use crate::target::{Clobbers, InstrFlags, Layout, Name, Op, Opcode, Reg, Target};
 
 /// How a register holds a truth value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,11 +32,11 @@ pub struct RegArg {
     pub is_vector: bool,
     /// It is read with the flag `undef`.
     pub is_undefined: bool,
-    /// On a CPU: the name of a physical register,
+    /// On a CPU, the name of a physical register.
     pub name: Name,
-    /// whether the function keeps it aside, as it does its frame pointer,
+    /// On a CPU, whether the function keeps it aside, as it does its frame pointer.
     pub is_reserved: bool,
-    /// and what a write clears besides, as one of `$eax` does the upper half of `$rax`.
+    /// On a CPU, what a write clears besides, as one of `$eax` does the upper half of `$rax`.
     pub rest: Vec<RegArg>,
 }
 
@@ -119,18 +119,6 @@ pub struct Access {
     pub pointer: u32,
 }
 
-bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Promises: u8 {
-        const NO_UNSIGNED_WRAP = 1;
-        const NO_SIGNED_WRAP = 1 << 1;
-        const EXACT = 1 << 2;
-        const DISJOINT = 1 << 3;
-        const NON_NEGATIVE = 1 << 4;
-        const SAME_SIGN = 1 << 5;
-    }
-}
-
 pub struct Site<'a> {
     pub target: Target,
     pub opcode: &'static Opcode,
@@ -142,7 +130,8 @@ pub struct Site<'a> {
     pub implicit_reads: Vec<RegArg>,
     pub implicit_writes: Vec<RegArg>,
     pub access: Option<Access>,
-    pub promises: Promises,
+    /// Those of its flags that are among [`InstrFlags::PROMISES`].
+    pub promises: InstrFlags,
     pub clobbers: Option<&'a Clobbers>,
     /// See [`super::Semantics::leaves_banks_open`].
     pub banks_are_open: bool,
@@ -162,14 +151,24 @@ impl Site<'_> {
         self.sources.get(position)
     }
 
+    /// Whether control may go anywhere but to the next instruction: it is a branch, a call or a return.
+    pub fn transfers_control(&self) -> bool {
+        !self.op.falls_through()
+            || self.clobbers.is_some()
+            || self.sources.iter().any(|source| source.block().is_some())
+    }
+
+    fn layout(&self) -> Option<&'static Layout> {
+        self.opcode.layouts.iter().find(|layout| layout.len() == self.sources.len())
+    }
+
     pub fn has_layout(&self) -> bool {
-        self.opcode.layouts.iter().any(|layout| layout.len() == self.sources.len())
+        self.layout().is_some()
     }
 
     /// The source that LLVM calls `name`.
     pub fn named(&self, name: &str) -> Option<&Arg> {
-        let layout = self.opcode.layouts.iter().find(|layout| layout.len() == self.sources.len())?;
-        self.source(layout.iter().position(|&own| own == name)?)
+        self.source(self.layout()?.iter().position(|&own| own == name)?)
     }
 
     /// An immediate that is 0 where the encoding lacks it.

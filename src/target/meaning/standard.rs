@@ -1,10 +1,9 @@
-//! The pseudos that all targets share: copies, subregisters and inline assembly. Also what a call and a return do.
+//! The pseudos that all targets share: copies, subregisters and inline assembly.
 
 use smallvec::SmallVec;
 
-use super::idioms::words;
-use super::{Arg, Code, Doubt, EventKind, Form, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash};
-use crate::target::{LaneMask, Name, Op, RegPart};
+use super::{Arg, Code, EventKind, Form, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash};
+use crate::target::{LaneMask, Name, Op};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     match site.opcode.name {
@@ -104,7 +103,8 @@ pub fn extent(lanes: LaneMask) -> Option<(u32, u32)> {
     let starts_high = !lanes.halves_of(first).overlaps(LaneMask::LOW_HALF);
     let start = 2 * u32::from(first) + u32::from(starts_high);
     let count = u32::from(lanes.half_count());
-    LaneMask::first_halves(start + count).contains(lanes).then_some((16 * start, 16 * count))
+    let has_gaps = !LaneMask::first_halves(start + count).contains(lanes);
+    if has_gaps { None } else { Some((16 * start, 16 * count)) }
 }
 
 fn insert(code: &mut Code, result: &Arg, value: &Arg, index: &Arg) -> Option<()> {
@@ -123,6 +123,22 @@ pub(super) fn describe_assembly(site: &Site) -> Option<(String, bool)> {
     Some((format!("the inline assembly `{}`", text.trim_start_matches('&').trim_matches('"')), has_effects))
 }
 
+/// Gives the hash that its results follow from. With side effects, the outside sees its operands, and it is a barrier.
+pub(super) fn run_assembly(
+    code: &mut Code,
+    name: &str,
+    has_effects: bool,
+    signature: Signature,
+    operands: SmallVec<[(Name, Temp); 2]>,
+) -> Temp {
+    let inputs: Vec<Temp> = if has_effects {
+        vec![code.push(Operation::Event { name: Name::new(name), kind: EventKind::Barrier, operands }, 32)]
+    } else {
+        operands.iter().map(|&(_, word)| word).collect()
+    };
+    opaque::function(code, signature, &inputs, 64)
+}
+
 fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
     let (name, has_effects) = describe_assembly(site)?;
     let signature = Signature::named(&name);
@@ -130,12 +146,7 @@ fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
     for (position, reg) in site.sources.iter().filter_map(Arg::reg).enumerate() {
         opaque::labelled_words(code, &format!("input {position}"), reg, &mut operands);
     }
-    let inputs: Vec<Temp> = if has_effects {
-        vec![code.push(Operation::Event { name: Name::new(&name), kind: EventKind::Barrier, operands }, 32)]
-    } else {
-        operands.iter().map(|&(_, word)| word).collect()
-    };
-    let hash = opaque::function(code, signature, &inputs, 64);
+    let hash = run_assembly(code, &name, has_effects, signature, operands);
     for (position, result) in site.results.iter().enumerate() {
         opaque::fill_for_bank(code, result, hash, (position as u64) << 32);
     }
@@ -145,43 +156,4 @@ fn inline_assembly(site: &Site, code: &mut Code) -> Option<()> {
         }
     }
     Some(())
-}
-
-impl Code {
-    /// Lets the outside see these registers, unit by unit. Gives each thread's count of such events.
-    pub fn show_registers(
-        &mut self,
-        event: &str,
-        kind: EventKind,
-        registers: &[RegArg],
-        mut operands: Vec<(Name, Temp)>,
-    ) -> Temp {
-        for register in registers {
-            let arg = Arg::Reg(register.clone());
-            for (number, (offset, bits)) in words(register.bits).enumerate() {
-                let super::CellKey::Register(unit, _) = self.cells.keys[register.cells[number]] else { continue };
-                let half = if register.shift > 0 { "_hi16" } else { "" };
-                let label = Name::new(&format!("{unit}{half}"));
-                operands.extend(self.read_at(&arg, offset, bits).map(|word| (label, word)));
-            }
-        }
-        self.push(Operation::Event { name: Name::new(event), kind, operands: operands.into() }, 32)
-    }
-
-    /// What a call leaves behind: its results, which follow from `count`, and nothing in the units that it may overwrite.
-    pub fn return_from_call(&mut self, site: &Site, count: Temp, results: &[RegArg]) {
-        for &unit in site.target.registers().units() {
-            // No later instruction reads a unit that has no cell. The simulator makes the cells first.
-            let is_named = self.cells.find(super::CellKey::Register(unit, 0)).is_some();
-            if is_named && site.clobbers.is_some_and(|clobbers| clobbers.contains(unit)) {
-                let register = Arg::Reg(self.physical(RegPart::unit(unit)));
-                self.undefine(&register, 0);
-            }
-        }
-        let hash = self.resize(count, 64);
-        let hash = self.doubt(hash, Doubt::Opaque(Signature::of_call_results()));
-        for result in results {
-            opaque::fill_for_bank(self, &Arg::Reg(result.clone()), hash, stable_hash(&result.reg.to_string()));
-        }
-    }
 }

@@ -41,8 +41,14 @@ static SIGNS: Signs = Signs {
         let is_narrow = ["$esp", "RET32", "RETL"].iter().any(|word| source.contains(word)) && !source.contains("$rsp");
         if is_narrow && !source.contains("gr64") && !source.contains("$rax") { "i386--" } else { "x86_64--" }
     },
-    flags: |source| match ["$zmm", "vr512", "$k", "$ymm", "vr256"].iter().position(|word| source.contains(word))? {
-        0..=2 => Some("-mcpu=skylake-avx512"),
-        _ => Some("-mcpu=haswell"),
+    flags: |source| {
+        let has_any = |words: &[&str]| words.iter().any(|word| source.contains(word));
+        if has_any(&["$zmm", "vr512", "$k"]) {
+            Some("-mcpu=skylake-avx512")
+        } else if has_any(&["$ymm", "vr256"]) {
+            Some("-mcpu=haswell")
+        } else {
+            None
+        }
     },
 };

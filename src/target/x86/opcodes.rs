@@ -15,23 +15,28 @@ const MOVES: &str = "MOV8 MOV16 MOV32 MOV64 MOVAPS MOVAPD MOVUPS MOVUPD MOVDQA M
 const SCALAR_MOVES: &str = "MOVSS MOVSD MOVSH";
 
 /// A base, a scale, an index, a displacement and a segment.
-pub(super) const ADDRESS_OPERANDS: u8 = 5;
+const ADDRESS_OPERANDS: u8 = 5;
 
-/// `VMOVAPSZ128rm_NOVLX` is `MOVAPS` with `rm`.
-fn stem_and_operands(name: &str) -> (&str, &str) {
+/// `VMOVAPSZ128rm_NOVLX` is `VMOVAPSZ128` with `rm`.
+pub(super) fn stem_and_form(name: &str) -> (&str, &str) {
     let (stem, rest) = name.split_at(name.find(char::is_lowercase).unwrap_or(name.len()));
-    let operands = rest.split('_').next().unwrap_or_default();
-    let Some(stem) = stem.strip_prefix('V') else { return (stem, operands) };
-    (["Z128", "Z256", "Z", "Y"].iter().find_map(|width| stem.strip_suffix(width)).unwrap_or(stem), operands)
+    (stem, rest.split('_').next().unwrap_or_default())
+}
+
+/// `MOVAPS` for `VMOVAPSZ128`.
+pub(super) fn without_avx_letters(stem: &str) -> &str {
+    let Some(stem) = stem.strip_prefix('V') else { return stem };
+    ["Z128", "Z256", "Z", "Y"].iter().find_map(|width| stem.strip_suffix(width)).unwrap_or(stem)
 }
 
 impl Opcodes for X86 {
     fn decode(&self, name: &'static str) -> Opcode {
         let is_conditional = name.ends_with("cc") || name.ends_with("_CC");
-        let (stem, operands) = stem_and_operands(name);
+        let (stem, form) = stem_and_form(name);
+        let stem = without_avx_letters(stem);
         let is_move = is_among(stem, MOVES);
         let is_access = is_move || is_among(stem, SCALAR_MOVES);
-        let op = match operands {
+        let op = match form {
             _ if is_among(name, RETURNS) && !is_conditional => Op::Return,
             _ if is_among(name, BARRIERS) => Op::Barrier,
             "rr" | "kk" if is_move => Op::Move,

@@ -6,7 +6,8 @@ use crate::target::meaning::{Code, IntOp, Site, Temp};
 const LOWEST_FLAG: u8 = 28;
 
 pub fn of_result(code: &mut Code, result: Temp, carry: Temp, overflow: Temp) -> Temp {
-    let (zero, negative) = (code.is_zero(result), code.sign(result));
+    let zero = code.is_zero(result);
+    let negative = code.sign(result);
     let (low, high) = (code.join(overflow, carry), code.join(zero, negative));
     code.join(low, high)
 }
@@ -29,7 +30,8 @@ pub fn write(code: &mut Code, flags: Temp) -> Option<()> {
 
 /// For a conditional compare, whose last two sources are the flags to set otherwise, and the condition.
 pub fn write_if(site: &Site, code: &mut Code, flags: Temp) -> Option<()> {
-    let (otherwise, condition) = (code.read(site.source(2)?, 4)?, holds(code, site.imm(3)?)?);
+    let otherwise = code.read(site.source(2)?, 4)?;
+    let condition = holds(code, site.imm(3)?)?;
     let chosen = code.select(condition, flags, otherwise);
     write(code, chosen)
 }

@@ -1,7 +1,7 @@
 //! The instructions on one float.
 
 use super::{flags, stem_and_form};
-use crate::target::meaning::idioms::{EQUAL, GREATER, LESS, UNORDERED, words};
+use crate::target::meaning::idioms::{EQUAL, GREATER, LESS, UNORDERED};
 use crate::target::meaning::{Code, FloatOp, Format, Site, Temp};
 
 fn bits_of(letter: &str) -> Option<u8> {
@@ -54,13 +54,8 @@ pub(in crate::target::aarch64) fn float_immediate(encoding: i64) -> f64 {
 }
 
 fn select(site: &Site, code: &mut Code) -> Option<()> {
-    let (condition, result) = (flags::holds(code, site.imm(2)?)?, site.result(0)?);
-    for (offset, bits) in words(result.bits()?) {
-        let (yes, no) = (code.read_at(site.source(0)?, offset, bits)?, code.read_at(site.source(1)?, offset, bits)?);
-        let chosen = code.select(condition, yes, no);
-        code.write_at(result, offset, chosen);
-    }
-    Some(())
+    let condition = flags::holds(code, site.imm(2)?)?;
+    code.select_register(site.result(0)?, condition, site.source(0)?, site.source(1)?)
 }
 
 fn compare(site: &Site, code: &mut Code, bits: u8) -> Option<()> {
@@ -123,20 +118,25 @@ fn convert(site: &Site, code: &mut Code, stem: &str) -> Option<Temp> {
         None => Some(value),
     };
     let format = |letter: &str| if letter == "S" { Format::Signed } else { Format::Unsigned };
+    // A conversion between a half and a number with fraction bits is left opaque.
+    let is_modelled = float_bits > 16 || site.sources.len() == 1;
     let result = match mnemonic {
         "FCVT" => {
             let value = code.read(source, float_bits)?;
             code.convert(value, Format::Float, Format::Float, other_bits)?
         }
-        "SCVTFU" | "UCVTFU" | "SCVTFS" | "UCVTFS" if float_bits > 16 || site.sources.len() == 1 => {
+        "SCVTFU" | "UCVTFU" | "SCVTFS" | "UCVTFS" if is_modelled => {
             let value = code.read(source, other_bits)?;
             let whole = code.convert(value, format(&mnemonic[..1]), Format::Float, float_bits)?;
             scaled(code, whole, -1)?
         }
         _ => {
             let (mode, sign) = mnemonic.strip_prefix("FCVT")?.strip_suffix(['U', 'S'])?.split_at_checked(1)?;
+            if !is_modelled {
+                return None;
+            }
             let value = code.read(source, float_bits)?;
-            let value = scaled(code, value, 1).filter(|_| float_bits > 16 || site.sources.len() == 1)?;
+            let value = scaled(code, value, 1)?;
             let whole = if mode == "Z" { value } else { code.float(rounding(mode)?, &[value])? };
             return code.convert(whole, Format::Float, format(sign), other_bits);
         }

@@ -36,7 +36,8 @@ fn sources(site: &Site, code: &mut Code, bits: u8) -> Option<[Temp; 2]> {
 }
 
 fn multiply_and_add(site: &Site, code: &mut Code, mnemonic: &str, [a, b]: [Temp; 2]) -> Option<Temp> {
-    let (product, addend) = (code.int(IntOp::Mul, a, b), code.read(site.source(2)?, a.bits)?);
+    let product = code.int(IntOp::Mul, a, b);
+    let addend = code.read(site.source(2)?, a.bits)?;
     Some(code.int(if mnemonic == "MADD" { IntOp::Add } else { IntOp::Sub }, addend, product))
 }
 
@@ -70,7 +71,8 @@ fn compute(site: &Site, code: &mut Code, mnemonic: &str, form: &str, bits: u8) -
 
 /// The second source, shifted or extended as the third says.
 fn second_operand(site: &Site, code: &mut Code, form: &str, bits: u8) -> Option<Temp> {
-    let (source, modifier) = (site.source(1)?, site.imm(2).unwrap_or(0));
+    let source = site.source(1)?;
+    let modifier = site.imm(2).unwrap_or(0);
     if form.starts_with("rx") {
         let value = code.read(source, (8 << (modifier >> 3 & 3)).min(bits))?;
         let extended = code.extend(value, bits, modifier >> 5 & 1 == 1);
@@ -110,7 +112,9 @@ fn add(site: &Site, code: &mut Code, mnemonic: &str, form: &str, bits: u8) -> Op
 
 /// A run of ones, rotated within an element that repeats.
 pub(in crate::target::aarch64) fn logical_immediate(encoding: i64) -> Option<u64> {
-    let (is_whole, rotation, length) = (encoding >> 12 & 1, encoding >> 6 & 63, encoding & 63);
+    let is_whole = encoding >> 12 & 1;
+    let rotation = encoding >> 6 & 63;
+    let length = encoding & 63;
     let size: i64 = 1 << (is_whole << 6 | !length & 63).checked_ilog2()?;
     let run = u64::MAX >> (63 - (length & (size - 1)));
     let repeated = (0..64).step_by(size as usize).fold(0, |so_far, start| so_far | run << start);
@@ -189,7 +193,8 @@ fn binary(site: &Site, code: &mut Code, mnemonic: &str, [a, b]: [Temp; 2]) -> Op
         "EXTR" => match site.imm(2)? as u8 % a.bits {
             0 => b,
             shift => {
-                let (low, high) = (code.extract(b, shift, a.bits - shift), code.resize(a, shift));
+                let low = code.extract(b, shift, a.bits - shift);
+                let high = code.resize(a, shift);
                 code.join(low, high)
             }
         },

@@ -53,8 +53,10 @@ fn load(code: &mut Code, result: &Arg, place: Place, (bits, is_signed): (u8, boo
 fn ordinary(site: &Site, code: &mut Code, stem: &str, form: &str) -> Option<()> {
     let (mode, kind) =
         ["R", "UR", "P", "NP"].iter().find_map(|&mode| Some((mode, width(stem.strip_prefix(mode)?)?)))?;
-    let (is_pair, is_store) = (mode.ends_with('P'), site.opcode.name.starts_with("ST"));
-    let (count, bytes) = (1 + usize::from(is_pair), kind.0 / 8);
+    let is_pair = mode.ends_with('P');
+    let is_store = site.opcode.name.starts_with("ST");
+    let count = 1 + usize::from(is_pair);
+    let bytes = kind.0 / 8;
     let (stored, operands) = site.sources.split_at_checked(if is_store { count } else { 0 })?;
     let base = code.read(operands.first()?, 64)?;
     let offset = match (form, operands) {
@@ -130,7 +132,8 @@ fn structures(site: &Site, code: &mut Code, interleaved: u32) -> Option<()> {
     let total = register.bits()?;
     // Each element in the order of memory, with its offsets in the tuple.
     let (bits, elements): (u32, Vec<Vec<u32>>) = if let Some(bits) = name[3..].strip_prefix('i') {
-        let (bits, lane) = (bits.parse::<u32>().ok()?, u32::try_from(site.imm(1)? & 15).ok()?);
+        let bits = bits.parse::<u32>().ok()?;
+        let lane = u32::try_from(site.imm(1)? & 15).ok()?;
         if !is_store {
             code.copy_bits(register, 0, site.source(0)?, 0, total)?;
         }
@@ -139,12 +142,8 @@ fn structures(site: &Site, code: &mut Code, interleaved: u32) -> Option<()> {
         let bits = 8 << "bhsd".find(name.rsplit_once('v')?.1.chars().last()?)?;
         let each = total / interleaved;
         if name[3..].starts_with('R') {
-            (
-                bits,
-                (0..interleaved)
-                    .map(|member| (member * each..(member + 1) * each).step_by(bits as usize).collect())
-                    .collect(),
-            )
+            let offsets_in = |member: u32| (member * each..(member + 1) * each).step_by(bits as usize).collect();
+            (bits, (0..interleaved).map(offsets_in).collect())
         } else {
             let bits = if interleaved == 1 { 64 } else { bits };
             (bits, (0..total / bits).map(|nth| vec![nth % interleaved * each + nth / interleaved * bits]).collect())

@@ -12,7 +12,7 @@ pub(super) use integers::logical_immediate;
 
 use super::registers::TABLE;
 use crate::target::Cpu;
-use crate::target::meaning::{Arg, Code, IntOp, Site, Temp};
+use crate::target::meaning::{Arg, Code, IntOp, Site, Temp, spell_by_first};
 
 pub(super) static CPU: Cpu = Cpu {
     table: &TABLE,
@@ -34,13 +34,7 @@ pub(super) static CPU: Cpu = Cpu {
 };
 
 fn spell(site: &Site, code: &mut Code) -> Option<()> {
-    for family in [control::spell, integers::spell, memory::spell, floats::spell, vectors::spell] {
-        if family(site, code).is_some() {
-            return Some(());
-        }
-        code.discard();
-    }
-    None
+    spell_by_first(&[control::spell, integers::spell, memory::spell, floats::spell, vectors::spell], site, code)
 }
 
 /// `ADDSW` and `rs`.

@@ -5,7 +5,8 @@ use crate::target::meaning::idioms::words;
 use crate::target::meaning::{Arg, Code, IntOp, Site, Temp};
 
 pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
-    let (name, result) = (site.opcode.name, site.result(0)?);
+    let name = site.opcode.name;
+    let result = site.result(0)?;
     let (stem, form) = stem_and_form(name);
     let total = result.bits()?;
     match (stem, &site.sources[..]) {
@@ -22,7 +23,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         {
             for (offset, bits) in words(total) {
                 let [mask, yes, no] = [mask, yes, no].map(|source| code.read_at(source, offset, bits));
-                let (taken, kept) = (code.int(IntOp::And, yes?, mask?), code.and_not(no?, mask?));
+                let taken = code.int(IntOp::And, yes?, mask?);
+                let kept = code.and_not(no?, mask?);
                 let word = code.int(IntOp::Or, taken, kept);
                 code.write_at(result, offset, word);
             }
@@ -30,7 +32,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         }
         ("ZIP1" | "ZIP2" | "UZP1" | "UZP2" | "TRN1" | "TRN2", sources @ [_, _]) if form.starts_with('v') => {
             let bits = u32::from(element_bits(form)?);
-            let (count, second) = (total / bits, u32::from(stem.ends_with('2')));
+            let count = total / bits;
+            let second = u32::from(stem.ends_with('2'));
             for position in 0..count {
                 let (source, picked) = match &stem[..3] {
                     "ZIP" => (position % 2, (second * count + position) / 2),

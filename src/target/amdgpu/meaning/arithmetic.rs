@@ -1,13 +1,14 @@
 //! What the vector ALU's integer operations compute, apart from how they are encoded.
 
-use crate::target::meaning::{Code, IntOp, Operation, Promises, Temp};
+use crate::target::InstrFlags;
+use crate::target::meaning::{Code, IntOp, Operation, Temp};
 
 /// What an encoding adds to an integer operation.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Options {
     /// The result stops at the end of its range.
     pub clamp: bool,
-    pub promises: Promises,
+    pub promises: InstrFlags,
 }
 
 /// `name` is such as `ADD_U32`, and the inputs have their own widths.
@@ -64,7 +65,7 @@ fn wide_product(code: &mut Code, [a, b]: [Temp; 2], bits: u8, is_signed: bool) -
     code.int(IntOp::Mul, a, b)
 }
 
-fn binary(code: &mut Code, operation: &str, [a, b]: [Temp; 2], is_signed: bool, promises: Promises) -> Option<Temp> {
+fn binary(code: &mut Code, operation: &str, [a, b]: [Temp; 2], is_signed: bool, promises: InstrFlags) -> Option<Temp> {
     Some(match operation {
         "ADD" => code.promised(promises, IntOp::Add, a, b),
         "SUB" => code.promised(promises, IntOp::Sub, a, b),
@@ -97,7 +98,8 @@ fn binary(code: &mut Code, operation: &str, [a, b]: [Temp; 2], is_signed: bool, 
             code.int(IntOp::Add, count, b)
         }
         "MBCNT_LO_U32" | "MBCNT_HI_U32" => {
-            let (one, thread) = (code.constant(1, 64), code.push(Operation::ThreadNumber, 6));
+            let one = code.constant(1, 64);
+            let thread = code.push(Operation::ThreadNumber, 6);
             let own_bit = code.int(IntOp::ShiftLeft, one, thread);
             let below = code.add_constant(own_bit, -1);
             let below = code.extract(below, if operation == "MBCNT_HI_U32" { 32 } else { 0 }, 32);
@@ -135,8 +137,8 @@ fn ternary(code: &mut Code, operation: &str, [a, b, c]: [Temp; 3], is_signed: bo
         "ADD_LSHL" | "AND_OR" | "LSHL_ADD" | "LSHL_OR" => operation.split_once('_')?,
         _ => return irregular_ternary(code, operation, [a, b, c], is_signed),
     };
-    let inner = binary(code, first, [a, b], is_signed, Promises::empty())?;
-    binary(code, second, [inner, c], is_signed, Promises::empty())
+    let inner = binary(code, first, [a, b], is_signed, InstrFlags::empty())?;
+    binary(code, second, [inner, c], is_signed, InstrFlags::empty())
 }
 
 fn irregular_ternary(code: &mut Code, operation: &str, [a, b, c]: [Temp; 3], is_signed: bool) -> Option<Temp> {
@@ -147,12 +149,14 @@ fn irregular_ternary(code: &mut Code, operation: &str, [a, b, c]: [Temp; 3], is_
             code.bit_field(a, offset, width, is_signed)
         }
         "BFI" => {
-            let (inserted, kept) = (code.int(IntOp::And, a, b), code.and_not(c, a));
+            let inserted = code.int(IntOp::And, a, b);
+            let kept = code.and_not(c, a);
             code.int(IntOp::Or, inserted, kept)
         }
         "ALIGNBIT" | "ALIGNBYTE" => {
             let amount = if operation == "ALIGNBIT" { c } else { code.int_with(IntOp::ShiftLeft, c, 3) };
-            let (both, amount) = (code.join(b, a), code.resize(amount, 5));
+            let both = code.join(b, a);
+            let amount = code.resize(amount, 5);
             let shifted = code.int(IntOp::ShiftRight, both, amount);
             code.resize(shifted, 32)
         }
@@ -166,7 +170,8 @@ fn irregular_ternary(code: &mut Code, operation: &str, [a, b, c]: [Temp; 3], is_
             code.join(low, high)
         }
         "SAD" if a.bits == 32 => {
-            let (high, low) = (code.max(a, b, false), code.min(a, b, false));
+            let high = code.max(a, b, false);
+            let low = code.min(a, b, false);
             let distance = code.int(IntOp::Sub, high, low);
             code.int(IntOp::Add, distance, c)
         }
@@ -185,7 +190,8 @@ fn permuted_byte(code: &mut Code, bytes: Temp, selector: Temp) -> Temp {
     let sign = code.extract(shifted, 15, 1);
     let signs = code.extend(sign, 8, true);
 
-    let (ones, is_zero) = (code.constant(0xFF, 8), code.int_with(IntOp::Equal, selector, 12));
+    let ones = code.constant(0xFF, 8);
+    let is_zero = code.int_with(IntOp::Equal, selector, 12);
     let fixed = code.constant_if(is_zero, 0, ones);
     let is_sign = code.int_with(IntOp::UnsignedLess, selector, 12);
     let other = code.select(is_sign, signs, fixed);

@@ -72,11 +72,12 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         "ENDPGM_TRAP" | "SI_MASKED_UNREACHABLE" => {
             let exec = code.exec()?;
             let when = code.is_nonzero(exec);
-            let unreachable = Ending::Stuck(Name::new("a thread reaches code that is marked unreachable"));
-            code.push(
-                Operation::End { when, ending: if name == "ENDPGM_TRAP" { Ending::Stop } else { unreachable } },
-                1,
-            );
+            let ending = if name == "ENDPGM_TRAP" {
+                Ending::Stop
+            } else {
+                Ending::Stuck(Name::new("a thread reaches code that is marked unreachable"))
+            };
+            code.push(Operation::End { when, ending }, 1);
         }
         "SI_RETURN" | "S_SETPC_B64_return" => leave(site, code, Ending::Return),
         "SI_RETURN_TO_EPILOG" => leave(site, code, Ending::HandOver),
@@ -122,7 +123,8 @@ fn active_where(code: &mut Code, condition: &Arg) -> Option<Temp> {
 
 /// Lowering puts the restore at the start of the block, so what stands above the pseudo runs for all threads too.
 fn rejoin(code: &mut Code, saved: &Arg) -> Option<()> {
-    let (exec, saved) = (code.exec()?, code.read(saved, code.threads())?);
+    let exec = code.exec()?;
+    let saved = code.read(saved, code.threads())?;
     let joined = code.int(IntOp::Or, exec, saved);
     code.set_exec(joined);
     code.end_phase(Phase::BlockStart);

@@ -6,7 +6,8 @@ use super::super::{contains_any, starts_with_any};
 use super::arithmetic::{self, Options};
 use super::scalar::relations;
 use super::{floats, lanes};
-use crate::target::meaning::{Arg, Code, FloatOp, Format, IntOp, Promises, Signature, Site, Temp, opaque};
+use crate::target::InstrFlags;
+use crate::target::meaning::{Arg, Code, FloatOp, Format, IntOp, Signature, Site, Temp, opaque};
 
 /// The bits of a source's modifiers.
 const NEGATE: i64 = 1;
@@ -70,7 +71,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
     let mut is_enabled = None;
     if site.named("dpp_ctrl").is_some() {
         let (moved, enabled) = lanes::from_other_thread(site, code, *inputs.first()?)?;
-        (inputs[0], is_enabled) = (moved, Some(enabled));
+        inputs[0] = moved;
+        is_enabled = Some(enabled);
     }
     if let Some(condition) = operation.strip_prefix("CMP") {
         return compare(site, code, condition, &inputs, is_enabled);
@@ -211,7 +213,14 @@ fn compute(site: &Site, code: &mut Code, operation: &str, inputs: &[Temp], mask:
 }
 
 /// An operation with one result and no mask. One that is not modelled is opaque, between exact modifiers.
-fn pure(code: &mut Code, operation: &str, inputs: &[Temp], omod: i64, clamp: bool, promises: Promises) -> Option<Temp> {
+fn pure(
+    code: &mut Code,
+    operation: &str,
+    inputs: &[Temp],
+    omod: i64,
+    clamp: bool,
+    promises: InstrFlags,
+) -> Option<Temp> {
     let result_type = value_types(operation).next()?;
     let has_floats = value_types(operation).any(|value_type| value_type.is_float);
     let modelled = if has_floats {
@@ -231,7 +240,10 @@ fn pure(code: &mut Code, operation: &str, inputs: &[Temp], omod: i64, clamp: boo
             && operation.contains("LEGACY")
         {
             // These multiply, so a pass may commute them.
-            (*a, *b) = (code.min(*a, *b, false), code.max(*a, *b, false));
+            let lesser = code.min(*a, *b, false);
+            let greater = code.max(*a, *b, false);
+            *a = lesser;
+            *b = greater;
         }
         opaque::function(code, signature, &inputs, if is_pair { 32 } else { result_type.bits.clamp(16, 64) as u8 })
     });
@@ -296,14 +308,14 @@ fn packed(site: &Site, code: &mut Code, operation: &str) -> Option<()> {
             let picks_high = if operation == "MOV_B32" { HIGH_HALF } else { picks_high };
             let offset = if modifiers & picks_high != 0 { kind.bits } else { 0 };
             let mut value = code.read_at(source, offset.into(), kind.bits)?;
-            if let (Arg::Imm(_), true) = (source, offset > 0) {
+            if offset > 0 && matches!(source, Arg::Imm(_)) {
                 value = code.inexact(value, "the upper half of a packed constant, on which releases disagree");
             }
             inputs.push(if modifiers & negates != 0 { code.negate_float(value) } else { value });
         }
         let value = match operation {
             "MOV_B32" => *inputs.get(half as usize)?,
-            _ => pure(code, operation, &inputs, 0, clamp, Promises::empty())?,
+            _ => pure(code, operation, &inputs, 0, clamp, InstrFlags::empty())?,
         };
         code.write_at(site.result(0)?, half * u32::from(kind.bits), value);
     }
@@ -326,9 +338,10 @@ fn mixed(site: &Site, code: &mut Code, operation: &str) -> Option<()> {
         }
         inputs.push(modified_input(code, value, modifiers));
     }
-    let mut value = match operation.starts_with("FMA") {
-        true => code.float(FloatOp::Fma, &inputs)?,
-        false => floats::compute(code, "MAD_F32", &inputs)?,
+    let mut value = if operation.starts_with("FMA") {
+        code.float(FloatOp::Fma, &inputs)?
+    } else {
+        floats::compute(code, "MAD_F32", &inputs)?
     };
     if operation.ends_with("F16") {
         value = code.convert(value, Format::Float, Format::Float, 16)?;
@@ -363,7 +376,7 @@ fn dual(site: &Site, code: &mut Code) -> Option<()> {
             let picks_second = code.read_truth(&vcc)?;
             code.select(picks_second, inputs[1], inputs[0])
         } else {
-            pure(code, &operation, &inputs, 0, false, Promises::empty())?
+            pure(code, &operation, &inputs, 0, false, InstrFlags::empty())?
         };
         code.write(result, value);
     }

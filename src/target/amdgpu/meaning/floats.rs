@@ -32,10 +32,7 @@ pub(super) fn compute(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<Te
 
 fn composed(code: &mut Code, operation: &str, inputs: &[Temp]) -> Option<Temp> {
     match (operation, inputs) {
-        ("SUB", &[a, b]) | ("SUBREV", &[b, a]) => {
-            let negated = code.negate_float(b);
-            code.float(FloatOp::Add, &[a, negated])
-        }
+        ("SUB", &[a, b]) | ("SUBREV", &[b, a]) => code.subtract_floats(a, b),
         ("MINIMUM" | "MAXIMUM", [_, _]) => {
             let result = code.float(if operation == "MINIMUM" { FloatOp::Min } else { FloatOp::Max }, inputs)?;
             code.nan_wins(result, inputs)
@@ -98,12 +95,19 @@ fn conversion(code: &mut Code, types: &str, inputs: &[Temp]) -> Option<Temp> {
 
 /// The modifier `omod` multiplies by 2, 4 or 0.5, and `clamp` then limits to the range from 0 to 1.
 pub(super) fn modified_output(code: &mut Code, mut value: Temp, omod: i64, clamp: bool) -> Option<Temp> {
-    if let Some(&factor) = [2.0, 4.0, 0.5].get((omod as usize).wrapping_sub(1)) {
+    let factor = match omod {
+        1 => Some(2.0),
+        2 => Some(4.0),
+        3 => Some(0.5),
+        _ => None,
+    };
+    if let Some(factor) = factor {
         let factor = code.float_constant(factor, value.bits)?;
         value = code.float(FloatOp::Mul, &[value, factor])?;
     }
     if clamp {
-        let (zero, one) = (code.constant(0, value.bits), code.float_constant(1.0, value.bits)?);
+        let zero = code.constant(0, value.bits);
+        let one = code.float_constant(1.0, value.bits)?;
         let is_nan = code.compare_floats(UNORDERED, value, value)?;
         let is_negative = code.sign(value);
         let gives_zero = code.int(IntOp::Or, is_nan, is_negative);

@@ -32,10 +32,13 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             Some(())
         }
         "ATOMIC_CMPXCHG" => {
-            let (pointer, data, bits) = (site.source(0)?, site.source(1)?, site.result(0)?.element_bits()?);
+            let pointer = site.source(0)?;
+            let data = site.source(1)?;
+            let bits = site.result(0)?.element_bits()?;
             let address = code.read(pointer, 64)?;
             let place = code.place(site, site.target.architecture.semantics.space(site.access?.address_space), address);
-            let (new, expected) = (code.read(data, bits)?, code.read_at(data, bits.into(), bits)?);
+            let new = code.read(data, bits)?;
+            let expected = code.read_at(data, bits.into(), bits)?;
             let old = code.compare_and_swap(place, expected, new);
             code.write(site.result(0)?, old);
             Some(())
@@ -122,7 +125,8 @@ fn intrinsic(site: &Site, code: &mut Code, name: &str) -> Option<()> {
             return Some(());
         }
         "set.inactive" if result.bits()? <= 64 => {
-            let (bits, exec) = (result.bits()? as u8, code.exec()?);
+            let bits = result.bits()? as u8;
+            let exec = code.exec()?;
             code.keep_narrow(site.source(0)?);
             let is_active = code.push(Operation::OwnBit(exec), 1);
             let (active, inactive) = (code.read(site.source(0)?, bits)?, code.read(site.source(1)?, bits)?);
@@ -157,7 +161,8 @@ fn buffer(site: &Site, code: &mut Code, name: &str) -> Option<()> {
     if name == "S_BUFFER_LOAD" {
         let offset = code.read(site.source(1)?, 32)?;
         let address = in_buffer(code, site.source(0)?, None, &[offset])?;
-        let (result, place) = (site.result(0)?, code.place(site, Space::Constant, address));
+        let result = site.result(0)?;
+        let place = code.place(site, Space::Constant, address);
         return code.generic_load(result, place, result.bits()?, None);
     }
     let (data, rest) = site.sources.split_at_checked(site.sources.len().checked_sub(7)?)?;

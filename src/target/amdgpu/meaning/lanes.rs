@@ -12,13 +12,15 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             code.first_active(value)
         }
         (Op::ReadLane, _) => {
-            let (value, thread) = (code.read(site.source(0)?, 32)?, chosen_thread(site, code)?);
+            let value = code.read(site.source(0)?, 32)?;
+            let thread = chosen_thread(site, code)?;
             of_thread(code, value, thread)
         }
         (Op::WriteLane, _) => {
             let (new, old) = (code.read(site.source(0)?, 32)?, code.read(site.source(2)?, 32)?);
             let new = if site.banks_are_open { code.first_active(new) } else { new };
-            let (thread, own) = (chosen_thread(site, code)?, own_number(code));
+            let thread = chosen_thread(site, code)?;
+            let own = own_number(code);
             let is_chosen = code.int(IntOp::Equal, own, thread);
             let value = code.select(is_chosen, new, old);
             code.write_all_threads(result, 0, value);
@@ -27,10 +29,12 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         (_, "DS_BPERMUTE_B32" | "DS_PERMUTE_B32") => {
             let address = code.read(site.named("addr")?, 32)?;
             let address = code.add_constant(address, site.setting("offset"));
-            let (value, mut thread) = (code.read(site.named("data0")?, 32)?, code.extract(address, 2, 8));
+            let value = code.read(site.named("data0")?, 32)?;
+            let mut thread = code.extract(address, 2, 8);
             // On gfx10 and gfx11, each half of a wave of 64 permutes on its own.
             if code.threads() == 64 && matches!(generation(site.target.subtarget), Some(10 | 11)) {
-                let (within_half, half) = (code.resize(thread, 5), by_rule(code, |thread| Some(thread / 32)));
+                let within_half = code.resize(thread, 5);
+                let half = by_rule(code, |thread| Some(thread / 32));
                 thread = code.join(within_half, half);
             }
             if site.opcode.stem == "DS_PERMUTE_B32" {
@@ -42,18 +46,21 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         }
         // V_MOV_B32_dpp8_gfx10 old, source, three bits for each thread of eight, and whether to read inactive threads
         _ if site.opcode.name.starts_with("V_MOV_B32_dpp8") => {
-            let (value, selectors) = (code.read(site.source(1)?, 32)?, site.source(2)?.imm()?);
+            let value = code.read(site.source(1)?, 32)?;
+            let selectors = site.source(2)?.imm()?;
             let thread = by_rule(code, |thread| Some(thread & !7 | (selectors >> (3 * (thread & 7)) & 7) as u8));
             let reads_inactive = site.source(3)?.imm()? & 0xFF == 0xEA;
             if reads_inactive { of_thread(code, value, thread) } else { or_zero_if_inactive(code, value, thread) }
         }
         (_, "V_PERMLANE16_SWAP_B32" | "V_PERMLANE32_SWAP_B32") => return swap_rows(site, code),
         (_, "DS_SWIZZLE_B32") => {
-            let (value, thread) = (code.read(site.named("addr")?, 32)?, swizzled(code, site.setting("offset") as u16)?);
+            let value = code.read(site.named("addr")?, 32)?;
+            let thread = swizzled(code, site.setting("offset") as u16)?;
             or_zero_if_inactive(code, value, thread)
         }
         (_, "V_PERMLANE64_B32") => {
-            let (value, own) = (code.read(site.source(0)?, 32)?, own_number(code));
+            let value = code.read(site.source(0)?, 32)?;
+            let own = own_number(code);
             let thread = code.int_with(IntOp::Xor, own, 32);
             of_thread(code, value, thread)
         }
@@ -88,13 +95,15 @@ pub(super) fn of_thread(code: &mut Code, value: Temp, thread: Temp) -> Temp {
 }
 
 fn is_active(code: &mut Code, thread: Temp) -> Temp {
-    let (active, thread) = (code.push(Operation::Active, 64), in_wave(code, thread));
+    let active = code.push(Operation::Active, 64);
+    let thread = in_wave(code, thread);
     let shifted = code.int(IntOp::ShiftRight, active, thread);
     code.resize(shifted, 1)
 }
 
 fn or_zero_if_inactive(code: &mut Code, value: Temp, thread: Temp) -> Temp {
-    let (moved, zero) = (of_thread(code, value, thread), code.constant(0, value.bits));
+    let moved = of_thread(code, value, thread);
+    let zero = code.constant(0, value.bits);
     let is_there = is_active(code, thread);
     code.select(is_there, moved, zero)
 }
@@ -124,7 +133,8 @@ fn swap_rows(site: &Site, code: &mut Code) -> Option<()> {
     let row = if site.opcode.name.contains("16") { 16 } else { 32 };
     let (first, second) = (code.read(site.source(0)?, 32)?, code.read(site.source(1)?, 32)?);
     let (partner, is_odd) = (by_rule(code, |own| Some(own ^ row)), by_rule(code, |own| Some(own / row % 2)));
-    let (is_odd, is_there) = (code.resize(is_odd, 1), is_active(code, partner));
+    let is_odd = code.resize(is_odd, 1);
+    let is_there = is_active(code, partner);
     let is_missing = code.not(is_there);
     let [from_first, from_second] = [first, second].map(|value| {
         let moved = of_thread(code, value, partner);
@@ -153,7 +163,8 @@ fn column_in_row(site: &Site, code: &mut Code) -> Option<Temp> {
 
 fn within_rows(site: &Site, code: &mut Code) -> Option<Temp> {
     let crosses = site.opcode.name.contains("X16");
-    let (column, row) = (column_in_row(site, code)?, by_rule(code, |thread| Some((thread >> 4) ^ u8::from(crosses))));
+    let column = column_in_row(site, code)?;
+    let row = by_rule(code, |thread| Some((thread >> 4) ^ u8::from(crosses)));
     let thread = code.join(column, row);
     let value = code.read(site.named("src0")?, 32)?;
     let moved = of_thread(code, value, thread);
@@ -169,20 +180,33 @@ fn within_rows(site: &Site, code: &mut Code) -> Option<Temp> {
 
 /// The thread that DPP reads. `None` for a control that is not modelled, and `Some(None)` where there is no such thread.
 fn dpp_source(control: u16, thread: u8) -> Option<Option<u8>> {
-    let (row, column, count) = (thread & !15, thread & 15, (control & 15) as u8);
+    let row = thread & !15;
+    let column = thread & 15;
+    let count = (control & 15) as u8;
     Some(match control {
+        // quad_perm
         0..=0xFF => Some(in_quad(control, thread)),
-        0x101..=0x10F => (column + count < 16).then_some(thread + count),
+        // row_shl
+        0x101..=0x10F if column + count < 16 => Some(thread + count),
+        0x101..=0x10F => None,
+        // row_shr
         0x111..=0x11F => column.checked_sub(count).map(|column| row + column),
+        // row_ror
         0x121..=0x12F => Some(row + (column + 16 - count) % 16),
-        0x130 => (thread < 63).then_some(thread + 1),
+        // wave_shl, wave_rol, wave_shr and wave_ror
+        0x130 if thread < 63 => Some(thread + 1),
+        0x130 => None,
         0x134 => Some((thread + 1) % 64),
         0x138 => thread.checked_sub(1),
         0x13C => Some((thread + 63) % 64),
+        // row_mirror and row_half_mirror
         0x140 => Some(thread ^ 15),
         0x141 => Some(thread ^ 7),
+        // row_bcast:15 and row_bcast:31
         0x142 => row.checked_sub(1),
-        0x143 => (thread >= 32).then_some(31),
+        0x143 if thread >= 32 => Some(31),
+        0x143 => None,
+        // row_share and row_xmask
         0x150..=0x15F => Some(row + count),
         0x160..=0x16F => Some(thread ^ count),
         _ => return None,
@@ -197,7 +221,8 @@ pub(super) fn from_other_thread(site: &Site, code: &mut Code, value: Temp) -> Op
     let exists = code.int_with(IntOp::UnsignedLess, thread, code.threads().into());
     let is_on = is_active(code, thread);
     let is_valid = code.int(IntOp::And, exists, is_on);
-    let (moved, zero) = (of_thread(code, value, thread), code.constant(0, value.bits));
+    let moved = of_thread(code, value, thread);
+    let zero = code.constant(0, value.bits);
     let source = code.select(is_valid, moved, zero);
 
     let (rows, banks) = (site.setting("row_mask"), site.setting("bank_mask"));

@@ -40,7 +40,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
             let bits = u8::try_from(site.opcode.bits?).ok().filter(|&bits| bits <= 64)?;
             let operation = name.split_once("_ATOMIC_")?.1;
             let old = if operation.starts_with("CMPSWAP") {
-                let (new, expected) = (code.read(data, bits)?, code.read_at(data, bits.into(), bits)?);
+                let new = code.read(data, bits)?;
+                let expected = code.read_at(data, bits.into(), bits)?;
                 code.compare_and_swap(place, expected, new)
             } else {
                 let operand = code.read(data, bits)?;
@@ -82,7 +83,8 @@ fn has_word(site: &Site, words: &[&str]) -> bool {
 }
 
 fn load(site: &Site, code: &mut Code, place: Place) -> Option<()> {
-    let (result, bits) = (site.result(0)?, u32::from(site.opcode.bits?));
+    let result = site.result(0)?;
+    let bits = u32::from(site.opcode.bits?);
     if bits >= 32 {
         code.load_into(result, 0, place, bits);
         return Some(());
@@ -161,7 +163,8 @@ pub(super) fn in_buffer(code: &mut Code, descriptor: &Arg, index: Option<Temp>, 
     let is_inside = code.int_with(IntOp::UnsignedLess, offset, 0xFFFF_F000);
     let is_outside = code.not(is_inside);
     let offset = code.doubt_if(is_outside, offset, Doubt::BrokenPromise);
-    let (base, offset) = (code.read(descriptor, 64)?, code.resize(offset, 64));
+    let base = code.read(descriptor, 64)?;
+    let offset = code.resize(offset, 64);
     let address = code.int(IntOp::Add, base, offset);
     let Some(index) = index else { return Some(address) };
     let index = code.resize(index, 64);

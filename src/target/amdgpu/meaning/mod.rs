@@ -12,7 +12,7 @@ mod scalar;
 
 use super::registers::{EXEC, M0, SCC, SGPR, VCC, VGPR, numbered, pointer_bits};
 use super::{Amdgpu, contains_any};
-use crate::target::meaning::{Arg, Code, KernelConvention, Semantics, Site, Space, Temp};
+use crate::target::meaning::{Arg, Code, KernelConvention, Semantics, Site, Space, Temp, spell_by_first};
 use crate::target::{MemoryKind, Opcode, Reg, Registers};
 
 impl Semantics for Amdgpu {
@@ -21,14 +21,16 @@ impl Semantics for Amdgpu {
     }
 
     fn spell(&self, site: &Site, code: &mut Code) -> Option<()> {
-        let families = [control::spell, moves::spell, generic::spell, lanes::spell, memory::spell, scalar::spell];
-        for family in families {
-            if family(site, code).is_some() {
-                return Some(());
-            }
-            code.discard();
-        }
-        encodings::spell(site, code)
+        let families = [
+            control::spell,
+            moves::spell,
+            generic::spell,
+            lanes::spell,
+            memory::spell,
+            scalar::spell,
+            encodings::spell,
+        ];
+        spell_by_first(&families, site, code)
     }
 
     fn fixed_register(&self, name: &str) -> Option<u64> {

@@ -77,7 +77,8 @@ pub(super) fn relocated(code: &mut Code, symbol: &Arg) -> Option<Temp> {
 }
 
 fn copy_of_flag(site: &Site, code: &mut Code) -> Option<()> {
-    let (to, from) = (site.result(0)?, site.source(0)?);
+    let to = site.result(0)?;
+    let from = site.source(0)?;
     if from.reg()?.reg == SCC {
         // Instruction selection copies it to a mask. Later it is the number 0 or 1.
         let flag = code.scc()?;
@@ -170,7 +171,8 @@ fn set_inactive(site: &Site, code: &mut Code) -> Option<()> {
 /// `SI_INDIRECT_SRC_V4`, `V_INDIRECT_REG_WRITE_MOVREL_B32_V8` and their like.
 fn indexed_pseudo(site: &Site, code: &mut Code) -> Option<()> {
     let name = site.opcode.name;
-    let (result, vector) = (site.result(0)?, site.source(0)?);
+    let result = site.result(0)?;
+    let vector = site.source(0)?;
     let m0 = code.m0();
     let (value, index, start) = match &site.sources[1..] {
         [index, offset] if name.starts_with("SI_INDIRECT_SRC") => (None, index, offset),

@@ -20,7 +20,8 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         return float(site, code, name, bits);
     }
     if let Some(logic) = operation.strip_suffix("_SAVEEXEC").or(operation.strip_suffix("_WREXEC")) {
-        let (source, exec) = (read(code, site.source(0)?, bits)?, code.exec()?);
+        let source = read(code, site.source(0)?, bits)?;
+        let exec = code.exec()?;
         let old = code.resize(exec, bits);
         let new = bitwise(code, logic, source, old)?;
         code.write(site.result(0)?, if operation.ends_with("WREXEC") { new } else { old });
@@ -121,7 +122,8 @@ fn unary(site: &Site, code: &mut Code, operation: &str, bits: u8) -> Option<Temp
     let tested = match operation {
         "MOV" | "MOVK" => return Some(a),
         "CMOV" | "CMOVK" => {
-            let (flag, old) = (code.scc()?, code.read(site.result(0)?, bits)?);
+            let flag = code.scc()?;
+            let old = code.read(site.result(0)?, bits)?;
             return Some(code.select(flag, a, old));
         }
         "BREV" => return Some(code.int(IntOp::Reverse, a, a)),
@@ -193,7 +195,8 @@ fn binary(site: &Site, code: &mut Code, operation: &str, bits: u8, is_signed: bo
             code.abs(difference)
         }
         "BFE" => {
-            let (offset, width) = (code.resize(b, bits.ilog2() as u8), code.extract(b, 16, 7));
+            let offset = code.resize(b, bits.ilog2() as u8);
+            let width = code.extract(b, 16, 7);
             code.bit_field(a, offset, width, is_signed)
         }
         "OR" => code.promised(site.promises, IntOp::Or, a, b),

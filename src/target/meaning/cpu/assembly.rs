@@ -2,10 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::target::Name;
-use crate::target::meaning::{
-    Arg, Code, EventKind, IntOp, Operation, RegArg, Signature, Site, Temp, opaque, stable_hash, standard,
-};
+use crate::target::meaning::{Arg, Code, IntOp, Operation, RegArg, Signature, Site, opaque, stable_hash, standard};
 
 /// A `.mir` file has a number for the label, whose low bits give the kind.
 const KIND_OF_REGISTER_INPUTS: i64 = 1;
@@ -19,12 +16,7 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
         signature = signature.with(group as u64).with(register.bits.into());
         opaque::labelled_words(code, &format!("operand {group}"), register, &mut operands);
     }
-    let inputs: Vec<Temp> = if has_effects {
-        vec![code.push(Operation::Event { name: Name::new(&name), kind: EventKind::Barrier, operands }, 32)]
-    } else {
-        operands.iter().map(|&(_, word)| word).collect()
-    };
-    let hash = opaque::function(code, signature, &inputs, 64);
+    let hash = standard::run_assembly(code, &name, has_effects, signature, operands);
     // A clobber of the frame pointer does not happen, or the function would be lost.
     for register in site.implicit_writes.iter().filter(|own| !own.is_reserved) {
         let salt = stable_hash(&register.reg.to_string());
@@ -52,15 +44,18 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
 /// The registers that it reads, each with the number of its group.
 fn inputs<'a>(site: &'a Site) -> Vec<(usize, &'a RegArg)> {
     let mut inputs = Vec::new();
-    let (mut group, mut is_input) = (0, false);
+    let mut group = 0;
+    let mut is_input = false;
     for source in site.sources.iter().skip(1) {
         match source {
             Arg::Reg(register) if is_input && !register.is_undefined => inputs.push((group, register)),
             Arg::Text(label) if label.text().starts_with('$') => {
-                (group, is_input) = (group + 1, label.text().contains(":[reguse"));
+                group += 1;
+                is_input = label.text().contains(":[reguse");
             }
             Arg::Imm(flags) if *flags > 8 && site.imm(1).is_some() => {
-                (group, is_input) = (group + 1, flags & 7 == KIND_OF_REGISTER_INPUTS);
+                group += 1;
+                is_input = flags & 7 == KIND_OF_REGISTER_INPUTS;
             }
             _ => {}
         }

@@ -25,7 +25,7 @@ impl Foreign {
 
     pub(in crate::target::meaning) fn spell(site: &Site, code: &mut Code) {
         let name = if site.intrinsic.is_empty() { site.opcode.name } else { site.intrinsic };
-        if !site.op.falls_through() || site.clobbers.is_some() || site.sources.iter().any(|arg| arg.block().is_some()) {
+        if site.transfers_control() {
             return code.stuck(&format!("{name} is not modelled"));
         }
         let mut foreign = Self::new(code, name);

@@ -7,7 +7,7 @@ mod registers;
 
 pub use foreign::Foreign;
 
-use super::{Arg, Code, Doubt, FloatOp, IntOp, Operation, Place, Signature, Site, Space, Temp, opaque};
+use super::{Arg, Code, Doubt, IntOp, Operation, Place, Signature, Site, Space, Temp, opaque};
 use crate::target::{Effects, FlagKind, Name};
 
 /// The entry at some offset in a jump table is the table's address, this distance and that offset.
@@ -135,75 +135,6 @@ impl Code {
         let other = opaque::function(self, Signature::named("another float mode"), &[mode, value], value.bits);
         let is_default = self.is_zero(mode);
         self.select(is_default, value, other)
-    }
-
-    /// `a * b + c`, where the product or the addend may be negated.
-    pub fn fused(&mut self, [a, b, c]: [Temp; 3], negates_product: bool, negates_addend: bool) -> Option<Temp> {
-        let a = if negates_product { self.negate_float(a) } else { a };
-        let c = if negates_addend { self.negate_float(c) } else { c };
-        self.float(FloatOp::Fma, &[a, b, c])
-    }
-
-    pub fn subtract_floats(&mut self, a: Temp, b: Temp) -> Option<Temp> {
-        let negated = self.negate_float(b);
-        self.float(FloatOp::Add, &[a, negated])
-    }
-
-    /// The amount counts modulo the width, which is a power of two.
-    pub fn rotate_right(&mut self, value: Temp, amount: Temp) -> Temp {
-        let back = self.negate(amount);
-        let (low, high) = (self.shift(IntOp::ShiftRight, value, amount), self.shift(IntOp::ShiftLeft, value, back));
-        self.int(IntOp::Or, low, high)
-    }
-
-    pub fn negate(&mut self, value: Temp) -> Temp {
-        let zero = self.constant(0, value.bits);
-        self.int(IntOp::Sub, zero, value)
-    }
-
-    /// Reverses the order of the pieces of `piece` bits within each `group` bits.
-    pub fn reverse_pieces(&mut self, value: Temp, piece: u8, group: u8) -> Temp {
-        let mut result = self.extract(value, group - piece, piece);
-        for position in (piece..value.bits).step_by(piece.into()) {
-            let next = self.extract(value, position ^ (group - piece), piece);
-            result = self.join(result, next);
-        }
-        result
-    }
-
-    pub fn remainder(&mut self, dividend: Temp, divisor: Temp, quotient: Temp) -> Temp {
-        let product = self.int(IntOp::Mul, quotient, divisor);
-        self.int(IntOp::Sub, dividend, product)
-    }
-
-    /// A quotient that is `by_zero` for a divisor of 0, and wraps where it does not fit.
-    pub fn total_division(&mut self, [a, b]: [Temp; 2], is_signed: bool, by_zero: u64) -> Temp {
-        let mut quotient = self.int(if is_signed { IntOp::SignedDiv } else { IntOp::UnsignedDiv }, a, b);
-        if is_signed {
-            let (is_minus_one, negated) = (self.int_with(IntOp::Equal, b, u64::MAX), self.negate(a));
-            quotient = self.select(is_minus_one, negated, quotient);
-        }
-        let is_zero = self.is_zero(b);
-        self.constant_if(is_zero, by_zero, quotient)
-    }
-
-    /// The same for each word of two registers.
-    pub fn bitwise(&mut self, result: &Arg, [a, b]: [&Arg; 2], op: IntOp, inverts_second: bool) -> Option<()> {
-        for (offset, bits) in super::idioms::words(result.bits()?) {
-            let (a, b) = (self.read_at(a, offset, bits)?, self.read_at(b, offset, bits)?);
-            let b = if inverts_second { self.not(b) } else { b };
-            let word = self.int(op, a, b);
-            self.write_at(result, offset, word);
-        }
-        Some(())
-    }
-
-    /// Writes one element all over a register.
-    pub fn broadcast(&mut self, result: &Arg, element: Temp) -> Option<()> {
-        for offset in (0..result.bits()?).step_by(element.bits.into()) {
-            self.write_at(result, offset, element);
-        }
-        Some(())
     }
 
     /// Says that the run from here on rests on something, which does not make its values unknown.

@@ -11,7 +11,8 @@ impl Code {
         let registers = self.target.registers();
         let mut members: Vec<(Reg, Range<u32>)> = Vec::new();
         for (unit, _) in part.pieces() {
-            let (register, bits) = (registers.register_of(unit).reg, registers.bits_of_unit(unit));
+            let register = registers.register_of(unit).reg;
+            let bits = registers.bits_of_unit(unit);
             match members.last_mut() {
                 Some((last, so_far)) if *last == register => so_far.end = bits.end,
                 _ => members.push((register, bits)),
@@ -32,15 +33,18 @@ impl Code {
     /// Some lanes of a virtual register. `None` if its class is not known.
     pub fn virtual_register(&mut self, reg: Reg, class: RegClass, lanes: LaneMask) -> Option<RegArg> {
         let registers = self.target.registers();
-        let (width, is_general) = (registers.lanes_per_register(class), class.bank == Some(cpu::bank(0)));
+        let width = registers.lanes_per_register(class);
+        let is_general = class.bank == Some(cpu::bank(0));
         let numbers: Vec<u8> = lanes.lanes().collect();
         let mut pieces = Vec::new();
         for member in numbers.chunk_by(|own, next| own / width == next / width) {
-            let [first, last, highest] = [member[0], member[member.len() - 1], member[0] / width * width + width - 1];
+            let first = member[0];
+            let last = member[member.len() - 1];
+            let last_of_register = first / width * width + width - 1;
             let start = registers.bits_of_lane(class, first)?.start;
             let limit = if is_general { start / 64 * 64 + u32::from(self.word) } else { u32::MAX };
-            let [end, register_end] =
-                [registers.bits_of_lane(class, last)?.end, registers.bits_of_lane(class, highest)?.end];
+            let end = registers.bits_of_lane(class, last)?.end;
+            let register_end = registers.bits_of_lane(class, last_of_register)?.end;
             pieces.push(self.member(reg, start..end.min(limit), register_end.min(limit), is_general));
         }
         if pieces.is_empty() { None } else { Some(joined(pieces)) }
@@ -108,7 +112,8 @@ impl Code {
         for (to, from) in to.rest.iter().zip(&from.rest) {
             let (to, from) = (Arg::Reg(to.clone()), Arg::Reg(from.clone()));
             for (offset, bits) in words(to.bits()?.min(from.bits()?)) {
-                let (word, zero) = (self.read_at(&from, offset, bits)?, self.constant(0, bits));
+                let word = self.read_at(&from, offset, bits)?;
+                let zero = self.constant(0, bits);
                 let is_set = self.is_nonzero(word);
                 let zero = self.spoil_if(is_set, zero);
                 self.write_at(&to, offset, zero);

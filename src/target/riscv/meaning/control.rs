@@ -3,7 +3,7 @@
 use super::integers;
 use crate::target::VECTOR_SCALE;
 use crate::target::cpu::is_among;
-use crate::target::meaning::idioms::{EQUAL, GREATER, LESS, words};
+use crate::target::meaning::idioms::{EQUAL, GREATER, LESS};
 use crate::target::meaning::{Arg, Code, EventKind, Site, Temp};
 
 /// In the order of LLVM's condition codes.
@@ -55,13 +55,8 @@ fn holds(site: &Site, code: &mut Code, condition: i64) -> Option<Temp> {
 }
 
 fn select(site: &Site, code: &mut Code, yes: usize, no: usize) -> Option<()> {
-    let (condition, result) = (holds(site, code, site.imm(2)?)?, site.result(0)?);
-    for (offset, bits) in words(result.bits()?) {
-        let (yes, no) = (code.read_at(site.source(yes)?, offset, bits)?, code.read_at(site.source(no)?, offset, bits)?);
-        let chosen = code.select(condition, yes, no);
-        code.write_at(result, offset, chosen);
-    }
-    Some(())
+    let condition = holds(site, code, site.imm(2)?)?;
+    code.select_register(site.result(0)?, condition, site.source(yes)?, site.source(no)?)
 }
 
 fn control_registers(site: &Site, code: &mut Code) -> Option<()> {
@@ -72,7 +67,7 @@ fn control_registers(site: &Site, code: &mut Code) -> Option<()> {
         code.write_named(if name.contains("VXRM") { "vxrm" } else { "frm" }, mode)?;
     }
     let value = match name {
-        _ if name.starts_with("Write") => return is_among(name, "WriteFRM* WriteVXRMImm").then_some(()),
+        _ if is_among(name, "WriteFRM* WriteVXRMImm") => return Some(()),
         "ReadFRM" | "SwapFRMImm" => code.read_named("frm", code.word)?,
         "PseudoReadVL" => code.read_named("vl", code.word)?,
         "PseudoReadVLENB" | "G_READ_VLENB" => code.constant(VECTOR_BYTES, code.word),
@@ -85,7 +80,8 @@ fn control_registers(site: &Site, code: &mut Code) -> Option<()> {
 
 /// Gives the new length.
 fn set_vector_length(site: &Site, code: &mut Code) -> Option<Temp> {
-    let (name, vector_type) = (site.opcode.name, site.imm(1)?);
+    let name = site.opcode.name;
+    let vector_type = site.imm(1)?;
     let (group, element) = (vector_type & 7, vector_type >> 3 & 7);
     // From 5 on, a group is a fraction of a register.
     let bytes = if group < 4 { VECTOR_BYTES << group } else { VECTOR_BYTES >> (8 - group) };

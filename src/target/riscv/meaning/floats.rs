@@ -53,7 +53,9 @@ fn exact(code: &mut Code, name: &str, inputs: &[Temp]) -> Option<Temp> {
         "FMIN" => return code.float(FloatOp::Min, inputs),
         "FMAX" => return code.float(FloatOp::Max, inputs),
         "FSGNJ" | "FSGNJN" | "FSGNJX" => {
-            let (magnitude, own, other) = (code.resize(a, a.bits - 1), code.sign(a), code.sign(b));
+            let magnitude = code.resize(a, a.bits - 1);
+            let own = code.sign(a);
+            let other = code.sign(b);
             let sign = match name {
                 "FSGNJ" => other,
                 "FSGNJN" => code.not(other),
@@ -111,7 +113,8 @@ fn convert(site: &Site, code: &mut Code, (to, bits): (Format, u8), (from, from_b
             rounded(site, code, nearest, 1)
         }
     };
-    let (result, is_nan) = (code.convert(whole, from, to, bits)?, code.compare_floats(UNORDERED, value, value)?);
+    let result = code.convert(whole, from, to, bits)?;
+    let is_nan = code.compare_floats(UNORDERED, value, value)?;
     let highest = u64::MAX >> (64 - bits) >> u8::from(to == Format::Signed);
     let result = code.constant_if(is_nan, highest, result);
     Some(code.extend(result, code.word, true))

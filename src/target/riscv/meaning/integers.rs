@@ -38,7 +38,8 @@ pub(super) fn compute(code: &mut Code, name: &str, sources: &[Arg]) -> Option<Te
         }
         (_, [first, second]) => {
             let b = if is_among(name, WITH_OFFSET) { offset(code, first, second)? } else { code.read(second, bits)? };
-            let (a, b) = (code.read(first, bits)?, code.resize(b, bits));
+            let a = code.read(first, bits)?;
+            let b = code.resize(b, bits);
             arithmetic(code, name, a, b).or_else(|| on_bits(code, name, a, b))?
         }
         _ => return None,
@@ -82,7 +83,8 @@ fn arithmetic(code: &mut Code, name: &str, a: Temp, b: Temp) -> Option<Temp> {
         "MULH" => code.int(IntOp::SignedMulHigh, a, b),
         "MULHU" => code.int(IntOp::UnsignedMulHigh, a, b),
         "MULHSU" => {
-            let (high, is_negative) = (code.int(IntOp::UnsignedMulHigh, a, b), code.sign(a));
+            let high = code.int(IntOp::UnsignedMulHigh, a, b);
+            let is_negative = code.sign(a);
             let corrected = code.int(IntOp::Sub, high, b);
             code.select(is_negative, corrected, high)
         }

@@ -55,13 +55,16 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
 /// Zcmp's prologue or epilogue. Its sources say how many registers it moves, and how much further the stack pointer goes.
 fn push_or_pop(site: &Site, code: &mut Code) -> Option<()> {
     const ALL_REGISTERS: i64 = 15;
-    let (name, list) = (site.opcode.name, site.imm(0).filter(|list| (4..=ALL_REGISTERS).contains(list))?);
-    let (count, bytes) = (if list == ALL_REGISTERS { 13 } else { list - 3 }, i64::from(code.word / 8));
+    let name = site.opcode.name;
+    let list = site.imm(0).filter(|list| (4..=ALL_REGISTERS).contains(list))?;
+    let count = if list == ALL_REGISTERS { 13 } else { list - 3 };
+    let bytes = i64::from(code.word / 8);
     let size = ((count * bytes + 15) & !15) + (site.imm(1)? & 0x30);
     let moved = code.move_stack_pointer(if name == "CM_PUSH" { -size } else { size })?;
     let top = if name == "CM_PUSH" { code.add_constant(moved, size) } else { moved };
     for (position, register) in (0..count).zip(expand("x1 x8 x9 x{18-27}")) {
-        let (address, register) = (code.add_constant(top, (position - count) * bytes), code.named(&register)?);
+        let address = code.add_constant(top, (position - count) * bytes);
+        let register = code.named(&register)?;
         let place = code.stack_memory(address);
         if name == "CM_PUSH" {
             code.store_from(&register, 0, place, code.word.into())?;
@@ -88,7 +91,10 @@ fn bits_of(letter: &str) -> Option<u8> {
 fn place(site: &Site, code: &mut Code, position: usize) -> Option<Place> {
     let base = site.source(position)?;
     let mut address = code.read(base, code.word)?;
-    if let Some(operand) = site.source(position + 1).filter(|_| !site.opcode.name.contains('V')) {
+    // The vector loads and stores have no offset.
+    if !site.opcode.name.contains('V')
+        && let Some(operand) = site.source(position + 1)
+    {
         let offset = offset(code, base, operand)?;
         address = code.int(IntOp::Add, address, offset);
     }

@@ -7,7 +7,7 @@ mod memory;
 
 use super::registers::TABLE;
 use crate::target::Cpu;
-use crate::target::meaning::{Arg, Code, IntOp, Site, Temp};
+use crate::target::meaning::{Arg, Code, IntOp, Site, Temp, spell_by_first};
 
 pub(super) static CPU: Cpu = Cpu {
     table: &TABLE,
@@ -24,7 +24,8 @@ pub(super) static CPU: Cpu = Cpu {
         if works_on_words || matches!(opcode, "LD" | "SD" | "LWU") || line.contains("gprb(s64)") {
             return Some(64);
         }
-        (line.contains("frame-setup SW") || line.contains("SW killed $x1,")).then_some(32)
+        let saves_words = line.contains("frame-setup SW") || line.contains("SW killed $x1,");
+        if saves_words { Some(32) } else { None }
     },
     stack_pointer: "x2",
     pushes_return_address: false,
@@ -35,13 +36,7 @@ pub(super) static CPU: Cpu = Cpu {
 };
 
 fn spell(site: &Site, code: &mut Code) -> Option<()> {
-    for family in [integers::spell, control::spell, memory::spell, floats::spell] {
-        if family(site, code).is_some() {
-            return Some(());
-        }
-        code.discard();
-    }
-    None
+    spell_by_first(&[integers::spell, control::spell, memory::spell, floats::spell], site, code)
 }
 
 /// An operand as a number of a register's width. The program counter counts as 0, so `AUIPC` gives all of an address

@@ -3,7 +3,8 @@
 use super::flags::{Flags, holds};
 use super::instruction::Instruction;
 use super::moves::accumulator;
-use crate::target::meaning::{Code, IntOp, Promises, Temp};
+use crate::target::InstrFlags;
+use crate::target::meaning::{Code, IntOp, Temp};
 
 /// A result, unless only the flags are wanted, and the flags, unless they stay.
 pub(super) type Outcome = (Option<Temp>, Option<Flags>);
@@ -19,7 +20,8 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
         ("MUL" | "IMUL", 1) => multiply_widely(instruction, code, bits, mnemonic == "IMUL")?,
         ("DIV" | "IDIV", 1) => divide(instruction, code, bits, mnemonic == "IDIV")?,
         ("MULX", 1) => {
-            let (a, b) = (code.read_named(accumulator(bits)[1], bits)?, instruction.read(code, 0, bits)?);
+            let a = code.read_named(accumulator(bits)[1], bits)?;
+            let b = instruction.read(code, 0, bits)?;
             if let Some(result) = instruction.site.result(1) {
                 let low = code.int(IntOp::Mul, a, b);
                 code.write(result, low);
@@ -29,7 +31,8 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
         // APX's compares under a condition. The third source has the flags to set otherwise.
         ("CCMP" | "CTEST", 4) => {
             let (a, b) = (instruction.read(code, 0, bits)?, instruction.read(code, 1, bits)?);
-            let (compared, condition) = (binary(code, &mnemonic[1..], a, b)?.1?, instruction.imm(3)?);
+            let compared = binary(code, &mnemonic[1..], a, b)?.1?;
+            let condition = instruction.imm(3)?;
             let otherwise = instruction.imm(2)?;
             let [carry, zero, sign, overflow] = [0, 1, 2, 3].map(|bit| code.truth(otherwise >> bit & 1 == 1));
             // In the place of the parity, it has "always" and "never".
@@ -49,7 +52,7 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
             let (a, b) = (instruction.read(code, 0, bits)?, instruction.read(code, 1, bits)?);
             if instruction.name().ends_with("_DB") {
                 // It is chosen only where no bit is set in both, and becomes either an OR or a LEA.
-                (Some(code.promised(Promises::DISJOINT, IntOp::Or, a, b)), binary(code, "OR", a, b)?.1)
+                (Some(code.promised(InstrFlags::DISJOINT, IntOp::Or, a, b)), binary(code, "OR", a, b)?.1)
             } else {
                 binary(code, mnemonic, a, b)?
             }
@@ -60,10 +63,16 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
 }
 
 pub(super) fn finish(instruction: &Instruction, code: &mut Code, (result, flags): Outcome) -> Option<()> {
-    if let Some(flags) = flags.filter(|_| !instruction.name().contains("_NF")) {
+    // APX's `_NF` forms leave the flags as they are.
+    if let Some(flags) = flags
+        && !instruction.name().contains("_NF")
+    {
         flags.write(code)?;
     }
-    result.map_or(Some(()), |result| instruction.write(code, result))
+    if let Some(result) = result {
+        instruction.write(code, result)?;
+    }
+    Some(())
 }
 
 fn unary(code: &mut Code, mnemonic: &str, a: Temp) -> Option<Outcome> {
@@ -104,7 +113,8 @@ fn binary(code: &mut Code, mnemonic: &str, a: Temp, b: Temp) -> Option<Outcome> 
         "IMUL" => (code.int(IntOp::Mul, a, b), flags_of_product(code, a, b, true)),
         _ => return None,
     };
-    Some((Some(result).filter(|_| !matches!(mnemonic, "CMP" | "TEST")), Some(flags)))
+    let result = if matches!(mnemonic, "CMP" | "TEST") { None } else { Some(result) };
+    Some((result, Some(flags)))
 }
 
 fn flags_of_product(code: &mut Code, a: Temp, b: Temp, is_signed: bool) -> Flags {
@@ -114,7 +124,8 @@ fn flags_of_product(code: &mut Code, a: Temp, b: Temp, is_signed: bool) -> Flags
 
 fn multiply_widely(instruction: &Instruction, code: &mut Code, bits: u8, is_signed: bool) -> Option<Outcome> {
     let [low, high] = accumulator(bits);
-    let (a, b) = (code.read_named(low, bits)?, instruction.read(code, 0, bits)?);
+    let a = code.read_named(low, bits)?;
+    let b = instruction.read(code, 0, bits)?;
     for (name, op) in [(low, IntOp::Mul), (high, if is_signed { IntOp::SignedMulHigh } else { IntOp::UnsignedMulHigh })]
     {
         let half = code.int(op, a, b);
@@ -133,12 +144,15 @@ fn divide(instruction: &Instruction, code: &mut Code, bits: u8, is_signed: bool)
         // LLVM only ever extends the dividend.
         let sign = if is_signed { code.sign(low) } else { code.truth(false) };
         let extension = code.extend(sign, 64, true);
-        let (is_wider, quotient) = (code.differs(high, extension), code.int(op, low, divisor));
+        let is_wider = code.differs(high, extension);
+        let quotient = code.int(op, low, divisor);
         code.spoil_if(is_wider, quotient)
     } else {
-        let (dividend, divisor) = (code.join(low, high), code.extend(divisor, 2 * bits, is_signed));
+        let dividend = code.join(low, high);
+        let divisor = code.extend(divisor, 2 * bits, is_signed);
         let wide = code.int(op, dividend, divisor);
-        let (narrow, extended) = (code.resize(wide, bits), code.low_bits(wide, bits, is_signed));
+        let narrow = code.resize(wide, bits);
+        let extended = code.low_bits(wide, bits, is_signed);
         let overflows = code.differs(extended, wide);
         code.spoil_if(overflows, narrow)
     };

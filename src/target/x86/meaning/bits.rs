@@ -77,15 +77,18 @@ fn unary(code: &mut Code, mnemonic: &str, value: Temp) -> Option<Outcome> {
 fn fields(code: &mut Code, mnemonic: &str, value: Temp, control: Temp) -> Outcome {
     let bits = value.bits;
     if matches!(mnemonic, "PDEP" | "PEXT") {
-        let (mut result, mut taken) = (code.constant(0, bits), code.constant(0, bits));
+        let mut result = code.constant(0, bits);
+        let mut taken = code.constant(0, bits);
         for position in 0..bits {
-            let (is_selected, own) = (code.extract(control, position, 1), code.constant(position.into(), bits));
+            let is_selected = code.extract(control, position, 1);
+            let own = code.constant(position.into(), bits);
             let is_selected = code.resize(is_selected, bits);
             let (from, to) = if mnemonic == "PDEP" { (taken, own) } else { (own, taken) };
             let lowered = code.int(IntOp::ShiftRight, value, from);
             let bit = code.int(IntOp::And, lowered, is_selected);
             let placed = code.int(IntOp::ShiftLeft, bit, to);
-            (result, taken) = (code.int(IntOp::Or, result, placed), code.int(IntOp::Add, taken, is_selected));
+            result = code.int(IntOp::Or, result, placed);
+            taken = code.int(IntOp::Add, taken, is_selected);
         }
         return (Some(result), None);
     }
@@ -111,11 +114,15 @@ fn amount(instruction: &Instruction, code: &mut Code, position: usize, bits: u8)
 }
 
 fn shift(instruction: &Instruction, code: &mut Code, mnemonic: &str, bits: u8) -> Option<Outcome> {
-    let (value, amount) = (instruction.read(code, 0, bits)?, amount(instruction, code, 1, bits)?);
-    let is_plain = mnemonic.len() == 3;
+    let value = instruction.read(code, 0, bits)?;
+    let amount = amount(instruction, code, 1, bits)?;
+    // BMI's `SHLX`, `RORX` and their like leave the flags as they are.
+    let writes_flags = mnemonic.len() == 3;
     if mnemonic.starts_with("RO") {
         let amount = if mnemonic == "ROL" { code.negate(amount) } else { amount };
-        return Some((Some(code.rotate_right(value, amount)), is_plain.then(|| Flags::undefined(code))));
+        let result = code.rotate_right(value, amount);
+        let flags = if writes_flags { Some(Flags::undefined(code)) } else { None };
+        return Some((Some(result), flags));
     }
     let op = match &mnemonic[..3] {
         "SHL" => IntOp::ShiftLeft,
@@ -126,14 +133,15 @@ fn shift(instruction: &Instruction, code: &mut Code, mnemonic: &str, bits: u8) -
     let wide = code.extend(value, bits.max(32), op == IntOp::SignedShiftRight);
     let shifted = code.int(op, wide, amount);
     let result = code.resize(shifted, bits);
-    if !is_plain {
+    if !writes_flags {
         return Some((Some(result), None));
     }
     let one_less = code.add_constant(amount, -1);
     let almost = code.int(op, wide, one_less);
     let carry = code.extract(almost, if op == IntOp::ShiftLeft { bits - 1 } else { 0 }, 1);
     let flags = Flags { carry, overflow: code.undefined(1), ..Flags::of(code, result) };
-    let (is_still, old) = (code.is_zero(amount), Flags::undefined(code));
+    let is_still = code.is_zero(amount);
+    let old = Flags::undefined(code);
     Some((Some(result), Some(Flags::choose(code, is_still, old, flags))))
 }
 
@@ -149,7 +157,8 @@ fn shift_double(instruction: &Instruction, code: &mut Code, mnemonic: &str, bits
     };
     let back = code.negate(amount);
     let (kept, filled) = (code.int(own, value, amount), code.int(other, filling, back));
-    let (both, is_still) = (code.int(IntOp::Or, kept, filled), code.is_zero(amount));
+    let both = code.int(IntOp::Or, kept, filled);
+    let is_still = code.is_zero(amount);
     let result = code.select(is_still, value, both);
     let unknown = code.undefined(1);
     Some((Some(result), Some(Flags { carry: unknown, overflow: unknown, ..Flags::of(code, result) })))

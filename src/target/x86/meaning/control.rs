@@ -8,7 +8,8 @@ use crate::target::meaning::{Code, EventKind};
 const WITHOUT_EFFECT: &str = "NOOP* ENDBR32 ENDBR64 MFENCE LFENCE SFENCE PAUSE PREFETCH* OR32mi8Locked WAIT";
 
 pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
-    let (site, name) = (instruction.site, instruction.name());
+    let site = instruction.site;
+    let name = instruction.name();
     match name {
         _ if is_among(name, WITHOUT_EFFECT) => {}
         "JMP_1" | "JMP_4" => {
@@ -52,7 +53,8 @@ fn call(instruction: &Instruction, code: &mut Code, kind: EventKind) -> Option<(
 
 fn stack(instruction: &Instruction, code: &mut Code) -> Option<()> {
     let site = instruction.site;
-    let (word, bytes) = (code.word, i64::from(code.word / 8));
+    let word = code.word;
+    let bytes = i64::from(code.word / 8);
     match instruction.stem {
         "PUSH32" | "PUSH64" | "PUSHP64" => {
             let value = instruction.read(code, 0, word)?;

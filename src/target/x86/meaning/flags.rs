@@ -31,7 +31,9 @@ impl Flags {
         let byte = code.resize(result, 8);
         let count = code.int(IntOp::CountOnes, byte, byte);
         let is_odd = code.resize(count, 1);
-        let (parity, zero, sign) = (code.not(is_odd), code.is_zero(result), code.sign(result));
+        let parity = code.not(is_odd);
+        let zero = code.is_zero(result);
+        let sign = code.sign(result);
         Self { parity, zero, sign, ..Self::all(code.truth(false)) }
     }
 

@@ -1,6 +1,7 @@
 //! An X86 instruction, with its name taken apart and the five operands of an address as one.
 
 use crate::target::meaning::{Arg, Code, IntOp, Place, Site, Temp};
+use crate::target::x86::opcodes::{stem_and_form, without_avx_letters};
 
 /// The flags of a symbol that stand for the place that holds its address.
 const ENTRIES: [&str; 9] =
@@ -29,8 +30,7 @@ fn is_address(operands: &[Arg]) -> bool {
 
 impl<'a> Instruction<'a> {
     pub fn new(site: &'a Site<'a>) -> Self {
-        let name = site.opcode.name.trim_start_matches("LOCK_");
-        let (stem, rest) = name.split_at(name.find(char::is_lowercase).unwrap_or(name.len()));
+        let (stem, form) = stem_and_form(site.opcode.name.trim_start_matches("LOCK_"));
         let start = site.sources.windows(5).position(is_address);
         let mut operands = Vec::new();
         for (position, source) in site.sources.iter().enumerate() {
@@ -40,7 +40,7 @@ impl<'a> Instruction<'a> {
                 _ => operands.push(Operand::Plain(source)),
             }
         }
-        Self { site, stem, form: rest.split('_').next().unwrap_or_default(), operands }
+        Self { site, stem, form, operands }
     }
 
     pub fn name(&self) -> &'static str {
@@ -55,15 +55,17 @@ impl<'a> Instruction<'a> {
 
     /// `ADDSS` of `VADDSSZ`, and `PXORD` of `VPXORDZ128`.
     pub fn vector_stem(&self) -> &'static str {
-        let Some(stem) = self.stem.strip_prefix('V') else { return self.stem };
-        ["Z128", "Z256", "Z", "Y"].iter().find_map(|width| stem.strip_suffix(width)).unwrap_or(stem)
+        without_avx_letters(self.stem)
     }
 
     /// For an operation on one float.
     pub fn scalar_float_bits(&self) -> Option<u8> {
         let stem = self.vector_stem();
         let is_scalar = !stem.starts_with(['P', 'K']) && !stem.contains("BROADCAST") && !stem.contains("CVT");
-        float_bits(stem.get(stem.len().checked_sub(2)?..)?).filter(|_| is_scalar && self.mnemonic_and_bits().is_none())
+        if !is_scalar || self.mnemonic_and_bits().is_some() {
+            return None;
+        }
+        float_bits(stem.get(stem.len().checked_sub(2)?..)?)
     }
 
     /// LLVM's other forms of a scalar operation leave those undefined.
@@ -167,8 +169,9 @@ impl<'a> Operand<'a> {
             (Arg::Reg(_), Arg::Imm(value)) => &Arg::Imm((*value as i32).into()),
             _ => displacement,
         };
-        let (base, index, displacement) =
-            (number(code, base, bits)?, number(code, index, bits)?, number(code, displacement, bits)?);
+        let base = number(code, base, bits)?;
+        let index = number(code, index, bits)?;
+        let displacement = number(code, displacement, bits)?;
         let scaled = code.int_with(IntOp::ShiftLeft, index, scale.imm()?.ilog2().into());
         let sum = code.int(IntOp::Add, base, scaled);
         Some(code.int(IntOp::Add, sum, displacement))

@@ -26,7 +26,13 @@ pub(super) static CPU: Cpu = Cpu {
     },
     word_of_line: |line| {
         let has_any = |words: &[&str]| words.iter().any(|word| line.contains(word));
-        if has_any(&["$r", "gr64", "RET64"]) { Some(64) } else { has_any(&["$esp", "LEA32r", "RET32"]).then_some(32) }
+        if has_any(&["$r", "gr64", "RET64"]) {
+            Some(64)
+        } else if has_any(&["$esp", "LEA32r", "RET32"]) {
+            Some(32)
+        } else {
+            None
+        }
     },
     stack_pointer: "rsp",
     pushes_return_address: true,
@@ -61,7 +67,7 @@ fn spell(site: &Site, code: &mut Code) -> Option<()> {
 fn foreign(instruction: &Instruction, code: &mut Code) -> Option<()> {
     let site = instruction.site;
     let has_memory = instruction.operands.iter().any(|operand| matches!(operand, Operand::Memory(_)));
-    let scalar_bits = instruction.scalar_float_bits().filter(|_| !instruction.keeps_upper_lanes());
+    let scalar_bits = if instruction.keeps_upper_lanes() { None } else { instruction.scalar_float_bits() };
     let is_vector = instruction.site.results.first().is_some_and(|result| result.bits() >= Some(128));
     let is_llvms_own = instruction.form.is_empty();
     if is_llvms_own
@@ -86,9 +92,10 @@ fn foreign(instruction: &Instruction, code: &mut Code) -> Option<()> {
                 let bits = access.bits.filter(|bits| bits.is_multiple_of(8) && !instruction.stem.contains("GATHER"))?;
                 let place = operand.place(site, code)?;
                 if access.stores {
-                    stored_to =
-                        Some((place, bits)).filter(|_| !instruction.is_masked() && !instruction.stem.contains("MASK"));
-                    stored_to?;
+                    if instruction.is_masked() || instruction.stem.contains("MASK") {
+                        return None;
+                    }
+                    stored_to = Some((place, bits));
                 }
                 if !access.stores || access.loads {
                     let mut loaded: Vec<Temp> = Vec::new();

@@ -6,7 +6,8 @@ use crate::target::meaning::idioms::words;
 use crate::target::meaning::{Code, IntOp};
 
 pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
-    let (name, form) = (instruction.name(), instruction.form);
+    let name = instruction.name();
+    let form = instruction.form;
     let value = match name {
         "MOV32r0" | "MOV32r1" | "MOV32r_1" => {
             let undefined = Flags::undefined(code);
@@ -107,7 +108,8 @@ fn select(instruction: &Instruction, code: &mut Code, bits: u32) -> Option<()> {
 
 fn compare_and_exchange(instruction: &Instruction, code: &mut Code, bits: u8) -> Option<()> {
     let [register, _] = accumulator(bits);
-    let (expected, new) = (code.read_named(register, bits)?, instruction.read(code, 1, bits)?);
+    let expected = code.read_named(register, bits)?;
+    let new = instruction.read(code, 1, bits)?;
     let place = instruction.operands.first()?.place(instruction.site, code)?;
     let old = code.compare_and_swap(place, expected, new);
     Flags::of_sum(code, IntOp::Sub, [expected, old], None).1.write(code)?;

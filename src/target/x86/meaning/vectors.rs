@@ -12,7 +12,8 @@ const ONES: &str = "V_SETALLONES AVX1_SETALLONES AVX2_SETALLONES AVX512_128_SETA
                     AVX512_512_SETALLONES KSET1*";
 
 pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
-    let (stem, name) = (instruction.vector_stem(), instruction.name());
+    let stem = instruction.vector_stem();
+    let name = instruction.name();
     if instruction.is_masked() {
         return None;
     }
@@ -99,8 +100,8 @@ fn logic(instruction: &Instruction, code: &mut Code, stem: &str) -> Option<()> {
     let element = if stem.ends_with("PD") || stem.ends_with('Q') { 64 } else { 32 };
     let period = if instruction.form.contains('b') { element } else { u32::MAX };
     for (offset, bits) in words(width(instruction)?) {
-        let (a, b) =
-            (instruction.read_at(code, 0, offset, bits)?, instruction.read_at(code, 1, offset % period, bits)?);
+        let a = instruction.read_at(code, 0, offset, bits)?;
+        let b = instruction.read_at(code, 1, offset % period, bits)?;
         let a = if name == "ANDN" { code.not(a) } else { a };
         let word = if op == IntOp::Xor && instruction.has_equal_sources() {
             code.constant(0, bits)
@@ -139,7 +140,9 @@ fn lanes(instruction: &Instruction, code: &mut Code, stem: &str) -> Option<()> {
         }
         return copy(instruction, code, 0, source, position, bits);
     }
-    if let Some(bits) = after(&["PINSR", "INSERT"]).filter(|_| stem != "INSERTPS") {
+    if stem != "INSERTPS"
+        && let Some(bits) = after(&["PINSR", "INSERT"])
+    {
         let total = width(instruction)?;
         copy(instruction, code, 0, 0, 0, total)?;
         return copy(instruction, code, selector? * bits % total, 1, 0, bits);
