@@ -65,35 +65,34 @@ impl Cfg {
 
     /// Whether each of `ends` can be reached from `start` without going through `header`.
     fn leads_to_all(&self, function: &Function, start: BlockIdx, ends: &[BlockIdx], header: BlockIdx) -> bool {
-        let (mut seen, mut work) = (BTreeSet::from([header]), vec![start]);
+        let mut seen = BTreeSet::from([header]);
+        let mut work = vec![start];
         while let Some(block) = work.pop() {
-            work.extend(
-                function
-                    .block(block)
-                    .successors
-                    .iter()
-                    .filter(|&&next| self.rank[next] > self.rank[header] && seen.insert(next)),
-            );
+            for &next in &function.block(block).successors {
+                if self.rank[next] > self.rank[header] && seen.insert(next) {
+                    work.push(next);
+                }
+            }
         }
         ends.iter().all(|end| seen.contains(end))
     }
 
     /// Walks back from the latches to the header. An irreducible cycle counts as a loop headed by its first block.
     fn find_loop(&mut self, function: &Function, header: BlockIdx, mut work: Vec<BlockIdx>) {
-        let this = self.loops.push(Loop { header, parent: None });
+        let the_loop = self.loops.push(Loop { header, parent: None });
         match self.loops_around(header).last() {
-            Some(inner) => self.loops[inner].parent = Some(this),
-            None => self.innermost[header] = Some(this),
+            Some(inner) => self.loops[inner].parent = Some(the_loop),
+            None => self.innermost[header] = Some(the_loop),
         }
         while let Some(block) = work.pop() {
             let entered_at = match self.loops_around(block).last() {
-                Some(outermost) if outermost == this => continue,
+                Some(outermost) if outermost == the_loop => continue,
                 Some(inner) => {
-                    self.loops[inner].parent = Some(this);
+                    self.loops[inner].parent = Some(the_loop);
                     self.header(inner)
                 }
                 None => {
-                    self.innermost[block] = Some(this);
+                    self.innermost[block] = Some(the_loop);
                     block
                 }
             };
@@ -129,8 +128,8 @@ impl Cfg {
         self.is_reachable(from) && self.rank[from] >= self.rank[to]
     }
 
-    pub fn header(&self, of: LoopIdx) -> BlockIdx {
-        self.loops[of].header
+    pub fn header(&self, the_loop: LoopIdx) -> BlockIdx {
+        self.loops[the_loop].header
     }
 
     pub fn innermost_loop(&self, block: BlockIdx) -> Option<LoopIdx> {
@@ -142,8 +141,8 @@ impl Cfg {
         std::iter::successors(self.innermost[block], |&inner| self.loops[inner].parent)
     }
 
-    pub fn contains(&self, this: LoopIdx, block: BlockIdx) -> bool {
-        self.loops_around(block).any(|around| around == this)
+    pub fn contains(&self, the_loop: LoopIdx, block: BlockIdx) -> bool {
+        self.loops_around(block).any(|around| around == the_loop)
     }
 
     /// Runs a forward dataflow from `start`. `visit` pushes the blocks whose input it changed.

@@ -202,7 +202,8 @@ fn without_comments(line: &str) -> Cow<'_, str> {
             return before.trim_end().into();
         }
         if let Some((_, after)) = rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/")) {
-            let (before, after) = (before.trim_end(), after.trim_start());
+            let before = before.trim_end();
+            let after = after.trim_start();
             let follows_number = before.ends_with(|last: char| last.is_ascii_digit());
             if !(follows_number && (after.is_empty() || after.starts_with([',', ';']))) {
                 return format!("{before} {}", without_comments(after)).trim().to_owned().into();

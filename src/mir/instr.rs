@@ -156,7 +156,8 @@ impl Instr {
         if let Some(operand) = self.operands.iter().find(|operand| operand.slot() == Some(slot)) {
             return Some(operand.span.range());
         }
-        let (name, memory) = (slot.to_string(), self.memory_span.range());
+        let name = slot.to_string();
+        let memory = self.memory_span.range();
         let mut starts = text[memory.clone()].match_indices(&name).map(|(start, _)| memory.start + start);
         let start = starts.find(|start| !text[start + name.len()..].starts_with(|next: char| next.is_ascii_digit()))?;
         Some(start..start + name.len())

@@ -26,7 +26,8 @@ impl PhysicalUse {
             for (unit, _) in part.pieces() {
                 let register = registers.register_of(unit);
                 let width = found.widths.entry(register.reg).or_default();
-                *width = (*width).max(register.gather(|own| lane_if(own == unit)).last_lane().unwrap_or(0) + 1);
+                let own_lane = register.gather(|other| lane_if(other == unit)).last_lane().unwrap_or(0);
+                *width = (*width).max(own_lane + 1);
             }
         }
         let convention = function.target.convention();
@@ -35,6 +36,11 @@ impl PhysicalUse {
         found.reserved = reserved.into_iter().flat_map(RegPart::pieces).map(|(unit, _)| unit).collect();
         found
     }
+}
+
+/// The units of a physical register of which `index` selects some half.
+fn selected_units(register: RegPart, index: LaneMask) -> Vec<Reg> {
+    register.scatter(index).filter(|(_, lanes)| lanes.any()).map(|(unit, _)| unit).collect()
 }
 
 fn lane_if(is_wanted: bool) -> LaneMask {
@@ -203,8 +209,7 @@ impl Function {
     pub fn lane_names(&self, whole: RegPart, index: LaneMask) -> String {
         let registers = self.target.registers();
         if whole.reg.is_unit() && registers.has_uneven_lanes() {
-            let units: Vec<Reg> = whole.scatter(index).filter(|piece| piece.1.any()).map(|piece| piece.0).collect();
-            return registers.unit_names(&units);
+            return registers.unit_names(&selected_units(whole, index));
         }
         registers.lane_names(self.class(whole.reg), index)
     }
@@ -229,7 +234,6 @@ impl Function {
         if !part.reg.is_unit() {
             return self.name_of(part.reg, part.select(index).lanes() & part.lanes());
         }
-        let units: Vec<Reg> = part.scatter(index).filter(|piece| piece.1.any()).map(|piece| piece.0).collect();
-        self.target.registers().unit_names(&units)
+        self.target.registers().unit_names(&selected_units(part, index))
     }
 }

@@ -29,8 +29,10 @@ fn live_units(list: &[LiveIn], architecture: &Architecture) -> Box<[(Reg, LaneMa
     for live_in in list {
         if let Some(register) = architecture.registers.physical(live_in.register) {
             // On a CPU, the bits of LLVM's masks differ from release to release.
-            let mask = live_in.lane_mask.filter(|_| !architecture.registers.has_uneven_lanes());
-            let lanes = mask.map_or(LaneMask::ALL, LaneMask);
+            let lanes = match live_in.lane_mask {
+                Some(mask) if !architecture.registers.has_uneven_lanes() => LaneMask(mask),
+                _ => LaneMask::ALL,
+            };
             units.extend(register.scatter(register.lanes().decompose(lanes)).filter(|(_, lanes)| lanes.any()));
         }
     }
@@ -82,14 +84,16 @@ fn is_only_a_move(instr: &Instr, architecture: &Architecture) -> bool {
     match (instr.opcode.copying, first) {
         (None, _) => true,
         (Some(_), None) => false,
+        // $q0 = ORRv16i8 $q1, $q1
         (Some(Copying::SourcesAreEqual), Some(first)) => {
+            let is_first = |other: &RegOperand| other.reg == first.reg && other.extent == first.extent;
             let second = instr.source(1).and_then(Operand::reg);
             let third = instr.source(2).and_then(Operand::reg);
-            [second, third.or(second)]
-                .iter()
-                .all(|other| other.is_some_and(|own| (own.reg, own.extent) == (first.reg, first.extent)))
+            second.is_some_and(is_first) && third.is_none_or(is_first)
         }
+        // $x11 = ADDI $x10, 0
         (Some(Copying::ImmediatesAreZero), Some(_)) => rest_is_zero(1),
+        // $x0 = ORRXrs $xzr, $x1, 0
         (Some(Copying::FirstIsZero), Some(first)) => {
             first.reg.is_unit() && registers.is_constant(first.reg) && rest_is_zero(2)
         }
