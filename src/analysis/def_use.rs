@@ -1,4 +1,11 @@
 //! From a lane to the instructions that wrote it, and to those that read it next. Both are searched for on demand.
+//!
+//! A search carries a set of lanes from an instruction through the blocks, backwards for defs and forwards for uses. An
+//! access that overwrites some of them takes those out of the set, and a path ends where the set is empty. A block is
+//! searched at most once for each lane, so loops end too. A forward search also drops the lanes that liveness says
+//! nothing needs.
+//!
+//! As with liveness, every path of the graph counts, whether or not it is feasible.
 
 use rustc_hash::FxHashMap;
 
@@ -56,9 +63,16 @@ impl Analysed {
 
     /// The same, with the calls that clobber it.
     pub fn writers_and_calls(&self, at: InstrIdx, part: RegPart) -> Vec<InstrIdx> {
-        let found = part.pieces().map(|(reg, lanes)| self.origins(at, reg, lanes));
-        let calls = |origins: &Origins| if part.reg.is_unit() { origins.discards.clone() } else { Vec::new() };
-        sorted(found.flat_map(|origins| [calls(&origins), origins.writes].concat()))
+        let mut found = Vec::new();
+        for (reg, lanes) in part.pieces() {
+            let origins = self.origins(at, reg, lanes);
+            found.extend(origins.writes);
+            // What discards a virtual register is an `undef` def, and no call.
+            if part.reg.is_unit() {
+                found.extend(origins.discards);
+            }
+        }
+        sorted(found)
     }
 
     pub fn origins(&self, at: InstrIdx, reg: Reg, lanes: LaneMask) -> Origins {

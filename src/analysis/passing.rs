@@ -24,11 +24,16 @@ pub fn passed_on(function: &Function, instr: &Instr) -> Option<PassedOn> {
         Some(Transfer { to: *results.get(result)?, from: Source::of(function, from?) })
     };
     let passed: Transfers = match passing {
+        // %1 = WQM %0
         Passing::FirstSource => smallvec![transfer(0, instr.operand("src0").or(instr.source(0)))?],
+        // $vgpr0, $vgpr1 = V_SWAP_B32 $vgpr1, $vgpr0
         Passing::Swap => smallvec![transfer(0, instr.source(0))?, transfer(1, instr.source(1))?],
         Passing::Halves => halves(function, instr, *results.first()?)?,
+        // $vgpr0, $vgpr1 = V_DUAL_MOV_B32_e32_X_ADD_F32_e32_gfx11 $vgpr2, $vgpr3, $vgpr4
         Passing::FirstOfTwo => smallvec![transfer(0, instr.source(0))?],
+        // $vgpr0, $vgpr1 = V_DUAL_ADD_F32_e32_X_MOV_B32_e32_gfx11 $vgpr2, $vgpr3, $vgpr4
         Passing::SecondOfTwo => smallvec![transfer(1, instr.sources().last())?],
+        // %2:vreg_64 = V_LSHLREV_B64_e64 %0, %1
         Passing::UpperHalf => {
             let upper = |part: RegPart| part.select(LaneMask::lane(1));
             let result = results.first().copied().filter(|result| result.lane_count() == 2)?;

@@ -1,4 +1,10 @@
 //! How many registers of each file are live after each instruction.
+//!
+//! Liveness gives the live lanes at the start of each block and after each access, so one walk through each block keeps
+//! a running count for each file. A [`Share`] says how lanes count: on a GPU each is a register, while on a CPU a
+//! register counts once, however many of its lanes are live.
+//!
+//! A value that is never read does not count, nor does room that alignment wastes. So an allocator may need more.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -94,13 +100,16 @@ struct Tally {
 impl Tally {
     fn set(&mut self, var: Var, lanes: LaneMask) {
         let Some((file, share)) = self.shares[var] else { return };
-        let (mut before, mut after) = (share.count(self.live[var]), share.count(lanes));
+        let mut before = share.count(self.live[var]);
+        let mut after = share.count(lanes);
         self.live[var] = lanes;
         if let Share::UnitOf(register) = share {
             let units = self.live_units.entry(register).or_default();
             let units_before = *units;
             *units = units_before + after - before;
-            (before, after) = (units_before.min(1), (*units).min(1));
+            // The register counts once, as long as any of its units is live.
+            before = units_before.min(1);
+            after = (*units).min(1);
         }
         self.counts[file.index()] = self.counts[file.index()] + after - before;
     }

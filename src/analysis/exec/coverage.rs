@@ -83,15 +83,14 @@ impl Exec {
             for at in function.instrs_of(block) {
                 let has_threads = self.before(at).kind != Kind::None;
                 let is_above_widening = widening.is_some_and(|pseudo| at < pseudo);
-                reaches.push(
-                    if is_above_widening || !is_masked(function, at) || has_threads && self.has_odd_mask(at) {
-                        Reach::Unmasked
-                    } else if has_unskipped_arm && has_threads && self.misplaced_by(stage, at).is_none() {
-                        Reach::MaskedMerge
-                    } else {
-                        Reach::Masked
-                    },
-                );
+                let reach = if is_above_widening || !is_masked(function, at) || has_threads && self.has_odd_mask(at) {
+                    Reach::Unmasked
+                } else if has_unskipped_arm && has_threads && self.misplaced_by(stage, at).is_none() {
+                    Reach::MaskedMerge
+                } else {
+                    Reach::Masked
+                };
+                reaches.push(reach);
             }
         }
         reaches

@@ -53,8 +53,12 @@ fn mask_for_next_function(function: &Function, block: BlockIdx) -> Option<InstrI
     let at = function.instrs_of(block).rfind(|&at| at < last && function.has(at, Traits::WRITES_EXEC))?;
     // The pseudo still has the mask among its operands.
     let is_lowered = !function.instr(last).opcode.has(Effects::SETS_MASK_FOR_GOOD);
-    let is_from_register = function.instr(at).source_regs().next().is_some();
-    (is_lowered && (function.op(at) == Op::Move && is_from_register || function.op(at) == Op::Select)).then_some(at)
+    let takes_argument = match function.op(at) {
+        Op::Move => function.instr(at).source_regs().next().is_some(),
+        Op::Select => true,
+        _ => false,
+    };
+    if is_lowered && takes_argument { Some(at) } else { None }
 }
 
 impl Lowering<'_> {

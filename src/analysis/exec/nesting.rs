@@ -238,8 +238,11 @@ impl Walk<'_> {
         if instr.opcode.has(Effects::SETS_MASK_FOR_GOOD) {
             return true;
         }
-        let is_candidate = instr.op == Op::SaveExec(BitOp::OR) && self.block == BlockIdx::ENTRY;
-        let Some(saved) = function.result_part(instr).filter(|_| is_candidate) else { return false };
+        // %0 = S_OR_SAVEEXEC_B64 -1
+        if instr.op != Op::SaveExec(BitOp::OR) || self.block != BlockIdx::ENTRY {
+            return false;
+        }
+        let Some(saved) = function.result_part(instr) else { return false };
         let users = self.stage.next_uses(at, saved);
         if users.iter().any(|&user| function.op(user) == Op::Move && function.instr(user).writes_exec()) {
             return false;

@@ -1,4 +1,17 @@
 //! The tree of regions. A region stands for a set of threads, and a child for some of its parent's.
+//!
+//! ```text
+//!                                          exec's region afterwards
+//! %1 = S_AND_SAVEEXEC_B64 %0               A, a branch on %0 inside the root
+//! %2 = S_OR_SAVEEXEC_B64 -1                B, a whole-wave mode inside A
+//! $exec = S_MOV_B64 %2                     A
+//! $exec = S_OR_B64 $exec, %1               the root
+//! ```
+//!
+//! A mode is the exception: it hangs in the tree where it was entered, though it may turn on threads that its parent
+//! lacks. So it adds to a region's *height*, but not to the *depth* that the user sees.
+//!
+//! [`super::nesting`] builds the tree. This file holds its types, and the ways to add to it and to walk it.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};

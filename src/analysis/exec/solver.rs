@@ -124,12 +124,18 @@ impl<'a, C: Companion> Solver<'a, C> {
         if loop_bits.clone().next().is_none() {
             return smallvec![moved];
         }
-        let with_exec = |is_active: bool| {
-            loop_bits
-                .clone()
-                .fold(moved.with(Bit::EXEC, Some(is_active)), |state, bit| state.with(bit, Some(is_active)))
-        };
-        [false, true].into_iter().filter(|&is_active| moved.get(Bit::EXEC) != Some(!is_active)).map(with_exec).collect()
+        let mut arriving = SmallVec::new();
+        for is_active in [false, true] {
+            if moved.get(Bit::EXEC) == Some(!is_active) {
+                continue;
+            }
+            let mut state = moved.with(Bit::EXEC, Some(is_active));
+            for bit in loop_bits.clone() {
+                state = state.with(bit, Some(is_active));
+            }
+            arriving.push(state);
+        }
+        arriving
     }
 
     fn run_block(&mut self, block: BlockIdx, states: &mut States<C>) {

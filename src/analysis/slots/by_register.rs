@@ -104,15 +104,18 @@ impl Slots {
         }
     }
 
+    /// Settles which slots are spill slots, and which are followed like registers.
     fn decide(&mut self, function: &Function) {
         for object in function.body.tables().frame {
             self.slots.entry(object.slot).and_modify(|slot| slot.offset = object.offset);
         }
         for (reg, slot) in self.slots.iter_mut().filter(|(reg, _)| !reg.is_fixed_slot()) {
-            let looks_like_one = slot.is_stored && slot.is_loaded && !slot.is_obscure;
-            let is_variable = function.body.properties.variables.map(|count| *reg < Reg::slot(count));
-            slot.is_for_spills = is_variable.map_or(looks_like_one, |is_variable| !is_variable);
-            slot.is_followed = slot.is_for_spills && !slot.is_obscure || looks_like_one && slot.is_operand;
+            let looks_like_spill_slot = slot.is_stored && slot.is_loaded && !slot.is_obscure;
+            slot.is_for_spills = match function.body.properties.variables {
+                Some(count) => *reg >= Reg::slot(count),
+                None => looks_like_spill_slot,
+            };
+            slot.is_followed = slot.is_for_spills && !slot.is_obscure || looks_like_spill_slot && slot.is_operand;
         }
     }
 

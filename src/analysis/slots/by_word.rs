@@ -46,9 +46,12 @@ impl Slots {
             // An SGPR may be spilled to a thread of a VGPR, and names no slot then.
             let is_spill = instr.opcode.has(Effects::SPILL_PSEUDO)
                 || instr.traits.contains(Traits::NAMES_SLOT) && self.spill(function, instr).is_some();
-            if is_spill && (instr.op.may_store_to_slot() || instr.op == Op::WriteLane) {
+            if !is_spill {
+                continue;
+            }
+            if instr.op.may_store_to_slot() || instr.op == Op::WriteLane {
                 counts.spills += 1;
-            } else if is_spill {
+            } else {
                 counts.reloads += 1;
             }
         }

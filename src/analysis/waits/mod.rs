@@ -1,4 +1,16 @@
 //! Follows the memory operations that are still outstanding through the blocks, and says what each wait waits for.
+//!
+//! ```text
+//! $vgpr0 = GLOBAL_LOAD_DWORD …       outstanding, with 0 younger operations in its queue
+//! $vgpr1 = GLOBAL_LOAD_DWORD …       the first now has 1
+//! S_WAITCNT vmcnt(1)                 ends those that have 1 or more: the first load
+//! ```
+//!
+//! This is a forward dataflow over a [`Flight`]: the operations that may be outstanding, each with the least number of
+//! younger ones in its queue. Where paths meet, the sets are united and the lesser number is kept. An operation that
+//! may finish out of order is in no queue, so only a wait for 0 ends it.
+//!
+//! It cannot know which paths are feasible, so "outstanding" always means "on some path".
 
 mod flight;
 mod hazards;
@@ -93,7 +105,10 @@ impl Waits {
             for &next in &function.block(block).successors {
                 let is_news = match &mut self.on_entry[next] {
                     Some(known) => known.merge(&flight),
-                    unreached => unreached.replace(flight.clone()).is_none(),
+                    unreached => {
+                        *unreached = Some(flight.clone());
+                        true
+                    }
                 };
                 if is_news {
                     changed.push(next);
@@ -135,7 +150,8 @@ impl Waits {
                     self.ends.entry(operation).or_default().push(at);
                 }
                 if let Some(wait) = self.waits.get_mut(&at) {
-                    (wait.awaited, wait.awaits_caller) = (awaited, awaits_caller);
+                    wait.awaited = awaited;
+                    wait.awaits_caller = awaits_caller;
                 }
                 self.pass_work(function, at, &mut flight);
             }
