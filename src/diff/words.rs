@@ -147,7 +147,8 @@ pub(super) fn words_that_differ(
     let new_words = placed_words(new);
     let common = if old_words.len() * new_words.len() <= MOST_CELLS {
         let score = |old_index: usize, new_index: usize| {
-            let (before, after) = (&old_words[old_index], &new_words[new_index]);
+            let before = &old_words[old_index];
+            let after = &new_words[new_index];
             if is_same(before.range.clone(), after.range.clone()) { equal_word_score(before, after) } else { 0 }
         };
         best_alignment(old_words.len(), new_words.len(), score)

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 
+use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Matcher;
 use super::item::Item;
 use crate::diff::machine;
-use crate::mir::{BlockIdx, Function, LineIdx};
+use crate::mir::BlockIdx;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct BlockPair {
@@ -70,17 +71,17 @@ impl Matcher<'_> {
     }
 
     fn have_same_header(&self, blocks: BlockPair) -> bool {
-        let old_header = &self.old_items[header_line(self.old_function, blocks.old)];
-        let new_header = &self.new_items[header_line(self.new_function, blocks.new)];
+        let old_header = &self.old_items[self.old_function.header_line(blocks.old)];
+        let new_header = &self.new_items[self.new_function.header_line(blocks.new)];
         old_header.exact_key == new_header.exact_key
     }
 
     /// Does nothing if either block is taken.
     fn join_blocks(&mut self, blocks: BlockPair) {
-        let old_line = header_line(self.old_function, blocks.old);
-        let new_line = header_line(self.new_function, blocks.new);
+        let old_line = self.old_function.header_line(blocks.old);
+        let new_line = self.new_function.header_line(blocks.new);
         if self.pairs.join(old_line, new_line) {
-            self.new_blocks[blocks.old.index()] = Some(blocks.new);
+            self.new_blocks[blocks.old] = Some(blocks.new);
         }
     }
 
@@ -97,7 +98,7 @@ impl Matcher<'_> {
 
     /// A block without a partner stays behind the block above it, into which it was most likely merged.
     fn order_old_lines_by_new_block(&mut self) {
-        let mut places = Vec::with_capacity(self.new_blocks.len());
+        let mut places: IndexVec<BlockIdx, _> = IndexVec::with_capacity(self.new_blocks.len());
         let mut place = None;
         for &new_block in &self.new_blocks {
             if new_block.is_some() {
@@ -105,7 +106,7 @@ impl Matcher<'_> {
             }
             places.push(place);
         }
-        self.old_order.sort_by_key(|&old_line| places[self.old_items[old_line].block?.index()]);
+        self.old_order.sort_by_key(|&old_line| places[self.old_items[old_line].block?]);
     }
 
     /// Makes the keys of branches and PHIs name blocks by what they became, whatever their numbers.
@@ -115,16 +116,12 @@ impl Matcher<'_> {
     /// ```
     fn key_block_operands_by_new_block(&mut self) {
         for item in &mut self.old_items {
-            rekey_blocks(item, |number| self.new_blocks[self.old_function.block_numbered(number)?.index()]);
+            rekey_blocks(item, |number| self.new_blocks[self.old_function.block_numbered(number)?]);
         }
         for item in &mut self.new_items {
             rekey_blocks(item, |number| self.new_function.block_numbered(number));
         }
     }
-}
-
-fn header_line(function: &Function, block: BlockIdx) -> LineIdx {
-    function.block(block).lines.start
 }
 
 fn rekey_blocks(item: &mut Item, new_block_numbered: impl Fn(u32) -> Option<BlockIdx>) {

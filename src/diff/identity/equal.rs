@@ -64,7 +64,7 @@ impl Matcher<'_> {
     /// %2 = V_NOT_B32 %0        S_NOP 0
     /// ```
     pub(super) fn pair_repeated_instrs(&mut self) {
-        let old_key = |item: &Item| Some((item.instr_key()?, self.new_blocks[item.block?.index()]?));
+        let old_key = |item: &Item| Some((item.instr_key()?, self.new_blocks[item.block?]?));
         let new_key = |item: &Item| Some((item.instr_key()?, item.block?));
         for group in self.groups(old_key, new_key) {
             if group.old_lines.len() == group.new_lines.len() {
@@ -102,7 +102,7 @@ impl Matcher<'_> {
     pub(super) fn pair_renamed_instrs(&mut self) {
         let old_key = |item: &Item| {
             let key = self.renaming.key_after(self.old_function, item.instr?)?;
-            Some((key, self.new_blocks[item.block?.index()]))
+            Some((key, self.new_blocks[item.block?]))
         };
         let no_renaming = Renaming::default();
         let new_key = |item: &Item| {

@@ -35,7 +35,7 @@ use super::Numbering;
 use super::pairs::Pairs;
 use super::renaming::Renaming;
 use crate::mir::{BlockIdx, Function, LineIdx};
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use item::{Item, items};
 
 index_vec::define_index_type! {
@@ -83,7 +83,7 @@ struct Matcher<'a> {
     /// The old lines, with their blocks in the order of the new side. A block that moved thus still has gaps.
     old_order: IndexVec<OrderIdx, LineIdx>,
     /// What each old block became.
-    new_blocks: Vec<Option<BlockIdx>>,
+    new_blocks: IndexVec<BlockIdx, Option<BlockIdx>>,
     renaming: Renaming,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Matcher<'a> {
             pairs: Pairs::new(old.body.lines.len(), new.body.lines.len()),
             guesses: Vec::new(),
             old_order: old.body.lines.indices().collect(),
-            new_blocks: vec![None; old.block_count()],
+            new_blocks: index_vec![None; old.block_count()],
             renaming: Renaming::default(),
         }
     }
