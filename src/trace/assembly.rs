@@ -13,18 +13,25 @@ const LABEL_PREFIXES: [&str; 6] = ["", "_", ".L", ".", "l_", "#"];
 /// `known`.
 pub fn functions<'a>(text: &'a str, known: &FxHashMap<String, usize>) -> Vec<(usize, Vec<&'a str>)> {
     let mut found: Vec<(usize, Vec<&str>)> = Vec::new();
-    let (mut is_in_function, mut awaits_figures, mut is_in_figures) = (false, false, false);
+    let mut is_in_function = false;
+    let mut awaits_figures = false;
+    let mut is_in_figures = false;
     for line in text.lines().filter(|line| !line.trim().is_empty()) {
         if let Some(position) = label(line).and_then(|label| function_of_label(label, known)) {
             found.push((position, Vec::new()));
-            (is_in_function, awaits_figures) = (true, true);
+            is_in_function = true;
+            awaits_figures = true;
         }
         if ends_function(line) {
             is_in_function = false;
         }
         // Any further figures are those of a function that is not known.
-        let starts_figures = StatedFigures::start_at(line) && std::mem::take(&mut awaits_figures);
-        is_in_figures = starts_figures || is_in_figures && line.starts_with(';');
+        if awaits_figures && StatedFigures::start_at(line) {
+            awaits_figures = false;
+            is_in_figures = true;
+        } else if !line.starts_with(';') {
+            is_in_figures = false;
+        }
         let is_kept = is_in_function || is_in_figures && StatedFigures::include(line);
         if is_kept && let Some((_, lines)) = found.last_mut() {
             lines.push(line.trim_end());
@@ -76,10 +83,6 @@ pub struct OperandName {
 /// Those of an instruction, or of both halves of `v_dual_… :: v_dual_…`. A label or directive has none.
 pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName> {
     let mut found = Vec::new();
-    let range_of = |name: &str| {
-        let start = name.as_ptr() as usize - line.as_ptr() as usize;
-        start..start + name.len()
-    };
     for (mnemonic, operands) in instructions(line, architecture) {
         let roles = architecture.assembly.roles(mnemonic, &operands);
         for (position, operand) in operands.iter().enumerate() {
@@ -88,16 +91,17 @@ pub fn operand_names(line: &str, architecture: &Architecture) -> Vec<OperandName
             let address = address_start(operand, architecture);
             let mut updates_base = roles.as_ref().is_some_and(|roles| roles.updates_base);
             for name in names_in(operand) {
-                let range = range_of(name);
-                let (is_written, is_read) =
-                    if address.is_some_and(|start| range.start > range_of(operand).start + start) {
-                        (std::mem::take(&mut updates_base), true)
-                    } else if operand.trim_end().ends_with('!') {
-                        // stm r0!, {r1, r2}
-                        (true, true)
-                    } else {
-                        (is_result, !is_result || accumulates)
-                    };
+                let range = range_in(line, name);
+                let is_in_address = address.is_some_and(|start| range.start > range_in(line, operand).start + start);
+                let (is_written, is_read) = if is_in_address {
+                    // ldr x0, [x1, #8]! writes only the first name in its address.
+                    (std::mem::take(&mut updates_base), true)
+                } else if operand.trim_end().ends_with('!') {
+                    // stm r0!, {r1, r2}
+                    (true, true)
+                } else {
+                    (is_result, !is_result || accumulates)
+                };
                 found.push(OperandName { range, is_written, is_read });
             }
         }
@@ -123,13 +127,18 @@ pub fn opens_inline_assembly(line: &str) -> Option<bool> {
 pub fn unnamed_registers(line: &str, architecture: &Architecture) -> Vec<(Range<usize>, Unnamed)> {
     let mut found = Vec::new();
     for (mnemonic, operands) in instructions(line, architecture) {
-        let start = mnemonic.as_ptr() as usize - line.as_ptr() as usize;
-        found.push((start..start + mnemonic.len(), architecture.assembly.unnamed(mnemonic, &operands)));
+        found.push((range_in(line, mnemonic), architecture.assembly.unnamed(mnemonic, &operands)));
     }
     found
 }
 
-/// The mnemonic and the operands of each.
+/// Where `piece`, which is a slice of `line`, stands in it.
+fn range_in(line: &str, piece: &str) -> Range<usize> {
+    let start = piece.as_ptr() as usize - line.as_ptr() as usize;
+    start..start + piece.len()
+}
+
+/// The mnemonic and the operands of each instruction on a line.
 fn instructions<'a>(line: &'a str, architecture: &Architecture) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut found = Vec::new();
     if !line.starts_with([' ', '\t']) {

@@ -29,7 +29,10 @@ pub struct Types<'a> {
 
 /// Splits `i32 %a, { i8, i8 } %b) #0 {` at the commas outside of brackets, up to the bracket that closes the list.
 fn items(text: &str) -> Vec<&str> {
-    let (mut items, mut start, mut depth, mut is_quoted) = (Vec::new(), 0, 0, false);
+    let mut items = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    let mut is_quoted = false;
     for (position, symbol) in text.char_indices() {
         match symbol {
             '"' => is_quoted = !is_quoted,
@@ -57,6 +60,7 @@ impl Types<'_> {
         let Some((_, name)) = definition.split_once('@') else { return Vec::new() };
         let after_name =
             name.strip_prefix('"').and_then(|quoted| quoted.split_once('"')).map_or(name, |(_, rest)| rest);
+        // After a parameter whose place cannot be told, the place of no later one can.
         let mut end = Ok(0u64);
         let mut parameters = Vec::new();
         for text in items(after_name.split_once('(').map_or("", |(_, list)| list)) {
@@ -95,7 +99,8 @@ impl Types<'_> {
         }
         if let Some(rest) = text.strip_prefix(['<', '[']) {
             let (count, element) = items(rest).first()?.split_once(" x ")?;
-            let (count, element) = (count.trim().parse::<u64>().ok()?, self.shape(element.trim(), depth + 1)?);
+            let count = count.trim().parse::<u64>().ok()?;
+            let element = self.shape(element.trim(), depth + 1)?;
             if text.starts_with('[') {
                 return Some(Shape { size: count.checked_mul(element.size)?, ..element });
             }
@@ -130,7 +135,8 @@ impl Types<'_> {
     }
 
     fn struct_shape(&self, fields: &[&str], is_packed: bool, depth: usize) -> Option<Shape> {
-        let (mut size, mut alignment) = (0u64, 1);
+        let mut size = 0u64;
+        let mut alignment = 1;
         for field in fields {
             let field = self.shape(field, depth + 1)?;
             let wanted = if is_packed { 1 } else { field.alignment };

@@ -286,7 +286,8 @@ impl Splitter {
     fn close_dump(&mut self, emit: &mut impl FnMut(Event)) {
         let Some(OpenDump { function, form, lines, properties }) = self.open_dump.take() else { return };
         let dump = Dump { function, form, body: Body::new(lines, properties) };
-        (self.has_seen_dumps, self.is_awaiting_dump) = (true, false);
+        self.has_seen_dumps = true;
+        self.is_awaiting_dump = false;
         // A banner covers one machine function, or all the functions of an IR module.
         let announced = if form == Form::Mir { self.announced.take() } else { self.announced.clone() };
         match announced {

@@ -197,11 +197,13 @@ impl Recorder {
 /// A dump does not say which stack objects are spill slots. They are those that come once the code has left SSA form.
 fn variables(timeline: &Timeline, body: &Body) -> Option<u32> {
     let last = timeline.stages.last().filter(|stage| stage.form == Form::Mir).map(|stage| &stage.body);
-    let known = last.or(timeline.source.as_ref().map(|source| &source.body)).and_then(|own| own.properties.variables);
+    let source = timeline.source.as_ref().map(|source| &source.body);
+    let known = last.or(source).and_then(|earlier| earlier.properties.variables);
     let objects = |body: &Body| {
         let frame = body.tables().frame;
         frame.iter().filter(|object| !object.slot.is_fixed_slot()).count() as u32
     };
+    // The splitter sets `variables` only for a dump whose header says `IsSSA`.
     let is_ssa = body.properties.variables.is_some() && !body.properties.file_syntax;
     match (known, last) {
         // Code without virtual registers may count as SSA, though it has spills.
