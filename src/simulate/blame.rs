@@ -1,4 +1,10 @@
 //! Finds the instruction at which a difference begins, from what one thread did in both stages.
+//!
+//! Both stages are run again with a [`Tape`]. The search starts where the difference shows, or else where the two runs
+//! go to different blocks. From there it goes back through the sources of each action, as long as one has a value that
+//! the earlier stage never had. The action that made the first such value is blamed.
+//!
+//! This is a heuristic: a wrong value that the earlier stage also had, for another reason, ends the search too soon.
 
 use rustc_hash::FxHashSet;
 
@@ -15,8 +21,9 @@ use crate::target::Op;
 /// The instruction where the later stage first goes wrong, and the one where that shows.
 pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<InstrIdx>, Option<InstrIdx>) {
     let thread = difference.thread().unwrap_or(0);
-    let [(_, before), (outcome, after)] =
-        pair.programs.map(|program| Machine::new(program, pair.setting, input).record(pair.budget, Some(thread)));
+    let record = |program| Machine::new(program, pair.setting, input).record(pair.budget, Some(thread));
+    let (_, before) = record(pair.programs[0]);
+    let (outcome, after) = record(pair.programs[1]);
     let shown = match difference {
         Difference::Seen { after: Some(seen), .. } | Difference::Order { after: seen, .. } => Some(seen.when),
         _ => None,
@@ -24,9 +31,11 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
     let fork = fork(pair, &before, &after).filter(|fork| shown.is_none_or(|shown| fork.tick < shown.tick));
     let source = shown.or(fork).map(|when| first_strange_value([&before, &after], thread, when));
     let at = match (source, fork) {
+        // No strange value leads to what shows, so the other way that control took is at fault.
         (Some(source), Some(fork)) if Some(source) == shown => fork.at,
+        // The value is strange only because the earlier stage never came to this instruction.
         (Some(source), Some(fork)) if fork.tick < source.tick && is_only_reached_now(pair, &before, source) => fork.at,
-        (Some(source), None) if Some(source) == shown => maker(pair.programs[1], &after, source, difference).at,
+        (Some(source), None) if Some(source) == shown => producer(pair.programs[1], &after, source, difference).at,
         (Some(source), _) => source.at,
         (None, _) if outcome.end == End::Returned => None,
         (None, _) => outcome.last.at,
@@ -42,7 +51,7 @@ fn is_only_reached_now(pair: &Pair, before: &Tape, when: When) -> bool {
 }
 
 /// For a wrong value that the earlier stage had somewhere too, as it may have a 0: the action that computed it.
-fn maker(program: &Program, tape: &Tape, shown: When, difference: Difference) -> When {
+fn producer(program: &Program, tape: &Tape, shown: When, difference: Difference) -> When {
     let Difference::Seen { key, after: Some(wrong), .. } = difference else { return shown };
     let mut when = shown;
     loop {
@@ -89,12 +98,11 @@ fn first_strange_value([before, after]: [&Tape; 2], thread: usize, mut when: Whe
     let familiar: FxHashSet<u64> = defined.map(|word| word.bits).collect();
     loop {
         let sources = after.sources(when.tick, thread);
-        let writer = sources
-            .iter()
-            .find_map(|&(word, writer)| writer.filter(|&tick| tick < when.tick && !familiar.contains(&word.bits)));
-        match writer {
-            Some(tick) => when = after.moment(tick).when,
-            None => return when,
-        }
+        let strange_writer = sources.iter().find_map(|&(word, writer)| match writer {
+            Some(tick) if tick < when.tick && !familiar.contains(&word.bits) => Some(tick),
+            _ => None,
+        });
+        let Some(tick) = strange_writer else { return when };
+        when = after.moment(tick).when;
     }
 }

@@ -52,11 +52,11 @@ impl Constant {
         let mut word = Word::default();
         for position in 0..4 {
             let byte = self.0.get(offset + position).copied().flatten();
-            word = word.with_field(
-                8 * position as u8,
-                8,
-                byte.map_or(Word::undefined(0, 8), |own| Word::exact(own.into())),
-            );
+            let field = match byte {
+                Some(byte) => Word::exact(byte.into()),
+                None => Word::undefined(0, 8),
+            };
+            word = word.with_field(8 * position as u8, 8, field);
         }
         word
     }
@@ -71,8 +71,14 @@ fn element_bytes(text: &str) -> Option<Vec<Option<u8>>> {
         Literal::Float { bits, encoding } => (bits, encoding),
         _ => return None,
     };
-    let bytes = number.to_le_bytes().get(..usize::from(bits / 8)).filter(|_| bits.is_multiple_of(8))?.to_vec();
-    Some(bytes.into_iter().map(|byte| is_defined.then_some(byte)).collect())
+    if !bits.is_multiple_of(8) || bits > 64 {
+        return None;
+    }
+    let count = usize::from(bits / 8);
+    if !is_defined {
+        return Some(vec![None; count]);
+    }
+    Some(number.to_le_bytes().into_iter().take(count).map(Some).collect())
 }
 
 #[cfg(test)]

@@ -41,13 +41,13 @@ impl CpuSetting {
     /// `stages` are the changed ones, and `lowered` is the position of the first whose frame is lowered.
     pub fn new(timeline: &Timeline, stages: &[(StageIdx, Arc<Function>)], lowered: Option<usize>) -> Option<Self> {
         let first = &*stages.first()?.1;
-        let (cpu, platform) = (first.target.architecture.semantics.cpu()?, first.target.subtarget.platform());
+        let cpu = first.target.architecture.semantics.cpu()?;
+        let platform = first.target.subtarget.platform();
         let mut lines = stages.iter().flat_map(|(_, function)| function.instr_indices().map(|at| function.text(at)));
         let word = match platform {
             "" => Ok(lines.find_map(cpu.word_of_line).unwrap_or(64)),
             _ => (cpu.word_of_platform)(platform),
         };
-        let definition = definition(timeline);
         let mut setting = Self {
             cpu,
             word: word.unwrap_or(64),
@@ -55,7 +55,7 @@ impl CpuSetting {
             obstacle: word.err(),
             callees_pop: false,
             argument_bytes: 0,
-            extends_arguments: cpu.extends_words && definition.is_none_or(|line| line.contains("ext ")),
+            extends_arguments: cpu.extends_words && definition(timeline).is_none_or(|line| line.contains("ext ")),
             expected_back: FxHashSet::default(),
             has_shifted_frame: false,
         };
@@ -63,30 +63,38 @@ impl CpuSetting {
             setting.learn_from(function);
         }
         if let Some(position) = lowered {
-            setting.learn_from_frame(&stages[position].1, position.checked_sub(1).map(|before| &*stages[before].1));
-            let module = timeline.module.as_ref().map_or("", |module| &module.text);
-            if definition.is_some_and(|line| follows_c(line, module)) {
-                let preserved = cpu.callee_saved(setting.word, platform).into_iter().flat_map(RegPart::pieces);
-                setting.expected_back.extend(preserved.map(|(unit, _)| unit));
-            }
-            // With `fastcc` or `tailcc`, a function may pop its own arguments.
-            let is_like_c = definition.is_none_or(|line| convention(line).is_none_or(|name| LIKE_C.contains(&name)));
-            if is_like_c && !stages[..position.max(1)].iter().any(|(_, function)| sets_stack_pointer(function)) {
-                setting.expected_back.extend(
-                    first
-                        .target
-                        .registers()
-                        .physical(cpu.stack_pointer)
-                        .into_iter()
-                        .flat_map(RegPart::pieces)
-                        .map(|(unit, _)| unit),
-                );
-            }
-            for part in first.target.convention().reserved_by(first.target.subtarget) {
-                setting.expected_back.retain(|&unit| !part.overlaps(RegPart::unit(unit)));
-            }
+            setting.learn_expectations(timeline, stages, position);
         }
         Some(setting)
+    }
+
+    /// Finds what the caller expects back. `lowered` is the position of the first stage whose frame is lowered.
+    fn learn_expectations(&mut self, timeline: &Timeline, stages: &[(StageIdx, Arc<Function>)], lowered: usize) {
+        let target = stages[0].1.target;
+        let before_lowering = lowered.checked_sub(1).map(|before| &*stages[before].1);
+        self.learn_from_frame(&stages[lowered].1, before_lowering);
+
+        let definition = definition(timeline);
+        let module = timeline.module.as_ref().map_or("", |module| &module.text);
+        if definition.is_some_and(|line| follows_c(line, module)) {
+            for register in self.cpu.callee_saved(self.word, target.subtarget.platform()) {
+                self.expect_back(register);
+            }
+        }
+        // With `fastcc` or `tailcc`, a function may pop its own arguments.
+        if definition.is_none_or(has_convention_like_c)
+            && !stages[..lowered.max(1)].iter().any(|(_, function)| sets_stack_pointer(function))
+            && let Some(stack_pointer) = target.registers().physical(self.cpu.stack_pointer)
+        {
+            self.expect_back(stack_pointer);
+        }
+        for part in target.convention().reserved_by(target.subtarget) {
+            self.expected_back.retain(|&unit| !part.overlaps(RegPart::unit(unit)));
+        }
+    }
+
+    fn expect_back(&mut self, register: RegPart) {
+        self.expected_back.extend(register.pieces().map(|(unit, _)| unit));
     }
 
     fn learn_from(&mut self, function: &Function) {
@@ -104,16 +112,15 @@ impl CpuSetting {
     fn learn_from_frame(&mut self, lowered: &Function, before: Option<&Function>) {
         let listed =
             |function: &Function| function.entry().map(|_| function.live_ins(BlockIdx::ENTRY)).unwrap_or_default();
-        let (arguments, callee_saved) =
-            (before.map(listed).unwrap_or_default(), lowered.target.convention().callee_saved());
+        let arguments = before.map(listed).unwrap_or_default();
+        let callee_saved = lowered.target.convention().callee_saved();
         let saved = listed(lowered).into_iter().filter(|own| !arguments.contains(own) && callee_saved.contains(&own.0));
         self.expected_back.extend(saved.map(|(unit, _)| unit));
-        self.has_shifted_frame |= lowered.instrs().any(|instr| {
-            self.cpu.may_align(instr.opcode)
-                && instr
-                    .result()
-                    .is_some_and(|result| lowered.target.architecture.semantics.is_stack_pointer(result.reg))
-        });
+        let semantics = lowered.target.architecture.semantics;
+        // $rsp = frame-setup AND64ri32 $rsp, -32
+        for instr in lowered.instrs().filter(|instr| self.cpu.may_align(instr.opcode)) {
+            self.has_shifted_frame |= instr.result().is_some_and(|result| semantics.is_stack_pointer(result.reg));
+        }
     }
 }
 
@@ -133,10 +140,14 @@ fn convention(definition: &str) -> Option<&str> {
     words.find(|word| word.ends_with("cc") || word.starts_with("cc") || word.ends_with("_pcs") || word.contains("_cc("))
 }
 
+fn has_convention_like_c(definition: &str) -> bool {
+    convention(definition).is_none_or(|name| LIKE_C.contains(&name))
+}
+
 fn follows_c(definition: &str, module: &str) -> bool {
     let in_definition = UNUSUAL_IN_DEFINITION.iter().any(|word| definition.contains(word));
     let in_module = UNUSUAL_IN_MODULE.iter().any(|word| module.contains(word));
-    convention(definition).is_none_or(|name| LIKE_C.contains(&name)) && !in_definition && !in_module
+    has_convention_like_c(definition) && !in_definition && !in_module
 }
 
 /// For a stage of a run that does not include frame lowering.

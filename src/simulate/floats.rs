@@ -1,5 +1,7 @@
 //! Float operations on words of 16, 32 and 64 bits.
 
+use std::cmp::Ordering;
+
 use half::f16;
 
 use super::integers::depending_on;
@@ -84,16 +86,20 @@ pub fn compute(op: FloatOp, inputs: [Word; 3], width: u8, second_width: u8) -> W
         }
         FloatOp::Canonicalize => a,
         FloatOp::Relation => {
-            let relation =
-                a.partial_cmp(&b).map_or(UNORDERED, |order| [LESS, EQUAL, GREATER][(order as i8 + 1) as usize]);
+            let relation = match a.partial_cmp(&b) {
+                Some(Ordering::Less) => LESS,
+                Some(Ordering::Equal) => EQUAL,
+                Some(Ordering::Greater) => GREATER,
+                None => UNORDERED,
+            };
             let word = depending_on(&inputs, relation, 4);
             return if mode_decides { word.resting_on(Grounds::FLOAT_MODE) } else { word };
         }
         FloatOp::Class => return depending_on(&inputs, 1 << class(inputs[0].bits, width), 10),
     };
     let word = result(&inputs, number, width, mode_decides);
-    let (is_exact_sum, is_exact_product) =
-        (|x: f64, y: f64| x + y - x == y && x + y - y == x, a.mul_add(b, -(a * b)) == 0.0);
+    let is_exact_sum = |x: f64, y: f64| x + y - x == y && x + y - y == x;
+    let is_exact_product = a.mul_add(b, -(a * b)) == 0.0;
     let is_exact = match op {
         FloatOp::Add => is_exact_sum(a, b),
         FloatOp::Mul => is_exact_product,
@@ -113,6 +119,7 @@ pub fn compute(op: FloatOp, inputs: [Word; 3], width: u8, second_width: u8) -> W
     }
 }
 
+/// The position of a float's bit in the result of [`FloatOp::Class`].
 fn class(bits: u64, width: u8) -> u64 {
     let number = decoded(bits, width);
     if number.is_nan() {

@@ -80,10 +80,11 @@ impl Number {
         match self {
             Self::Integer(value) => {
                 let fits = (-(1 << (width - 1))..=i128::from(ones(width))).contains(&value);
-                fits.then_some(value as u64 & ones(width))
+                if fits { Some(value as u64 & ones(width)) } else { None }
             }
-            Self::Float(double) => matches!(width, 16 | 32 | 64).then(|| encoded(f64::from_bits(double), width)),
-            Self::Single(bits) => (width >= 32).then_some(bits.into()),
+            Self::Float(double) if matches!(width, 16 | 32 | 64) => Some(encoded(f64::from_bits(double), width)),
+            Self::Single(bits) if width >= 32 => Some(bits.into()),
+            Self::Float(_) | Self::Single(_) => None,
         }
     }
 }
@@ -140,7 +141,7 @@ impl FromStr for ArgumentSetting {
 }
 
 impl ArgumentSetting {
-    /// An error goes on from the argument's name.
+    /// An error is the rest of a sentence that starts with the argument's name.
     pub(super) fn bytes(&self, parameter: &Parameter) -> Result<Vec<u8>, String> {
         let width = parameter.element_bits.unwrap_or(32).min(64) as u8;
         let mut bytes = Vec::new();
@@ -220,8 +221,10 @@ impl fmt::Display for Given {
         words.extend(self.arguments.iter().map(|setting| format!("arg{}", setting.text)));
         words.extend(self.memory.iter().map(|setting| setting.text.clone()));
         for word in &words {
-            let has_space = word.contains(char::is_whitespace);
-            write!(f, "{} ", shlex::try_quote(word).ok().filter(|_| has_space).unwrap_or(word.into()))?;
+            match shlex::try_quote(word) {
+                Ok(quoted) if word.contains(char::is_whitespace) => write!(f, "{quoted} ")?,
+                _ => write!(f, "{word} ")?,
+            }
         }
         write!(f, "seed={}", self.seed)
     }

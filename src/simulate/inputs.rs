@@ -14,7 +14,7 @@ use crate::target::meaning::{KERNEL_ARGUMENTS, Space};
 use crate::target::{Architecture, Reg, RegPart};
 use crate::trace::Timeline;
 
-/// Seeds take turns with these.
+/// What kind of numbers a seed gives. Consecutive seeds go through [`STYLES`] in turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Style {
     /// No two pointers meet.
@@ -23,7 +23,7 @@ enum Style {
     /// Loops end soon, and indices are in range.
     Small,
     Floats,
-    /// Compares are met.
+    /// Close to the function's own constants, so that its compares come out both ways.
     NearConstants,
     Tiny,
 }
@@ -76,9 +76,16 @@ fn set_units(units: &mut FxHashMap<Reg, Vec<u32>>, part: RegPart, values: &[u64]
 impl<'a> Input<'a> {
     /// Settings that do not fit the function are left out. [`Given::check`] reports them.
     pub fn new(given: &'a Given, timeline: &Timeline, architecture: &Architecture, setting: &'a Setting) -> Self {
-        let (units, promised, registers, memory) = Default::default();
-        let (constants, symbols) = (&setting.constants, setting.cpu.as_ref().map(|cpu| &cpu.symbols));
-        let mut input = Self { seed: given.seed, units, promised, registers, given, memory, constants, symbols };
+        let mut input = Self {
+            seed: given.seed,
+            units: FxHashMap::default(),
+            promised: FxHashMap::default(),
+            registers: Vec::new(),
+            given,
+            memory: Vec::new(),
+            constants: &setting.constants,
+            symbols: setting.cpu.as_ref().map(|cpu| &cpu.symbols),
+        };
         for (part, values) in given.registers.iter().filter_map(|setting| setting.resolve(architecture).ok()) {
             if part.has_uneven_lanes() {
                 input.registers.push((part, values[0]));
@@ -147,7 +154,8 @@ impl<'a> Input<'a> {
     /// 64 bits for a CPU. They are mostly a number of 32 bits, so that loops end.
     pub fn wide(&self, name: u64) -> u64 {
         let random = mix(self.seed, name);
-        let (low, choice) = (self.number(random), mix(random, 1));
+        let low = self.number(random);
+        let choice = mix(random, 1);
         // A result is seldom exact unless all inputs have the function's own format, so the seeds take turns.
         let short_float = f32::from_bits(low & !0xFFFF);
         let high = match self.style() {
@@ -179,7 +187,8 @@ impl<'a> Input<'a> {
     }
 
     fn number(&self, random: u64) -> u32 {
-        let (choice, bits) = ((random >> 32) as usize, random as u32);
+        let choice = (random >> 32) as usize;
+        let bits = random as u32;
         let style = match self.style() {
             Style::Mixed if choice % 8 >= 6 => return EDGES[bits as usize % EDGES.len()],
             Style::Mixed => STYLES[choice % 8],

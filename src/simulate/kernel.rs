@@ -88,7 +88,8 @@ fn incoming_register<'a>(function: &'a Function, mut at: InstrIdx, mut operand: 
         match function.instr_indices().take_while(|&earlier| earlier < at).filter(writes).last() {
             None => return operand.physical(),
             Some(copy) if function.op(copy) == Op::Move => {
-                (at, operand) = (copy, function.instr(copy).source_regs().next()?)
+                at = copy;
+                operand = function.instr(copy).source_regs().next()?;
             }
             Some(_) => return None,
         }

@@ -1,4 +1,8 @@
 //! One stage, spelled out as steps and put in the order in which they run.
+//!
+//! Most instructions become one [`Action`] in their own place. The others are those that a later pass will move or
+//! expand, and they run where that pass will put them: a PHI as copies in its predecessors, and `SI_END_CF` at the
+//! start of its block. So each block is first gathered as a [`Draft`], with one list for each such place.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -141,7 +145,10 @@ impl Program {
         drafter.end_last_block(setting);
         drafter.end_after_calls_that_never_return();
         let is_abandoned = function.body.properties.failed_selection && function.any_instr_has(Traits::GENERIC);
-        let obstacle = setting.obstacle(stage).or(is_abandoned.then_some("GlobalISel gives up on the function"));
+        let mut obstacle = setting.obstacle(stage);
+        if obstacle.is_none() && is_abandoned {
+            obstacle = Some("GlobalISel gives up on the function");
+        }
         if let (Some(reason), Some(entry)) = (obstacle, drafter.drafts.first_mut()) {
             drafter.code.stuck(reason);
             entry.scalar_phis = Action::all_of(None, drafter.code.finish(), false).collect();
@@ -173,7 +180,8 @@ impl Program {
 }
 
 fn jump_tables(function: &Function, setting: &Setting) -> Vec<(u64, Vec<u32>)> {
-    let (Some(cpu), tables) = (&setting.cpu, function.body.tables()) else { return Vec::new() };
+    let Some(cpu) = &setting.cpu else { return Vec::new() };
+    let tables = function.body.tables();
     let address = |number| cpu.symbols.address(symbols::name_of(Referent::JumpTable(number), &tables));
     (0..).zip(&tables.jump_tables).filter_map(|(number, blocks)| Some((address(number)?, blocks.clone()))).collect()
 }
@@ -205,7 +213,8 @@ impl Draft {
 
 /// Only an exception leads to a landing pad, and no run throws one.
 fn next_in_layout(function: &Function, block: BlockIdx) -> Option<BlockIdx> {
-    Some(block + 1).filter(|&next| function.block(block).successors.contains(&next) && !function.is_landing_pad(next))
+    let next = block + 1;
+    if function.block(block).successors.contains(&next) && !function.is_landing_pad(next) { Some(next) } else { None }
 }
 
 impl Drafter<'_> {
@@ -258,8 +267,11 @@ impl Drafter<'_> {
                     draft.at_end.push(action);
                 } else {
                     written.extend(action.writes());
-                    let is_late = spelled.is_terminator || !draft.terminators.is_empty();
-                    if is_late { &mut draft.terminators } else { &mut draft.body }.push(action);
+                    if spelled.is_terminator || !draft.terminators.is_empty() {
+                        draft.terminators.push(action);
+                    } else {
+                        draft.body.push(action);
+                    }
                 }
             }
         }
@@ -329,11 +341,12 @@ impl Drafter<'_> {
 
     fn end_after_calls_that_never_return(&mut self) {
         let function = self.function;
-        for block in function
-            .block_indices()
-            .filter(|&block| function.has_uneven_lanes() && next_in_layout(function, block).is_none())
-        {
-            if function.instrs_of(block).any(|at| function.instr(at).clobbers().is_some()) {
+        if !function.has_uneven_lanes() {
+            return;
+        }
+        for block in function.block_indices() {
+            let is_call = |at| function.instr(at).clobbers().is_some();
+            if next_in_layout(function, block).is_none() && function.instrs_of(block).any(is_call) {
                 self.code.end(Ending::Stop);
                 self.drafts[block].terminators.extend(Action::all_of(None, self.code.finish(), false));
             }

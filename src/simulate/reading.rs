@@ -41,7 +41,7 @@ impl Sample {
 
     /// `None` for a width that no float has.
     pub fn as_float(bits: u64, width: u8) -> Option<f64> {
-        matches!(width, 16 | 32 | 64).then(|| decoded(bits, width))
+        if matches!(width, 16 | 32 | 64) { Some(decoded(bits, width)) } else { None }
     }
 }
 
@@ -70,7 +70,8 @@ impl Reading {
         let mut differing = 0;
         for (own, others) in self.pieces.iter().zip(&other.pieces) {
             for thread in threads_in(self.threads & other.threads) {
-                let (a, b) = (own.of(thread), others.of(thread));
+                let a = own.of(thread);
+                let b = others.of(thread);
                 let is_modelled = !(a.grounds | b.grounds).any_of(Grounds::OPAQUE);
                 if is_modelled && (a.bits ^ b.bits) & !(a.undefined | b.undefined) != 0 {
                     differing |= 1 << thread;

@@ -70,8 +70,10 @@ impl Task<'_> {
             }
             let mut foreign = None;
             if !std::ptr::eq(timeline, self.timeline) {
-                // Seeded values are drawn from these, and must be the same in both runs.
-                foreign.insert(Setting::new(self.model, timeline)).constants.clone_from(&own.constants);
+                // Seeded values are drawn from the constants, and must be the same in both runs.
+                let mut setting = Setting::new(self.model, timeline);
+                setting.constants.clone_from(&own.constants);
+                foreign = Some(setting);
             }
             let setting = foreign.as_ref().unwrap_or(&own);
             let program = Program::with_operands(function, setting, timeline.last_change(stage));
@@ -227,7 +229,8 @@ impl Recording {
             let mut wanted = operands.iter().enumerate().filter(is_wanted);
             // A call lists its results after the return address and the stack pointer.
             let is_call = self.threads == 1 && self.function().instr(self.instr_of(step)).clobbers().is_some();
-            self.register(step, if is_call { wanted.next_back() } else { wanted.next() }?.0)
+            let (position, _) = if is_call { wanted.next_back()? } else { wanted.next()? };
+            self.register(step, position)
         };
         match (written(false).or_else(|| self.stored(step)), moment.is_taken) {
             (Some(reading), _) => Product::Value(reading),

@@ -7,7 +7,7 @@ use crate::mir::Function;
 use crate::target::Name;
 use crate::target::meaning::{Site, Space};
 
-/// It goes on from "With these inputs, ".
+/// Gives the rest of a sentence that starts "With these inputs, ".
 pub fn describe(difference: Difference, pass: &str, function: &Function) -> String {
     let who = match (difference.thread(), function.target.wave) {
         (Some(thread), Some(_)) => format!("thread {thread}"),

@@ -58,6 +58,7 @@ impl Setting {
         let mut setting = Self { stack_pointer_scale: 1, kernel: Kernel::of(model, timeline), ..Self::default() };
         let mut is_called = false;
         let mut scale = None;
+        // The largest size and alignment that each object has in any stage.
         let mut sizes = BTreeMap::new();
         let mut lowered_frame = Vec::new();
         let mut functions = Vec::new();
@@ -80,7 +81,8 @@ impl Setting {
                 setting.constants = constants(&function);
                 setting.variables = stage.body.tables().frame.iter().map(|object| object.slot).collect();
                 if looks_lowered(&function) {
-                    (setting.lowered_from, lowered_frame) = (Some(at), stage.body.tables().frame);
+                    setting.lowered_from = Some(at);
+                    lowered_frame = stage.body.tables().frame;
                 }
             }
             is_called |= function.instr_indices().any(|at| function.op(at) == Op::Return);
@@ -130,7 +132,8 @@ impl Setting {
     }
 
     fn place_objects(&mut self, sizes: &BTreeMap<Reg, (u64, u64)>, lowered_frame: &[FrameObject]) {
-        let (mut next, room) = (self.stack.unplaced.start, self.stack.unplaced.end - self.stack.unplaced.start);
+        let mut next = self.stack.unplaced.start;
+        let room = self.stack.unplaced.end - self.stack.unplaced.start;
         for (&slot, &(size, alignment)) in sizes {
             let size = size.min(room);
             let address = next.next_multiple_of(alignment.clamp(1, room));
@@ -183,8 +186,10 @@ impl Setting {
     /// Why a stage cannot be run.
     pub fn obstacle(&self, stage: StageIdx) -> Option<&'static str> {
         let cpu = self.cpu.as_ref()?;
-        let pops = "a callee moves the stack pointer, and this stage does not say how far";
-        cpu.obstacle.or((cpu.callees_pop && self.is_lowered(stage)).then_some(pops))
+        if cpu.obstacle.is_none() && cpu.callees_pop && self.is_lowered(stage) {
+            return Some("a callee moves the stack pointer, and this stage does not say how far");
+        }
+        cpu.obstacle
     }
 
     /// The address in a thread's own memory that a value of the stack pointer stands for.

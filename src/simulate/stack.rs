@@ -36,7 +36,8 @@ impl Stack {
     pub fn of_cpu(word: u8, has_return_address: bool) -> Self {
         let (top, quarter): (u64, u64) = if word == 64 { (0x7FF0_0000_0000, 1 << 36) } else { (0xF000_0000, 1 << 23) };
         let frame = top - if has_return_address { u64::from(word / 8) } else { 0 };
-        let (at, end) = (|quarters: u64| top - quarters * quarter, top + (1 << 20));
+        let at = |quarters: u64| top - quarters * quarter;
+        let end = top + (1 << 20);
         let open = [at(4)..at(2), frame..end];
         Self { space: Space::Global, all: at(4)..end, frame, unplaced: at(2)..at(1), early_pointer: at(3), open }
     }

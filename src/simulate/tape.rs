@@ -54,8 +54,16 @@ pub struct Tape {
 
 impl Moment {
     pub fn new(when: When, is_main: bool, active: u64, is_guess: bool) -> Self {
-        let (reads, writes, accesses) = Default::default();
-        Self { when, is_main, active, is_guess, is_taken: None, reads, writes, accesses }
+        Self {
+            when,
+            is_main,
+            active,
+            is_guess,
+            is_taken: None,
+            reads: Vec::new(),
+            writes: Vec::new(),
+            accesses: Vec::new(),
+        }
     }
 }
 
@@ -100,7 +108,8 @@ impl Tape {
     }
 
     pub fn note_access(&mut self, mut access: Access) {
-        (access.address, access.value) = (self.kept(&access.address), self.kept(&access.value));
+        access.address = self.kept(&access.address);
+        access.value = self.kept(&access.value);
         access.stored_at.retain(|&(thread, _)| self.only_thread.is_none_or(|only| only == thread));
         if let Some(moment) = self.moments.last_mut() {
             moment.accesses.push(access);

@@ -1,4 +1,8 @@
 //! Makes a difference easy to read: a small input that shows it, and a sentence.
+//!
+//! The input that showed the difference is random. The [`Shrinker`] tries simpler ones, and keeps each on which both
+//! stages still differ at the same instructions: first fewer threads, and then for each register 0, 1, or its value
+//! with some bits cleared.
 
 use super::blame::blame;
 use super::compare::{Changes, Comparison, Difference, compare};
@@ -86,7 +90,8 @@ impl<'a> Shrinker<'a> {
         self.spent += u64::from(before.last.tick + after.last.tick) + 200;
         match compare(&before, &after, changes, &input) {
             Comparison::Differs(difference) if self.difference.is_like(&difference) => {
-                (self.input, self.difference) = (input, difference);
+                self.input = input;
+                self.difference = difference;
                 true
             }
             _ => false,
@@ -128,18 +133,16 @@ impl<'a> Shrinker<'a> {
 
     /// A register that the user set stays as it is.
     fn shrink_cpu_register(&mut self, part: RegPart) {
-        let (function, setting) = (&*self.pair.programs[0].function, self.pair.setting);
+        let function = &*self.pair.programs[0].function;
+        let setting = self.pair.setting;
         let registers = function.target.registers();
         if self.input.registers.iter().any(|(set, _)| registers.register_of(set.reg) == registers.register_of(part.reg))
         {
             return;
         }
         let width: u32 = part.pieces().map(|(unit, _)| registers.bits_of_unit(unit).len() as u32).sum();
-        let width = width.min(if function.file_of(part.reg).is_some_and(|file| file.is_rare) {
-            64
-        } else {
-            setting.word().into()
-        });
+        let is_general = function.file_of(part.reg).is_none_or(|file| !file.is_rare);
+        let width = width.min(if is_general { setting.word().into() } else { 64 });
         let extends = setting.cpu.as_ref().is_some_and(|cpu| cpu.extends_arguments);
         let mut value = self.input.wide(mix(stable_hash(&part.reg.to_string()), 0));
         let mut attempt = |value: u64| {
