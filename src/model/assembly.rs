@@ -15,7 +15,7 @@ const WINDOW: usize = 64;
 
 /// What an instruction and a line can be compared by.
 #[derive(Default)]
-struct Outline {
+struct Comparable {
     /// An instruction's own, or all those of a piece of inline assembly.
     lines: SmallVec<[LineIdx; 1]>,
     /// The opcode or mnemonic, in lower case and with letters and digits only.
@@ -26,7 +26,7 @@ struct Outline {
     is_inline_assembly: bool,
 }
 
-impl Outline {
+impl Comparable {
     fn new(line: LineIdx, name: &str) -> Self {
         let name = name.to_ascii_lowercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "");
         Self { lines: SmallVec::from([line]), name, ..Self::default() }
@@ -34,27 +34,27 @@ impl Outline {
 
     fn of_instr(function: &Function, at: InstrIdx) -> Self {
         let instr = function.instr(at);
-        let mut outline = Self::new(function.line_of(at), instr.opcode.name);
-        outline.is_inline_assembly = instr.opcode.has(Effects::INLINE_ASSEMBLY);
+        let mut comparable = Self::new(function.line_of(at), instr.opcode.name);
+        comparable.is_inline_assembly = instr.opcode.has(Effects::INLINE_ASSEMBLY);
         for operand in instr.regs() {
             let key = operand.physical().and_then(|part| register_key(function.target.architecture, part));
             if operand.is_implicit() {
-                outline.implicit_registers.extend(key);
+                comparable.implicit_registers.extend(key);
             } else {
-                outline.registers.extend(key);
+                comparable.registers.extend(key);
             }
         }
-        outline
+        comparable
     }
 
     /// `None` unless the line is an instruction.
     fn of_line(line: LineIdx, text: &str, architecture: &Architecture) -> Option<Self> {
-        let mut outline = Self::new(line, mnemonic(text, architecture)?);
+        let mut comparable = Self::new(line, mnemonic(text, architecture)?);
         for name in operand_names(text, architecture) {
             let named = architecture.registers.named_in_assembly(&text[name.range]);
-            outline.registers.extend(named.and_then(|part| register_key(architecture, part)));
+            comparable.registers.extend(named.and_then(|part| register_key(architecture, part)));
         }
-        Some(outline)
+        Some(comparable)
     }
 
     /// `addl` for `ADD32rr` and `lw` for `PseudoLW`. An alias, as `mov` is for `ORRWrs`, has no such name.
@@ -76,9 +76,10 @@ impl Outline {
         if self.is_inline_assembly || line.is_inline_assembly {
             return if self.is_inline_assembly == line.is_inline_assembly { BEST_FIT } else { 0 };
         }
-        let by_registers = match line.registers.is_empty() {
-            true => u32::from(self.registers.is_empty()),
-            false => 2 * u32::from(self.has_registers_of(line)) + u32::from(self.has_same_registers(line)),
+        let by_registers = if line.registers.is_empty() {
+            u32::from(self.registers.is_empty())
+        } else {
+            2 * u32::from(self.has_registers_of(line)) + u32::from(self.has_same_registers(line))
         };
         1 + 3 * u32::from(self.is_named_like(line)) + by_registers
     }
@@ -101,19 +102,19 @@ struct Section {
     block: BlockIdx,
     /// `None` for the first block, whose label may be left out.
     label: Option<LineIdx>,
-    lines: Vec<Outline>,
+    lines: Vec<Comparable>,
 }
 
 fn sections(function: &Function, assembly: &Body) -> Vec<Section> {
     let mut sections = Vec::new();
     let mut current = Section { block: BlockIdx::ENTRY, label: None, lines: Vec::new() };
-    let mut inline: Option<Outline> = None;
+    let mut inline: Option<Comparable> = None;
     for (index, line) in assembly.lines.iter_enumerated() {
-        let outline = Outline::of_line(index, line.text(), function.target.architecture);
+        let comparable = Comparable::of_line(index, line.text(), function.target.architecture);
         match (opens_inline_assembly(line.text()), &mut inline) {
-            (Some(true), _) => inline = Some(Outline { is_inline_assembly: true, ..Outline::default() }),
+            (Some(true), _) => inline = Some(Comparable { is_inline_assembly: true, ..Comparable::default() }),
             (Some(false), _) => current.lines.extend(inline.take()),
-            (None, Some(inline)) => inline.lines.extend(outline.map(|_| index)),
+            (None, Some(inline)) => inline.lines.extend(comparable.map(|_| index)),
             (None, None) => match block_number(line.text()).and_then(|number| function.block_numbered(number)) {
                 Some(block) if block > current.block => {
                     sections.push(std::mem::replace(
@@ -123,7 +124,7 @@ fn sections(function: &Function, assembly: &Body) -> Vec<Section> {
                 }
                 // A prologue that the printer adds may come before the first label.
                 Some(block) if block == current.block && current.lines.is_empty() => current.label = Some(index),
-                _ => current.lines.extend(outline),
+                _ => current.lines.extend(comparable),
             },
         }
     }
@@ -145,11 +146,11 @@ pub(super) fn pair_with_assembly(function: &Function, assembly: &Body) -> Vec<Tr
         let mut instrs = Vec::new();
         for at in (section.block.index()..end).flat_map(|block| function.instrs_of(BlockIdx::new(block))) {
             if !function.instr(at).opcode.has(Effects::EMITS_NO_CODE) {
-                instrs.push(Outline::of_instr(function, at));
+                instrs.push(Comparable::of_instr(function, at));
             }
         }
         for (line, source) in section.lines.iter().zip(sources(&instrs, &section.lines)) {
-            let Some((instr, is_guess)) = source else { continue };
+            let Some(LineSource { instr, is_guess }) = source else { continue };
             translations.extend(line.lines.iter().map(|&new| Translation {
                 old: instrs[instr].lines[0],
                 new,
@@ -160,50 +161,80 @@ pub(super) fn pair_with_assembly(function: &Function, assembly: &Body) -> Vec<Tr
     translations
 }
 
+/// An instruction and a line, by their positions within one section.
+#[derive(Clone, Copy)]
+struct Pair {
+    instr: usize,
+    line: usize,
+}
+
+impl Pair {
+    const START: Self = Self { instr: 0, line: 0 };
+
+    /// The instruction and the line that follow these.
+    fn next(self) -> Self {
+        Self { instr: self.instr + 1, line: self.line + 1 }
+    }
+}
+
+/// The instruction that a line was printed for.
+#[derive(Clone, Copy)]
+struct LineSource {
+    instr: usize,
+    is_guess: bool,
+}
+
 /// Pairs one to one, in order.
-fn align(instrs: &[Outline], lines: &[Outline]) -> Vec<(usize, usize)> {
+fn align(instrs: &[Comparable], lines: &[Comparable]) -> Vec<Pair> {
     let mut pairs = Vec::new();
-    let (mut instr, mut line) = (0, 0);
-    while instr < instrs.len() && line < lines.len() {
-        if instrs[instr].fit(&lines[line]) == BEST_FIT {
-            pairs.push((instr, line));
-            (instr, line) = (instr + 1, line + 1);
+    let mut start = Pair::START;
+    while start.instr < instrs.len() && start.line < lines.len() {
+        if instrs[start.instr].fit(&lines[start.line]) == BEST_FIT {
+            pairs.push(start);
+            start = start.next();
             continue;
         }
-        let (instr_count, line_count) = (WINDOW.min(instrs.len() - instr), WINDOW.min(lines.len() - line));
-        let mut found = best_alignment(instr_count, line_count, |a, b| instrs[instr + a].fit(&lines[line + b]));
+        let instr_count = WINDOW.min(instrs.len() - start.instr);
+        let line_count = WINDOW.min(lines.len() - start.line);
+        let fit_in_window = |instr: usize, line: usize| instrs[start.instr + instr].fit(&lines[start.line + line]);
+        let mut found = best_alignment(instr_count, line_count, fit_in_window);
         if instr_count == WINDOW || line_count == WINDOW {
             found.truncate(found.len().div_ceil(2));
         }
-        pairs.extend(found.iter().map(|&(a, b)| (instr + a, line + b)));
-        let (last_instr, last_line) = found.last().copied().unwrap_or((0, 0));
-        (instr, line) = (instr + last_instr + 1, line + last_line + 1);
+        let mut last = start;
+        for (instr, line) in found {
+            last = Pair { instr: start.instr + instr, line: start.line + line };
+            pairs.push(last);
+        }
+        start = last.next();
     }
     pairs
 }
 
-/// For each line, its instruction and whether that is a guess.
-fn sources(instrs: &[Outline], lines: &[Outline]) -> Vec<Option<(usize, bool)>> {
+/// One for each line.
+fn sources(instrs: &[Comparable], lines: &[Comparable]) -> Vec<Option<LineSource>> {
     let pairs = align(instrs, lines);
-    let is_sure = |&(instr, line): &(usize, usize)| instrs[instr].fit(&lines[line]) >= SURE_FIT;
+    let past_the_end = Pair { instr: instrs.len(), line: lines.len() };
     let mut sources = vec![None; lines.len()];
     // Between two sure pairs, order settles it if there are as many lines as instructions, or only one instruction.
-    let mut start = (0, 0);
+    let mut start = Pair::START;
     let mut unsure = Vec::new();
-    for pair in pairs.iter().copied().chain([(instrs.len(), lines.len())]) {
-        if pair.1 < lines.len() && !is_sure(&pair) {
+    for pair in pairs.iter().copied().chain([past_the_end]) {
+        let is_within = pair.line < lines.len();
+        if is_within && instrs[pair.instr].fit(&lines[pair.line]) < SURE_FIT {
             unsure.push(pair);
             continue;
         }
-        let (instr_count, line_count) = (pair.0 - start.0, pair.1 - start.1);
+        let instr_count = pair.instr - start.instr;
+        let line_count = pair.line - start.line;
         let is_settled = instr_count == line_count || instr_count == 1;
-        for (instr, line) in unsure.drain(..) {
-            sources[line] = Some((instr, !is_settled));
+        for Pair { instr, line } in unsure.drain(..) {
+            sources[line] = Some(LineSource { instr, is_guess: !is_settled });
         }
-        if pair.1 < lines.len() {
-            sources[pair.1] = Some((pair.0, false));
+        if is_within {
+            sources[pair.line] = Some(LineSource { instr: pair.instr, is_guess: false });
         }
-        start = (pair.0 + 1, pair.1 + 1);
+        start = pair.next();
     }
     let mut before = None;
     for after in pairs.into_iter().map(Some).chain([None]) {
@@ -215,24 +246,23 @@ fn sources(instrs: &[Outline], lines: &[Outline]) -> Vec<Option<(usize, bool)>> 
 
 /// The lines that are left between two pairs are the rest of what one of the two instructions became.
 fn give_lines_between(
-    before: Option<(usize, usize)>,
-    after: Option<(usize, usize)>,
-    instrs: &[Outline],
-    lines: &[Outline],
-    sources: &mut [Option<(usize, bool)>],
+    before: Option<Pair>,
+    after: Option<Pair>,
+    instrs: &[Comparable],
+    lines: &[Comparable],
+    sources: &mut [Option<LineSource>],
 ) {
-    let left_over = before.map_or(0, |(_, line)| line + 1)..after.map_or(lines.len(), |(_, line)| line);
+    let left_over = before.map_or(0, |pair| pair.line + 1)..after.map_or(lines.len(), |pair| pair.line);
     // An instruction that fits its own line in all respects is hardly a pseudo.
-    let claim = |(instr, own_line): (usize, usize)| {
-        let is_pseudo = instrs[instr].fit(&lines[own_line]) < BEST_FIT;
-        (is_pseudo, left_over.clone().map(|line| instrs[instr].fit(&lines[line])).sum::<u32>())
-    };
-    let Some(owner) = [after, before].into_iter().flatten().max_by_key(|&pair| claim(pair)) else { return };
-    let claimants = [before, after].into_iter().flatten().filter(|&pair| claim(pair).0).count();
-    for line in left_over.clone() {
+    let is_pseudo = |pair: &Pair| instrs[pair.instr].fit(&lines[pair.line]) < BEST_FIT;
+    let total_fit = |pair: &Pair| left_over.clone().map(|line| instrs[pair.instr].fit(&lines[line])).sum::<u32>();
+    let neighbours = [after, before].into_iter().flatten();
+    let Some(owner) = neighbours.clone().max_by_key(|pair| (is_pseudo(pair), total_fit(pair))) else { return };
+    let pseudo_count = neighbours.filter(is_pseudo).count();
+    for line in left_over {
         // The printer itself adds some lines before the first instruction, such as a kernel's preloading stub.
-        if instrs[owner.0].fit(&lines[line]) > 0 && (claimants > 0 || before.is_some()) {
-            sources[line] = Some((owner.0, claimants != 1));
+        if instrs[owner.instr].fit(&lines[line]) > 0 && (pseudo_count > 0 || before.is_some()) {
+            sources[line] = Some(LineSource { instr: owner.instr, is_guess: pseudo_count != 1 });
         }
     }
 }

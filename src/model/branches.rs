@@ -1,6 +1,6 @@
 //! Control flow, from line to line.
 
-use crate::mir::{BlockIdx, Function, LineIdx};
+use crate::mir::{BlockIdx, Function, LineIdx, Traits};
 use crate::target::Op;
 
 /// From the line of a branch to the header of its target.
@@ -10,20 +10,16 @@ pub struct Branch {
     pub to_line: LineIdx,
 }
 
-pub fn header_line(function: &Function, block: BlockIdx) -> LineIdx {
-    function.block(block).lines.start
-}
-
 pub fn branches(function: &Function) -> Vec<Branch> {
     let mut branches = Vec::new();
     for at in function.instr_indices() {
         // The head of a bundle only repeats the operands of the instructions inside it.
-        if !function.has(at, crate::mir::Traits::BRANCHES) || function.op(at) == Op::Bundle {
+        if !function.has(at, Traits::BRANCHES) || function.op(at) == Op::Bundle {
             continue;
         }
         for number in function.instr(at).branch_targets() {
             if let Some(target) = function.block_numbered(number) {
-                branches.push(Branch { from_line: function.line_of(at), to_line: header_line(function, target) });
+                branches.push(Branch { from_line: function.line_of(at), to_line: function.header_line(target) });
             }
         }
     }
@@ -42,5 +38,5 @@ pub fn linked_headers(function: &Function, line: LineIdx) -> Option<Vec<LineIdx>
     } else {
         block.predecessors.to_vec()
     };
-    Some(linked.into_iter().map(|block| header_line(function, block)).collect())
+    Some(linked.into_iter().map(|block| function.header_line(block)).collect())
 }

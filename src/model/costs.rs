@@ -44,13 +44,13 @@ impl Cost {
 
 /// What one pass did to the count of a file.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct CountChange {
     pub file: &'static RegisterFile,
     pub before: Cost,
     pub after: Cost,
 }
 
-impl Step {
+impl CountChange {
     pub fn counts(&self) -> (u32, u32) {
         (self.before.count(self.file).unwrap_or(0), self.after.count(self.file).unwrap_or(0))
     }
@@ -90,16 +90,16 @@ impl Costs {
     }
 
     /// The passes that added spills, each with the file whose pressure it lowered most.
-    pub fn spilling_steps(&self) -> Vec<Step> {
-        let mut steps = Vec::new();
+    pub fn spilling_passes(&self) -> Vec<CountChange> {
+        let mut changes = Vec::new();
         for pair in self.stages.windows(2).filter(|pair| pair[1].spills() > pair[0].spills()) {
-            let of_file = |&file: &&'static RegisterFile| Step { file, before: pair[0], after: pair[1] };
-            let relief = |step: &Step| step.counts().0.saturating_sub(step.counts().1);
+            let of_file = |&file: &&'static RegisterFile| CountChange { file, before: pair[0], after: pair[1] };
+            let relief = |change: &CountChange| change.counts().0.saturating_sub(change.counts().1);
             // Lowering the frame saves registers and splits wide spills, which has nothing to do with pressure.
-            let is_relief = |step: &Step| relief(step) > 0 && !step.after.lowers_frame;
-            steps.extend(self.files.iter().rev().map(of_file).filter(is_relief).max_by_key(relief));
+            let is_relief = |change: &CountChange| relief(change) > 0 && !change.after.lowers_frame;
+            changes.extend(self.files.iter().rev().map(of_file).filter(is_relief).max_by_key(relief));
         }
-        steps
+        changes
     }
 
     /// The file that limits the waves at the end, if it is a file that does.
@@ -113,7 +113,7 @@ impl Costs {
     }
 
     /// The passes up to `end` after which the count never again fell to what it was before them.
-    pub fn lasting_rises(&self, file: &'static RegisterFile, end: StageIdx) -> Vec<Step> {
+    pub fn lasting_rises(&self, file: &'static RegisterFile, end: StageIdx) -> Vec<CountChange> {
         let trusted: Vec<&Cost> = self.stages.iter().filter(|cost| !cost.is_overstated && cost.stage <= end).collect();
         let mut rises = Vec::new();
         let mut least_since = u32::MAX;
@@ -121,7 +121,7 @@ impl Costs {
             let (Some(before), Some(after)) = (pair[0].count(file), pair[1].count(file)) else { break };
             least_since = least_since.min(after);
             if before < least_since {
-                rises.push(Step { file, before: *pair[0], after: *pair[1] });
+                rises.push(CountChange { file, before: *pair[0], after: *pair[1] });
             }
         }
         rises.reverse();
@@ -132,22 +132,23 @@ impl Costs {
     pub fn drift(&self, other: &Self, pairing: &Pairing) -> Option<Drift> {
         let mut pairs: Vec<(&Cost, &Cost)> = Vec::new();
         for own in &self.stages {
-            pairs.extend(pairing.other.get(own.stage).and_then(|&stage| other.at(stage)).map(|theirs| (own, theirs)));
+            if let Some(&stage) = pairing.other.get(own.stage)
+                && let Some(theirs) = other.at(stage)
+            {
+                pairs.push((own, theirs));
+            }
         }
         let mut measures = vec![Measure::Waves, Measure::Spills];
         measures.extend(self.files.iter().map(|&file| Measure::Registers(file)));
         measures.push(Measure::Instructions);
         for measure in measures {
-            let worse_side = |&(own, theirs): &(&Cost, &Cost)| {
-                let is_trusted = !own.is_overstated || matches!(measure, Measure::Spills | Measure::Instructions);
-                let (own, theirs) = (measure.of(own)?, measure.of(theirs)?);
-                if !is_trusted || own == theirs { None } else { Some((own > theirs) != (measure == Measure::Waves)) }
-            };
-            let last = pairs.last()?;
-            let Some(is_own_worse) = worse_side(last) else { continue };
-            let (own, theirs) = pairs.iter().rev().take_while(|pair| worse_side(pair) == Some(is_own_worse)).last()?;
-            let figures = |own: &Cost, theirs: &Cost| Some([measure.of(own)?, measure.of(theirs)?]);
-            let (there, in_the_end) = (figures(own, theirs)?, figures(last.0, last.1)?);
+            let &(own_last, their_last) = pairs.last()?;
+            let Some(is_own_worse) = measure.is_worse_in(own_last, their_last) else { continue };
+            let is_as_in_the_end =
+                |&&(own, theirs): &&(&Cost, &Cost)| measure.is_worse_in(own, theirs) == Some(is_own_worse);
+            let &(own, theirs) = pairs.iter().rev().take_while(is_as_in_the_end).last()?;
+            let there = [measure.of(own)?, measure.of(theirs)?];
+            let in_the_end = [measure.of(own_last)?, measure.of(their_last)?];
             return Some(Drift { measure, is_own_worse, stage: own.stage, there, in_the_end });
         }
         None
@@ -172,6 +173,17 @@ impl Measure {
             Self::Registers(file) => cost.count(file),
             Self::Instructions => Some(cost.resources.instructions),
         }
+    }
+
+    /// Whether `own` has the worse figure. `None` if the two are equal, or if they are missing or overstated.
+    fn is_worse_in(self, own: &Cost, theirs: &Cost) -> Option<bool> {
+        let is_trusted = !own.is_overstated || matches!(self, Self::Spills | Self::Instructions);
+        let own = self.of(own)?;
+        let theirs = self.of(theirs)?;
+        if !is_trusted || own == theirs {
+            return None;
+        }
+        Some(if self == Self::Waves { own < theirs } else { own > theirs })
     }
 
     pub fn name(self) -> String {

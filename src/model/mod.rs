@@ -29,9 +29,9 @@ mod value;
 
 pub use anchor::Anchor;
 pub use block_figures::{BlockFigures, block_figures};
-pub use branches::{Branch, branches, header_line, linked_headers};
+pub use branches::{Branch, branches, linked_headers};
 pub use check_site::{function_of_check, line_like};
-pub use costs::{Cost, Costs, Drift, Measure, Step};
+pub use costs::{Cost, Costs, CountChange, Drift, Measure};
 pub use history::{Blame, BlockEvent, HistoryEvent, HistoryKind, Place};
 pub use landmarks::{PairedFunction, first_differing_function, first_stage_of_interest};
 pub use lane_states::{HeldValue, cells_on_line, lanes_in_state, lines_accessing, live_lanes_after};

@@ -48,12 +48,13 @@ impl<'a> RegisterOperand<'a> {
 /// What an instruction has at a position, and whether it writes that. After its operands come its accesses to spill slots.
 pub fn part_at(stage: &Analysed, at: InstrIdx, position: usize) -> Option<(RegPart, bool)> {
     let instr = stage.function.instr(at);
-    match position.checked_sub(instr.operands.len()) {
-        None => instr.operands[position].reg().and_then(|reg| Some((stage.function.part(reg)?, reg.is_def()))),
-        Some(nth) => {
-            stage.moves().slots().accesses(&stage.function, instr).get(nth).map(|own| (own.part, own.is_store))
-        }
+    if let Some(operand) = instr.operands.get(position) {
+        let register = operand.reg()?;
+        return Some((stage.function.part(register)?, register.is_def()));
     }
+    let accesses = stage.moves().slots().accesses(&stage.function, instr);
+    let access = accesses.get(position - instr.operands.len())?;
+    Some((access.part, access.is_store))
 }
 
 /// Each position that [`part_at`] gives something for, with that.
@@ -117,20 +118,25 @@ fn selectable_slots(stage: &Analysed, at: InstrIdx) -> Vec<RegisterOperand<'_>> 
     let as_operands = instr.slot_operands();
     for reg in as_operands.chain(instr.memory_operands.iter().filter_map(|memory| memory.pointer.slot())) {
         let Some(span) = instr.span_of_slot(reg, line_text) else { continue };
-        let access = parts_of(stage, at).find(|(_, part, _)| part.reg == reg);
-        if slots.iter().all(|known| known.reg != reg) {
-            slots.push(RegisterOperand {
-                position: access.map_or(usize::MAX, |(position, _, _)| position),
-                reg,
-                part: access.map(|(_, part, _)| part),
-                strip: access.map(|(_, part, _)| part),
-                is_def: access.is_some_and(|(_, _, is_store)| is_store),
-                is_implicit: false,
-                span: span.clone(),
-                name_span: span,
-                line_text,
-            });
+        if slots.iter().any(|known| known.reg == reg) {
+            continue;
         }
+        let (position, part, is_def) = match parts_of(stage, at).find(|(_, part, _)| part.reg == reg) {
+            Some((position, part, is_store)) => (position, Some(part), is_store),
+            // It is no spill slot, or the analyses do not follow it.
+            None => (usize::MAX, None, false),
+        };
+        slots.push(RegisterOperand {
+            position,
+            reg,
+            part,
+            strip: part,
+            is_def,
+            is_implicit: false,
+            span: span.clone(),
+            name_span: span,
+            line_text,
+        });
     }
     slots
 }

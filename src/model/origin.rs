@@ -44,10 +44,14 @@ impl Origin {
     /// For a name such as `%2`, if llc and the file mean different registers by it.
     pub fn both_meanings(&self, word: &str) -> Option<String> {
         let reg = virtual_register(word.trim())?;
-        let in_file = self.name_in_file(reg).map(|name| format!("llc's {reg} is the file's {name}"));
-        let llcs = self.names_in_file.iter().filter(|(_, name)| **name == reg).map(|(llcs, _)| *llcs).min();
-        let of_file = llcs.map(|name| format!("the file's {reg} is llc's {name}"));
-        let clauses: Vec<String> = in_file.into_iter().chain(of_file).collect();
+        let mut clauses = Vec::new();
+        if let Some(in_file) = self.name_in_file(reg) {
+            clauses.push(format!("llc's {reg} is the file's {in_file}"));
+        }
+        let renamed = self.names_in_file.iter().filter(|(_, in_file)| **in_file == reg);
+        if let Some(in_llc) = renamed.map(|(&in_llc, _)| in_llc).min() {
+            clauses.push(format!("the file's {reg} is llc's {in_llc}"));
+        }
         if clauses.is_empty() { None } else { Some(format!("{}; these are llc's numbers", clauses.join(", and "))) }
     }
 

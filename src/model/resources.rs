@@ -79,7 +79,7 @@ impl RegisterUse {
     fn of(stage: &Analysed) -> Option<Self> {
         let function = &*stage.function;
         function.target.architecture.occupancy?;
-        let mut this = Self {
+        let mut usage = Self {
             target: function.target,
             counts: [0; MOST_FILES],
             has_virtual_registers: false,
@@ -93,7 +93,7 @@ impl RegisterUse {
             .any(|instr| instr.slot_operands().next().is_some() || instr.regs().any(|own| own.reg.is_virtual()));
         if has_stand_ins && let Some(entry) = function.entry() {
             for (unit, _) in function.live_ins(entry) {
-                this.add_unit(function, unit);
+                usage.add_unit(function, unit);
             }
         }
         for instr in function.instrs().filter(|instr| instr.op != Op::Debug) {
@@ -102,7 +102,7 @@ impl RegisterUse {
                     && (operand.is_def() || !has_stand_ins)
                 {
                     for (unit, _) in part.pieces() {
-                        this.add_unit(function, unit);
+                        usage.add_unit(function, unit);
                     }
                 } else if operand.reg.is_virtual()
                     && let Some(file) = function.bank(operand.reg)?.file()
@@ -113,10 +113,11 @@ impl RegisterUse {
         }
         for (position, (_, peak)) in stage.pressures().peak.by_file().enumerate() {
             if is_virtual[position] {
-                (this.counts[position], this.has_virtual_registers) = (peak, true);
+                usage.counts[position] = peak;
+                usage.has_virtual_registers = true;
             }
         }
-        Some(this)
+        Some(usage)
     }
 
     fn add_unit(&mut self, function: &Function, unit: Reg) {

@@ -2,6 +2,18 @@
 //!
 //! Registers are renamed and reused, but instructions keep their identity. So a value is the set of operands that
 //! hold it, and its registers at any stage are read off those operands.
+//!
+//! ```text
+//! %5 = S_LOAD_DWORD_IMM …        $sgpr13 = S_LOAD_DWORD_IMM …
+//!                                SI_SPILL_S32_SAVE $sgpr13, %stack.0
+//!                                $sgpr4 = SI_SPILL_S32_RESTORE %stack.0
+//! S_CMP_EQ_U32 %5, 0             S_CMP_EQ_U32 $sgpr4, 0
+//! ```
+//!
+//! A pin on `%5` starts as the two operands on the left. Each step to the next stage has three parts. The set first
+//! spreads over the copies that the pass removes. The diff then carries it to the paired instructions, where it names
+//! `$sgpr13` and `$sgpr4`. Last it spreads over the copies and spills that the pass adds, which gives `%stack.0`. A
+//! step back is the same.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -101,14 +113,17 @@ fn sites_in(stage: &Analysed, at: InstrIdx, held: Held, wanted: Operands) -> imp
     })
 }
 
-/// The lanes of `far` that take the `n`th of `near`. A CPU's registers of two kinds are cut into lanes in different ways,
-/// and then the last lane of the shorter one stands for all that the other has left.
-fn lanes_taking(function: &Function, near: RegPart, n: u8, far: RegPart) -> Range<u8> {
+/// The lanes of `far` that take the one at `position` in `near`. A CPU's registers of two kinds are cut into lanes in
+/// different ways, and then the last lane of the shorter one stands for all that the other has left.
+fn lanes_taking(function: &Function, near: RegPart, position: u8, far: RegPart) -> Range<u8> {
     let far_count = far.lane_count();
+    let end = far_count.min(position + 1);
     if !function.has_uneven_lanes() {
-        return n..far_count.min(n + 1);
+        return position..end;
     }
-    n.min(far_count.saturating_sub(1))..if n + 1 == near.lane_count() { far_count } else { far_count.min(n + 1) }
+    let start = position.min(far_count.saturating_sub(1));
+    let is_last = position + 1 == near.lane_count();
+    if is_last { start..far_count } else { start..end }
 }
 
 /// Every operand that names a lane of a virtual register.
@@ -138,8 +153,8 @@ fn other_sides(stage: &Analysed, at: InstrIdx, lane: Lane, is_def: bool) -> Vec<
     for transfer in stage.moves().transfers(&stage.function, at) {
         let Some(from) = transfer.from.lanes() else { continue };
         let (near, far) = if is_def { (transfer.to, from) } else { (from, transfer.to) };
-        if let Some(n) = near.position_of(lane) {
-            others.extend(lanes_taking(&stage.function, near, n, far).map(|n| far.lane(n)));
+        if let Some(position) = near.position_of(lane) {
+            others.extend(lanes_taking(&stage.function, near, position, far).map(|taken| far.lane(taken)));
         }
     }
     others

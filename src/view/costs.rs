@@ -1,7 +1,7 @@
 //! The resources of a function over its pipeline, as a table and in words.
 
 use super::{Text, Tone, counted, glyphs, shorten};
-use crate::model::{Cost, Costs, Drift, Measure, Pairing, Step, Waves, stated_figures};
+use crate::model::{Cost, Costs, CountChange, Drift, Measure, Pairing, Waves, stated_figures};
 use crate::trace::{StageIdx, Timeline};
 
 const MOST_PASS_WIDTH: usize = 26;
@@ -31,15 +31,16 @@ pub fn outcome(costs: &Costs) -> Option<String> {
 pub fn remarks(timeline: &Timeline, costs: &Costs) -> Vec<Remark> {
     let mut remarks = Vec::new();
     let Some(last) = costs.stages.last() else { return remarks };
-    let spilling = costs.spilling_steps();
-    let worst = spilling.iter().max_by_key(|step| step.after.spills() - step.before.spills());
+    let spilling = costs.spilling_passes();
+    let worst = spilling.iter().max_by_key(|change| change.after.spills() - change.before.spills());
     let (file, end) = match (worst, costs.limiting_file()) {
-        (Some(step), _) => (step.file, step.before.stage),
+        (Some(change), _) => (change.file, change.before.stage),
         (None, Some(file)) => (file, last.stage),
         (None, None) => return remarks,
     };
     if let Some(first) = costs.stages.iter().find(|cost| !cost.is_overstated && cost.count(file).is_some()) {
-        let (count, pass) = (first.count(file).unwrap_or(0), timeline.stages[first.stage].label());
+        let count = first.count(file).unwrap_or(0);
+        let pass = timeline.stages[first.stage].label();
         let mut text = format!("After {pass}, the pressure is already {}.", counted(count as usize, file.name));
         if costs.stages[0].is_overstated {
             text += " Earlier figures overstate it, since a value and its copies all count.";
@@ -47,13 +48,15 @@ pub fn remarks(timeline: &Timeline, costs: &Costs) -> Vec<Remark> {
         remarks.push(Remark { stage: first.stage, text });
     }
     remarks.extend(costs.lasting_rises(file, end).iter().map(|rise| of_rise(timeline, rise)));
-    remarks.extend(spilling.iter().map(|step| of_spilling(timeline, step, last)));
+    remarks.extend(spilling.iter().map(|change| of_spilling(timeline, change, last)));
     remarks.sort_by_key(|remark| remark.stage);
     remarks
 }
 
-fn of_rise(timeline: &Timeline, rise: &Step) -> Remark {
-    let (pass, name, (before, after)) = (timeline.stages[rise.after.stage].label(), rise.file.name, rise.counts());
+fn of_rise(timeline: &Timeline, rise: &CountChange) -> Remark {
+    let pass = timeline.stages[rise.after.stage].label();
+    let name = rise.file.name;
+    let (before, after) = rise.counts();
     let mut text = if rise.before.has_virtual_registers() && !rise.after.has_virtual_registers() {
         format!("Allocation, which {pass} writes out, takes {after} {name}s for a pressure of {before}")
     } else {
@@ -66,23 +69,23 @@ fn of_rise(timeline: &Timeline, rise: &Step) -> Remark {
     Remark { stage: rise.after.stage, text }
 }
 
-fn of_spilling(timeline: &Timeline, step: &Step, last: &Cost) -> Remark {
-    let (before, after) = step.counts();
+fn of_spilling(timeline: &Timeline, change: &CountChange, last: &Cost) -> Remark {
+    let (before, after) = change.counts();
     let mut text = format!(
         "{} adds {} and {}, and {}s fall from {before} to {after}.",
-        timeline.stages[step.after.stage].label(),
-        counted((step.after.spills() - step.before.spills()) as usize, "spill"),
-        counted(step.after.reloads().saturating_sub(step.before.reloads()) as usize, "reload"),
-        step.file.name
+        timeline.stages[change.after.stage].label(),
+        counted((change.after.spills() - change.before.spills()) as usize, "spill"),
+        counted(change.after.reloads().saturating_sub(change.before.reloads()) as usize, "reload"),
+        change.file.name
     );
     if let Some(Waves { occupancy, .. }) = last.resources.waves
         && let Some(reason) = occupancy.required_by
-        && occupancy.limit.is_of(step.file)
+        && occupancy.limit.is_of(change.file)
         && timeline.launch.is_some()
     {
         text += &format!(" It must leave room for {} waves: {reason}.", occupancy.waves);
     }
-    Remark { stage: step.after.stage, text }
+    Remark { stage: change.after.stage, text }
 }
 
 /// `names` are those of this run and the other.
@@ -114,7 +117,7 @@ struct Column {
     /// Of one run's figure.
     digits: usize,
     /// What a full bar stands for. `None` if it has no bars.
-    highest: Option<u32>,
+    full_bar: Option<u32>,
 }
 
 pub struct Table {
@@ -174,7 +177,8 @@ fn columns(costs: &Costs, other: Option<&Costs>) -> Vec<Column> {
         let has_bars = other.is_none() && costs.scarcest_file().is_some_and(|file| measure == Measure::Registers(file));
         // llc's own figure may have a digit more, and the waves a sign.
         let digits = (highest + 6).to_string().len() + usize::from(measure == Measure::Waves);
-        columns.push(Column { measure, head: head.into(), digits, highest: has_bars.then_some(highest) });
+        let full_bar = if has_bars { Some(highest) } else { None };
+        columns.push(Column { measure, head: head.into(), digits, full_bar });
     }
     columns
 }
@@ -194,7 +198,7 @@ impl Figure {
 impl Column {
     fn width(&self, has_other: bool) -> usize {
         let figures = if has_other { 2 * self.digits + 1 } else { self.digits };
-        1 + self.head.len().max(figures + 2 * usize::from(self.highest.is_some()))
+        1 + self.head.len().max(figures + 2 * usize::from(self.full_bar.is_some()))
     }
 
     fn figure(&self, cost: &Cost) -> Option<Figure> {
@@ -219,7 +223,7 @@ impl Column {
     fn cell(&self, row: Text, [own, theirs]: &[Option<Figure>; 2], tone: Tone, has_other: bool) -> Text {
         let text = |figure: &Option<Figure>| figure.as_ref().map_or(String::new(), |figure| figure.text.clone());
         let mut cell = format!("{:>1$}", text(own), self.digits);
-        if let (Some(own), Some(highest)) = (own, self.highest) {
+        if let (Some(own), Some(highest)) = (own, self.full_bar) {
             cell = format!("{} {cell}", glyphs::level(own.count, highest));
         }
         if has_other && (own.is_some() || theirs.is_some()) {

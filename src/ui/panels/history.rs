@@ -3,7 +3,7 @@
 use super::refusals;
 use crate::app::{Action, App, Choice, Item, List};
 use crate::mir::LineIdx;
-use crate::model::{Anchor, BlockEvent, HistoryEvent, HistoryKind, Model, Place, header_line};
+use crate::model::{Anchor, BlockEvent, HistoryEvent, HistoryKind, Model, Place};
 use crate::trace::{Form, Timeline};
 use crate::ui::panel::Response;
 use crate::view::{Text, Tone, folded};
@@ -19,9 +19,12 @@ pub fn act(action: Action, app: &mut App) -> Response {
 
 /// On a line of MIR that is no instruction, the block is what is meant.
 fn ask_for_history(app: &mut App) {
-    let (Some(line), None) = (app.cursor_anchor(), app.viewport().cursor_fold()) else {
-        refusals::no_instruction(app);
-        return;
+    let line = match app.cursor_anchor() {
+        Some(line) if app.viewport().cursor_fold().is_none() => line,
+        _ => {
+            refusals::no_instruction(app);
+            return;
+        }
     };
     if line.stage().form == Form::Mir && app.viewport().cursor_instr().is_none() {
         ask_for_block_history(app);
@@ -42,7 +45,7 @@ fn cursor_block(app: &App) -> Option<(Anchor, u32)> {
     let mut anchor = app.cursor_anchor()?;
     let function = app.viewport().cursor_side()?.function()?;
     let block = function.block_on_line(anchor.place.line)?;
-    anchor.place.line = header_line(function, block);
+    anchor.place.line = function.header_line(block);
     Some((anchor, function.block(block).number))
 }
 
