@@ -1,4 +1,9 @@
 //! Tells a fault that goes on from an earlier stage from a new one, so that each is reported once.
+//!
+//! Each finding keeps the lines of its instructions, which the diff carries from stage to stage. A fault continues a
+//! finding if the two share a line and their rules are of one family. A fault that is left over continues a finding of
+//! its own rule that has just ended, since a pass may have rewritten all of its instructions. Any other is a new
+//! finding.
 
 use rustc_hash::FxHashSet;
 

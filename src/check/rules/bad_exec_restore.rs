@@ -1,4 +1,13 @@
 //! A restore of exec from a mask that is not the saved one.
+//!
+//! ```text
+//! $sgpr4_sgpr5 = S_AND_SAVEEXEC_B64 $vcc       narrows exec
+//! $sgpr4 = S_MOV_B32 42                        overwrites the saved mask
+//! $exec = S_OR_B64 $exec, $sgpr4_sgpr5         the restore
+//! ```
+//!
+//! For each restore, the exec analysis tells where its mask comes from, and what is wrong with the threads that come
+//! out.
 
 use crate::analysis::exec::{Flaw, Kind, Restore, Value};
 use crate::check::subject::Subject;

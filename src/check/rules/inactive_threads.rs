@@ -1,4 +1,13 @@
 //! A VGPR or spill slot that is read by threads for which it was not written.
+//!
+//! ```text
+//! SI_SPILL_V32_SAVE $vgpr1, %stack.0           stores for the threads of one arm only
+//! $exec = S_OR_B64 $exec, $sgpr4_sgpr5         restores exec, too late
+//! $vgpr1 = SI_SPILL_V32_RESTORE %stack.0       reads it for all threads
+//! ```
+//!
+//! The exec analysis finds such reads. This rule picks the write that is most likely to blame, and grades the fault by
+//! where that write stands.
 
 use super::MOST_CANDIDATES_OF_A_RULE;
 use crate::analysis::exec::{Dependence, Kind, Role, UncoveredRead, dependence};

@@ -1,4 +1,12 @@
 //! A read after a `killed` or `dead` flag said that there would be none.
+//!
+//! ```text
+//! $sgpr5 = S_MOV_B32 killed $sgpr4      the stale flag
+//! S_CMP_EQ_U32 $sgpr4, 0                the reader
+//! ```
+//!
+//! Liveness is computed without the flags. So a flag is suspect wherever its lanes are still live after its
+//! instruction, and the next reader of those lanes decides how grave that is.
 
 use crate::analysis::exec::Kind;
 use crate::analysis::passed_on;
@@ -85,9 +93,12 @@ fn name(subject: &Subject, flag: &StaleFlag) -> String {
     if !function.has_uneven_lanes() {
         return function.name_of(flag.reg, flag.lanes);
     }
+    if !flag.reg.is_unit() {
+        return function.name_within(flag.ended, LaneMask::ALL);
+    }
     let mut members = function.members(flag.ended).into_iter();
     let member = members.find(|&member| flag.ended.select(member).touches(flag.reg, flag.lanes));
-    function.name_within(flag.ended, member.filter(|_| flag.reg.is_unit()).unwrap_or(LaneMask::ALL))
+    function.name_within(flag.ended, member.unwrap_or(LaneMask::ALL))
 }
 
 fn fault(subject: &Subject, flag: &StaleFlag) -> Option<Fault> {

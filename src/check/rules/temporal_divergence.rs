@@ -1,5 +1,14 @@
 //! A scalar that changes in a divergent loop and is read by vector code after it. Each thread wants the value from
 //! the round in which it left, and gets that of the last round.
+//!
+//! ```text
+//! bb.1:
+//!   %1:sreg_32 = PHI %0, %bb.0, %2, %bb.1
+//!   %2:sreg_32 = S_ADD_I32 %1, 1               changes in each round
+//!   SI_LOOP %4, %bb.1
+//! bb.2:
+//!   %5:vgpr_32 = V_MOV_B32_e32 %2              the reader
+//! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

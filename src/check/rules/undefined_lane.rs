@@ -1,4 +1,13 @@
 //! A lane that is read but holds nothing.
+//!
+//! ```text
+//! undef %0.sub0:vreg_64 = V_MOV_B32_e32 0      writes other lanes only
+//! %1:vreg_64 = COPY %0                         carries the empty lane along
+//! %2 = V_NOT_B32_e32 %1.sub1                   the reader
+//! ```
+//!
+//! `Holes` finds such reads. This rule leaves out those of *blanks*, which are lanes that were left undefined on
+//! purpose, grades the rest, and walks back through the copies to where the lane was lost.
 
 use super::MOST_CANDIDATES_OF_A_RULE;
 use crate::analysis::{Holes, VacantRead, passed_on};
@@ -143,10 +152,12 @@ fn cause(subject: &Subject, read: &VacantRead, lanes: LaneMask) -> Option<Cause>
 /// On a CPU, a register's first lane stands for the register.
 fn name_of_lane(subject: &Subject, lane: RegPart) -> String {
     let (reg, mask) = lane.piece(0);
-    match subject.function.has_uneven_lanes() {
-        true if reg.is_unit() => subject.function.named_register(reg).short_name(),
-        true => reg.to_string(),
-        false => subject.function.name_of(reg, mask),
+    if !subject.function.has_uneven_lanes() {
+        subject.function.name_of(reg, mask)
+    } else if reg.is_unit() {
+        subject.function.named_register(reg).short_name()
+    } else {
+        reg.to_string()
     }
 }
 

@@ -16,7 +16,7 @@ use crate::target::{Effects, Op, RegPart};
 
 /// A point on the way back from a reader.
 #[derive(Clone, Copy)]
-struct Trail {
+struct Waypoint {
     /// The instruction that reads `part`.
     at: InstrIdx,
     part: RegPart,
@@ -50,7 +50,7 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
         let sources =
             function.instr(reader).source_regs().filter(|source| source.reads() && function.is_vector(source.reg));
         for part in function.parts(sources) {
-            faults.extend(trace_back(subject, Trail { at: reader, part, thread, lossy_move: None }, &mut visited));
+            faults.extend(trace_back(subject, Waypoint { at: reader, part, thread, lossy_move: None }, &mut visited));
         }
     }
     faults
@@ -61,11 +61,11 @@ fn named_thread(instr: &Instr) -> Option<i64> {
 }
 
 /// Walks from a reader of other threads' data back through moves, to what wrote that data for the whole wave.
-fn trace_back(subject: &Subject, start: Trail, visited: &mut FxHashSet<Visit>) -> Option<Fault> {
+fn trace_back(subject: &Subject, start: Waypoint, visited: &mut FxHashSet<Visit>) -> Option<Fault> {
     let function = subject.function;
     let mut work = vec![start];
-    while let Some(trail) = work.pop() {
-        let Trail { at, part, thread, lossy_move } = trail;
+    while let Some(waypoint) = work.pop() {
+        let Waypoint { at, part, thread, lossy_move } = waypoint;
         for def in subject.stage.reaching_defs(at, part) {
             if !visited.insert(Visit { def, part, thread, is_lossy: lossy_move.is_some() }) {
                 continue;
@@ -77,7 +77,7 @@ fn trace_back(subject: &Subject, start: Trail, visited: &mut FxHashSet<Visit>) -
             if instr.op == Op::WriteLane && is_other_thread {
                 // It only carries the wanted thread along.
                 let base = instr.source(2).and_then(|base| base.reg()).filter(|base| base.reads());
-                work.extend(function.parts(base.into_iter()).map(|part| Trail { at: def, part, ..trail }));
+                work.extend(function.parts(base.into_iter()).map(|part| Waypoint { at: def, part, ..waypoint }));
             } else if !subject.is_move(def) || mode == Some(Mode::Inverted) {
                 if let Some(lossy_move) = lossy_move
                     && writes_for_whole_wave(subject, def)
@@ -86,7 +86,7 @@ fn trace_back(subject: &Subject, start: Trail, visited: &mut FxHashSet<Visit>) -
                     return Some(fault);
                 }
             } else if mode != Some(Mode::Constant) {
-                work.extend(through_move(subject, def, trail));
+                work.extend(through_move(subject, def, waypoint));
             }
         }
     }
@@ -98,15 +98,15 @@ fn writes_for_whole_wave(subject: &Subject, at: InstrIdx) -> bool {
         || subject.is_whole_wave(at) && dependence(subject.function, at) == Dependence::Masked
 }
 
-fn through_move(subject: &Subject, at: InstrIdx, trail: Trail) -> Vec<Trail> {
+fn through_move(subject: &Subject, at: InstrIdx, waypoint: Waypoint) -> Vec<Waypoint> {
     let function = subject.function;
     let drops_threads =
         dependence(function, at) == Dependence::Masked && subject.exec().before(at).kind.is_within_entry();
-    let lossy_move = if drops_threads { Some(at) } else { trail.lossy_move };
+    let lossy_move = if drops_threads { Some(at) } else { waypoint.lossy_move };
     let transfers = subject.stage.moves().transfers(function, at);
-    let sources = transfers.into_iter().flat_map(|transfer| transfer.sources_of(trail.part));
+    let sources = transfers.into_iter().flat_map(|transfer| transfer.sources_of(waypoint.part));
     let vector_sources = sources.filter(|source| source.reg.is_slot() || function.is_vector(source.reg));
-    vector_sources.map(|part| Trail { at, part, lossy_move, ..trail }).collect()
+    vector_sources.map(|part| Waypoint { at, part, lossy_move, ..waypoint }).collect()
 }
 
 fn fault(subject: &Subject, writer: InstrIdx, lossy_move: InstrIdx, reader: InstrIdx) -> Option<Fault> {

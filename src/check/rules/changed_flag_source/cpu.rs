@@ -1,6 +1,6 @@
 //! The rule for a CPU's condition flags, and for its mode registers.
 
-use super::{Survivor, Transition};
+use super::{MOST_ON_ONE_LINK, Survivor, Transition};
 use crate::analysis::Analysed;
 use crate::check::{Fault, Severity};
 use crate::mir::{Function, Instr, InstrIdx, Operand};
@@ -26,8 +26,11 @@ fn roots(stage: &Analysed, at: InstrIdx, part: RegPart, links: usize) -> Vec<Roo
     let mut found = Vec::new();
     for def in defs {
         found.push(Root::Instr(def));
+        if links == 0 {
+            continue;
+        }
         let transfers = stage.moves().transfers(function, def);
-        for source in transfers.iter().filter_map(|transfer| transfer.from.lanes()).filter(|_| links > 0) {
+        for source in transfers.iter().filter_map(|transfer| transfer.from.lanes()) {
             found.extend(roots(stage, def, source, links - 1));
         }
     }
@@ -56,13 +59,8 @@ impl Transition<'_> {
         }
         // A compare that is gone may have been proved redundant in a way that is not known here.
         let is_proved = old_defs.len() == 1 && new_defs.len() == 1 && self.survives(first);
-        Some(self.fault(
-            reader,
-            flag,
-            Some(first),
-            Some(stranger),
-            if is_proved { Severity::Error } else { Severity::Warning },
-        ))
+        let severity = if is_proved { Severity::Error } else { Severity::Warning };
+        Some(self.fault(reader, flag, Some(first), Some(stranger), severity))
     }
 
     /// A pass that rearranges blocks makes its branches anew and merges what is alike, so the pairing proves nothing
@@ -118,7 +116,6 @@ impl Transition<'_> {
 
     /// Whether `user` computes from what `source` gave, in a few steps. Both are in the old stage.
     fn feeds(&self, source: InstrIdx, user: InstrIdx) -> bool {
-        const MOST_ON_ONE_LINK: usize = 16;
         let function = &*self.old.function;
         let mut frontier = vec![user];
         for _ in 0..2 * MOST_LINKS {

@@ -1,4 +1,15 @@
 //! A pass made a surviving instruction read a flag, or exec, from an instruction that computes something else.
+//!
+//! ```text
+//! S_CMP_EQ_U32 %0, 0, implicit-def $scc        S_CMP_EQ_U32 %0, 0, implicit-def $scc
+//!                                              %2 = S_ADD_I32 %1, 8, implicit-def $scc
+//! S_CBRANCH_SCC1 %bb.2, implicit $scc          S_CBRANCH_SCC1 %bb.2, implicit $scc
+//! ```
+//!
+//! For each reader that both stages have, the defs that reach it before the pass are set against those after it. A new
+//! def is a *stranger* if it can stand for none of the old ones. Passes often replace a compare by something
+//! equivalent, so most of this module lists the ways in which one def may stand for another. `cpu` has those for a
+//! CPU's flags.
 
 mod cpu;
 
@@ -11,6 +22,9 @@ use crate::check::{Fault, Severity};
 use crate::diff::Diff;
 use crate::mir::{Function, Instr, InstrIdx, RegFlags, Traits};
 use crate::target::{Effects, FlagKind, FlagRegister, Op, RegPart};
+
+/// How many defs a walk back from an instruction keeps at each step.
+const MOST_ON_ONE_LINK: usize = 16;
 
 /// Two stages, and the way between them.
 struct Transition<'a> {
@@ -82,7 +96,10 @@ fn tests_saved_flag(instr: &Instr) -> bool {
 
 /// `$scc = COPY %0` means `S_AND_B64 %0, $exec`, and a pass writes that out.
 fn lowers_copy(old: &Instr, new: &Instr) -> bool {
-    let Some(copied) = old.source_regs().next().filter(|_| old.op == Op::Move) else { return false };
+    if old.op != Op::Move {
+        return false;
+    }
+    let Some(copied) = old.source_regs().next() else { return false };
     matches!(new.op, Op::Logic(_)) && new.source_regs().all(|source| source.reg == copied.reg || source.reg.is_exec())
 }
 
@@ -197,7 +214,6 @@ impl Transition<'_> {
     /// ```
     fn only_repeats(&self, def: InstrIdx, source: InstrIdx, flag: &FlagRegister) -> bool {
         const MOST_LINKS: usize = 4;
-        const MOST_ON_ONE_LINK: usize = 16;
         let function = &*self.old.function;
         let any_result_tells = flag.kind != FlagKind::OneBit || flag_tells_of_zero(function.instr(source));
         let mut frontier = vec![def];
