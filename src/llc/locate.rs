@@ -45,19 +45,25 @@ pub fn find_clang(llc: Option<&Llc>) -> Option<PathBuf> {
         candidates.push(folder.join("clang"));
         candidates.extend(numbered_programs(&folder, "clang-").into_iter().map(|clang| clang.path));
     }
-    let own_build =
-        llc.and_then(|llc| fs::canonicalize(fs::canonicalize(&llc.path).ok()?.with_file_name("clang")).ok());
+    let own_build = llc.and_then(clang_beside);
     candidates.extend(own_build.clone());
     let candidates = distinct_newest_first(candidates);
 
     let most_major = llc.map_or(u32::MAX, |llc| llc.major);
-    let best = candidates
-        .iter()
-        .find(|clang| own_build.is_some() && fs::canonicalize(clang).ok() == own_build)
-        .or_else(|| candidates.iter().find(|clang| major_version(clang).is_some_and(|major| major <= most_major)))
-        .or(candidates.first())?;
+    let is_own_build = |clang: &&PathBuf| own_build.is_some() && fs::canonicalize(clang).ok() == own_build;
+    let is_no_newer = |clang: &&PathBuf| major_version(clang).is_some_and(|major| major <= most_major);
+    let best = match candidates.iter().find(is_own_build) {
+        Some(own) => own,
+        None => candidates.iter().find(is_no_newer).or(candidates.first())?,
+    };
     let name = Path::new(best.file_name()?);
     Some(if find_program(name).as_ref() == Some(best) { name.into() } else { best.clone() })
+}
+
+/// The real path of the clang in llc's real folder.
+fn clang_beside(llc: &Llc) -> Option<PathBuf> {
+    let real_llc = fs::canonicalize(&llc.path).ok()?;
+    fs::canonicalize(real_llc.with_file_name("clang")).ok()
 }
 
 /// A program that is named as a shell would take it.

@@ -21,6 +21,7 @@ mod sed;
 mod shell;
 mod signals;
 mod split_file;
+mod temporary;
 #[cfg(test)]
 pub mod testing;
 
@@ -35,9 +36,10 @@ pub use locate::{HOW_TO_INSTALL, absolute_from_home, find, find_clang, find_prog
 pub use probe::Llc;
 pub use process::{Cancel, End, Finished, Job, kill_all};
 pub use program::Program;
-pub use run_line::{Preparation, Recipe, RunLine, run_lines};
+pub use run_line::{Preparation, Recipe, RunLine, check_joined_size, run_lines};
 pub use script::{LlvmCall, LlvmOutput, Script, ScriptLine, Step, Tool, folder_of, with_folders};
 pub use sed::Sed;
 pub use shell::{Joint, Sink};
 pub use signals::{on_ending_signal, suspend_job};
 pub use split_file::{Part, SplitFile};
+pub use temporary::{NO_ROOM, write_temporary};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use color_eyre::eyre::{Result, bail, eyre};
 
 use super::locate::leading_number;
-use super::process::{Cancel, End, Job};
+use super::process::{Cancel, Job};
 use crate::text::printable;
 
 /// A debug build on a cold disk takes seconds to load.
@@ -29,12 +29,11 @@ pub struct Llc {
 impl Llc {
     pub fn probe(path: &Path) -> Result<Llc> {
         const ADVICE: &str = "if it is being built, let that finish, or name another llc with --llc";
-        let args = vec!["--version".into()];
-        let job = Job { program: path.into(), args, stdin: None, dir: ".".into(), timeout: Some(TIMEOUT) };
+        let job = version_job(path.into());
         let (finished, messages) = job
             .run_keeping_stderr(&Cancel::default(), MAX_MESSAGE_BYTES)
             .map_err(|error| eyre!("{error}; {ADVICE}"))?;
-        if finished.end != End::Exited(0) {
+        if !finished.end.is_success() {
             let said = match messages.lines().next() {
                 Some(line) => format!(" ({})", printable(line)),
                 None => String::new(),
@@ -67,6 +66,10 @@ impl Llc {
     pub fn file_check(&self) -> Option<PathBuf> {
         self.beside("FileCheck").or_else(|| self.numbered_on_path("FileCheck"))
     }
+}
+
+pub(super) fn version_job(program: PathBuf) -> Job {
+    Job { program, args: vec!["--version".into()], stdin: None, dir: ".".into(), timeout: Some(TIMEOUT) }
 }
 
 /// The next word on the line of `label`.

@@ -2,13 +2,11 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::locate::{is_executable, search_path};
-use super::process::{Cancel, Job};
+use super::probe::version_job;
+use super::process::Cancel;
 use super::{Llc, lit};
-
-const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A program that reads one module and writes one result. All three take their flags from LLVM's common stock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,9 +75,7 @@ impl Llc {
     }
 
     fn has_version_of(&self, program: PathBuf, cancel: &Cancel) -> bool {
-        let args = vec!["--version".into()];
-        let job = Job { program, args, stdin: None, dir: ".".into(), timeout: Some(VERSION_TIMEOUT) };
-        let Ok(finished) = job.run_with_one_stream(cancel) else { return false };
+        let Ok(finished) = version_job(program).run_with_one_stream(cancel) else { return false };
         String::from_utf8_lossy(&finished.stdout).split_whitespace().any(|word| word == self.version)
     }
 }

@@ -72,7 +72,7 @@ impl Command {
 }
 
 #[derive(Default)]
-pub(super) struct Script {
+pub(super) struct ParsedLine {
     pub pipelines: Vec<Pipeline>,
     /// Why the line cannot be taken at its word.
     pub fault: Option<&'static str>,
@@ -80,21 +80,21 @@ pub(super) struct Script {
     pub doubt: Option<&'static str>,
 }
 
-pub(super) fn parse(text: &str) -> Script {
-    let mut parser = Parser { chars: text.chars().peekable(), script: Script::default(), expansions: 0 };
+pub(super) fn parse(text: &str) -> ParsedLine {
+    let mut parser = Parser { chars: text.chars().peekable(), parsed: ParsedLine::default(), expansions: 0 };
     let mut joint = Some(Joint::Then);
     parser.skip_space();
     if parser.is_at_end() {
-        return parser.script;
+        return parser.parsed;
     }
     while let Some(own_joint) = joint {
         let commands = parser.pipeline();
         if !commands.is_empty() {
-            parser.script.pipelines.push(Pipeline { joint: own_joint, commands });
+            parser.parsed.pipelines.push(Pipeline { joint: own_joint, commands });
         }
         joint = parser.joint();
     }
-    parser.script
+    parser.parsed
 }
 
 /// What a `>` redirects.
@@ -107,7 +107,7 @@ enum Streams {
 
 struct Parser<'a> {
     chars: Peekable<Chars<'a>>,
-    script: Script,
+    parsed: ParsedLine,
     /// How many `$NAME` and backquotes have been read.
     expansions: usize,
 }
@@ -136,11 +136,11 @@ impl Parser<'_> {
             let is_piped = ahead.next() == Some('|') && ahead.next() != Some('|') && self.eat('|');
             // `|&` pipes both streams.
             if is_piped && self.eat('&') {
-                self.script.doubt = Some("has `|&`, which only bash knows");
+                self.parsed.doubt = Some("has `|&`, which only bash knows");
                 command.stderr = command.stdout.clone();
             }
             if command.words.is_empty() {
-                self.script.doubt = Some("has an operator without a command");
+                self.parsed.doubt = Some("has an operator without a command");
             } else {
                 pipeline.push(command);
             }
@@ -156,7 +156,7 @@ impl Parser<'_> {
             '|' if self.eat('|') => Some(Joint::Or),
             '&' if self.eat('&') => Some(Joint::And),
             '&' => {
-                self.script.doubt = Some("runs a command in the background");
+                self.parsed.doubt = Some("runs a command in the background");
                 Some(Joint::Then)
             }
             _ => Some(Joint::Then),
@@ -169,17 +169,17 @@ impl Parser<'_> {
         loop {
             self.skip_space();
             if command.words.is_empty() && matches!(self.chars.peek(), Some('<' | '>')) {
-                self.script.doubt = Some(REDIRECTS_AS_BASH);
+                self.parsed.doubt = Some(REDIRECTS_AS_BASH);
             }
             if self.chars.peek() == Some(&'#') {
-                self.script.doubt = Some("has a `#`, which only bash takes for a comment");
+                self.parsed.doubt = Some("has a `#`, which only bash takes for a comment");
             }
             if let Some(streams) = self.redirection_operator() {
                 self.redirect(&mut command, streams);
             } else if self.eat('<') {
                 command.stdin = Some(self.word());
             } else if self.eat('(') {
-                self.script.fault = Some("needs a shell for its `(…)`");
+                self.parsed.fault = Some("needs a shell for its `(…)`");
             } else if matches!(self.chars.peek(), None | Some('|' | ';' | '&')) {
                 return command;
             } else {
@@ -201,7 +201,7 @@ impl Parser<'_> {
             _ => return None,
         };
         if matches!(streams, Streams::Stdout) {
-            self.script.doubt = Some(REDIRECTS_AS_BASH);
+            self.parsed.doubt = Some(REDIRECTS_AS_BASH);
         }
         self.chars = ahead;
         Some(streams)
@@ -217,12 +217,12 @@ impl Parser<'_> {
             Streams::Both => !has_ampersand && !appends,
         };
         if !is_known_to_lit {
-            self.script.doubt = Some(REDIRECTS_AS_BASH);
+            self.parsed.doubt = Some(REDIRECTS_AS_BASH);
         }
         // Each stream then has its own place in the file, and writes over the other's text.
         let other = if matches!(streams, Streams::Stdout) { &command.stderr } else { &command.stdout };
         if other.file() == Some(&word) && word != "/dev/null" {
-            self.script.doubt = Some("opens one file for two streams");
+            self.parsed.doubt = Some("opens one file for two streams");
         }
         match (has_ampersand, word.as_str()) {
             // `2>&1` and `>&2` join one stream to the other.
@@ -251,7 +251,7 @@ impl Parser<'_> {
                 '\\' => word.extend(self.chars.next()),
                 _ => {
                     if c == '`' || (c == '$' && self.chars.peek() == Some(&'(')) {
-                        self.script.fault = Some("needs a shell to run a command within it");
+                        self.parsed.fault = Some("needs a shell to run a command within it");
                     }
                     self.note_expansion(c);
                     word.push(c);
@@ -265,7 +265,7 @@ impl Parser<'_> {
     fn note_expansion(&mut self, c: char) {
         let starts_a_name = self.chars.peek().is_some_and(|&next| next.is_alphanumeric() || "_{(".contains(next));
         if c == '`' || (c == '$' && starts_a_name) {
-            self.script.doubt = Some(EXPANDS_AS_BASH);
+            self.parsed.doubt = Some(EXPANDS_AS_BASH);
             self.expansions += 1;
         }
     }
@@ -288,6 +288,6 @@ impl Parser<'_> {
                 word.push(c);
             }
         }
-        self.script.fault = Some("has a quote that is not closed");
+        self.parsed.fault = Some("has a quote that is not closed");
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use color_eyre::eyre::{Result, bail};
 
 use super::{Bounds, Family, FrontEnd};
-use crate::llc::{Args, End};
+use crate::llc::Args;
 
 /// These are dropped with the word after them. They name a file to write, or only go with one that does.
 const OUTPUTS_WITH_VALUE: [&str; 18] = [
@@ -55,7 +55,7 @@ const ON_DEVICE: [&str; 4] =
     ["-fcuda-is-device", "-fopenmp-is-target-device", "-fopenmp-is-device", "-fsycl-is-device"];
 
 pub(super) fn resolve(driver: &Path, words: &[String], bounds: Bounds) -> Result<FrontEnd> {
-    let (jobs, about) = if words.first().is_some_and(|word| word == "-cc1") {
+    let (jobs, driver_output) = if words.first().is_some_and(|word| word == "-cc1") {
         // The script of a crash report has such a command.
         let job = CompileJob { program: driver.to_string_lossy().into(), words: words.to_vec() };
         (vec![job], bounds.ask(driver, vec!["--version".into()])?.stdout)
@@ -77,7 +77,7 @@ pub(super) fn resolve(driver: &Path, words: &[String], bounds: Bounds) -> Result
     }
 
     let (words, llvm_options) = job.without_outputs(bounds);
-    let version = about.split_once(" version ").and_then(|(_, rest)| rest.split_whitespace().next());
+    let version = driver_output.split_once(" version ").and_then(|(_, rest)| rest.split_whitespace().next());
     Ok(FrontEnd {
         family: Family::Clang,
         parts: vec![driver.into(), job.program.clone().into()],
@@ -119,7 +119,7 @@ fn planned_jobs(driver: &Path, words: &[String], bounds: Bounds) -> Result<(Vec<
     if !errors.is_empty() {
         bail!("{}", errors.join("\n"));
     }
-    if answer.end != End::Exited(0) {
+    if !answer.end.is_success() {
         bail!("`{} -###` {}: {}", driver.display(), answer.end, answer.stderr.trim());
     }
 
@@ -177,7 +177,7 @@ fn with_host_ir(mut job: CompileJob, host: &CompileJob, bounds: Bounds) -> Resul
     let path = bounds.path_of("host.bc");
     let (mut words, _) = host.without_outputs(bounds);
     words.extend(["-emit-llvm-bc".into(), "-o".into(), path.clone()]);
-    if bounds.ask(Path::new(&host.program), words)?.end != End::Exited(0) {
+    if !bounds.ask(Path::new(&host.program), words)?.end.is_success() {
         return Ok(host.clone());
     }
     for word in &mut job.words {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use color_eyre::eyre::{Result, WrapErr, bail};
 
 use super::{Bounds, Family, FrontEnd};
-use crate::llc::{Args, End};
+use crate::llc::{Args, write_temporary};
 
 /// Long flags that say what to write, or how to word errors.
 const OUTPUT_FLAGS: [&str; 7] =
@@ -26,14 +26,17 @@ const INCREMENTAL: &str = "-Cincremental";
 
 pub(super) fn resolve(program: &Path, words: &[String], bounds: Bounds) -> Result<FrontEnd> {
     // rustup takes `+nightly` as the first word.
-    let toolchain = Vec::from_iter(words.first().filter(|word| word.starts_with('+')).cloned());
-    let about = bounds.ask(program, [toolchain.clone(), vec!["-vV".into()]].concat())?;
-    let Some(version) = about.stdout.lines().find_map(|line| line.strip_prefix("LLVM version: ")) else {
-        bail!("`{} -vV` names no version of LLVM. {}", program.display(), about.stderr.trim());
+    let toolchain = match words.first() {
+        Some(word) if word.starts_with('+') => vec![word.clone()],
+        _ => Vec::new(),
+    };
+    let version_report = bounds.ask(program, [toolchain.clone(), vec!["-vV".into()]].concat())?;
+    let Some(version) = version_report.stdout.lines().find_map(|line| line.strip_prefix("LLVM version: ")) else {
+        bail!("`{} -vV` names no version of LLVM. {}", program.display(), version_report.stderr.trim());
     };
     let mut parts = vec![program.into()];
     let sysroot = bounds.ask(program, [toolchain, vec!["--print=sysroot".into()]].concat())?;
-    if sysroot.end == End::Exited(0) {
+    if sysroot.end.is_success() {
         parts.push(Path::new(sysroot.stdout.trim()).join("bin/rustc"));
     }
 
@@ -67,14 +70,11 @@ fn take_words(front_end: &mut FrontEnd, words: Vec<String>) {
             // It changes what is inlined, so it stays, with a folder that each run gets anew.
             ("incremental", _) => front_end.words.push(INCREMENTAL.into()),
             _ => {
-                level = match (option.as_str(), value) {
-                    ("opt-level", "0") => "-O0",
-                    ("opt-level", "1") => "-O1",
-                    ("opt-level", "2" | "s" | "z") => "-O2",
-                    ("opt-level", _) => "-O3",
-                    _ if word == "-O" => "-O3",
-                    _ => level,
-                };
+                if option == "opt-level" {
+                    level = level_of_llc(value);
+                } else if word == "-O" {
+                    level = "-O3";
+                }
                 front_end.words.push(word);
             }
         }
@@ -89,6 +89,16 @@ fn take_words(front_end: &mut FrontEnd, words: Vec<String>) {
     }
     if front_end.major() >= 18 {
         front_end.llc_flags.push("-no-trap-after-noreturn");
+    }
+}
+
+/// For the value of `-Copt-level`.
+fn level_of_llc(opt_level: &str) -> &'static str {
+    match opt_level {
+        "0" => "-O0",
+        "1" => "-O1",
+        "2" | "s" | "z" => "-O2",
+        _ => "-O3",
     }
 }
 
@@ -135,7 +145,7 @@ pub(super) fn emitting(words: &[String], products: &str, bounds: Bounds) -> Vec<
 
 pub(super) fn for_empty_source(words: &[String], bounds: Bounds) -> Result<Vec<String>> {
     let path = bounds.path_of("empty.rs");
-    std::fs::write(&path, "#![no_std]\n").wrap_err("cannot write to a temporary folder; check $TMPDIR")?;
+    write_temporary(&path, "#![no_std]\n")?;
     let mut words = words.to_vec();
     words.retain(|word| !word.ends_with(".rs") && !word.starts_with("--crate-type") && word != "--test");
     words.extend([path, "--crate-type=lib".into()]);

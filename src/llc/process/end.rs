@@ -17,6 +17,12 @@ pub enum End {
     Cancelled,
 }
 
+impl End {
+    pub fn is_success(self) -> bool {
+        self == Self::Exited(0)
+    }
+}
+
 impl fmt::Display for End {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {

@@ -14,7 +14,7 @@ use super::lit::{self, Directive, Paths, TestFile};
 use super::script::Script;
 use super::shell::{self, Joint};
 use flow::Flow;
-pub use recipe::{Preparation, Recipe};
+pub use recipe::{Preparation, Recipe, check_joined_size};
 use site::Site;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::llc::{Args, Program, Sed, SplitFile};
+use crate::text::limits::MAX_SOURCE_BYTES;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Recipe {
@@ -35,4 +36,12 @@ pub struct Preparation {
     pub is_read_as_mir: bool,
     /// The `%t` files that llc's flags name, such as a profile that split-file makes.
     pub side_files: Vec<(String, Arc<Recipe>)>,
+}
+
+/// For what `cat` has put together. An error is a phrase that follows "the RUN line ".
+pub fn check_joined_size(bytes: usize) -> Result<(), String> {
+    if bytes as u64 > MAX_SOURCE_BYTES {
+        return Err(format!("joins more than the limit of {} GiB", MAX_SOURCE_BYTES >> 30));
+    }
+    Ok(())
 }

@@ -66,7 +66,7 @@ impl Script {
                     if runs_unless_the_line_fails && let Tool::EnterFolder(folder) = &step.tool {
                         place.folder = Some(folder.clone());
                     } else if SETTINGS.contains(&program) {
-                        let reason = format!("needs `{program}`, which mirdbg does not run");
+                        let reason = step::needs_program(program);
                         step = Step::not_run(command, reason.clone(), &place);
                         lasting_doubt = Some(reason);
                     }

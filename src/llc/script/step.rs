@@ -184,7 +184,7 @@ impl Step {
         step.tool = if let Some(program) = Program::named(call.program) {
             step.call_llvm(program, &call, place)?
         } else if call.expect != Expect::Success {
-            return Err(not_run(&format!("not {}", call.program)));
+            return Err(needs_program(&format!("not {}", call.program)));
         } else if lit::is_tool(call.program, "FileCheck") {
             step.call_file_check(&call, place)?
         } else if lit::is_tool(call.program, "split-file") {
@@ -313,7 +313,7 @@ impl Step {
                 Ok(Tool::MakeFolder { folders, with_parents })
             }
             ("cd", [folder]) => Ok(Tool::EnterFolder(self.note_folder(folder, place)?)),
-            (program, _) => Err(not_run(program)),
+            (program, _) => Err(needs_program(program)),
         }
     }
 
@@ -324,7 +324,8 @@ impl Step {
     }
 }
 
-fn not_run(program: &str) -> String {
+/// Why a command is not run.
+pub(super) fn needs_program(program: &str) -> String {
     format!("needs `{program}`, which mirdbg does not run")
 }
 
@@ -332,7 +333,7 @@ fn not_run(program: &str) -> String {
 fn check_wrappers(words: &[String]) -> Result<(), String> {
     match words.join(" ").as_str() {
         "" | "not" | "not --crash" => Ok(()),
-        other => Err(not_run(other)),
+        other => Err(needs_program(other)),
     }
 }
 
