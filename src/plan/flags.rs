@@ -18,6 +18,9 @@ const PRINTING_FLAGS: [&str; 7] = [
     "filter-passes",
 ];
 
+/// Only a build with assertions takes these.
+pub const DEBUG_FLAGS: [&str; 2] = ["debug", "debug-only"];
+
 pub fn without_printing(args: &Args) -> Args {
     without(args, &PRINTING_FLAGS)
 }
@@ -64,7 +67,7 @@ impl PlannedFlags {
 
     /// Drops the flags that would spoil the dumps or the result.
     pub fn fit_for_dumps(&mut self, request: &Request, llc: &Llc) {
-        for name in ["debug", "debug-only"] {
+        for name in DEBUG_FLAGS {
             if !llc.assertions && self.args.has(name) && !request.args.has(name) {
                 self.args.remove(name);
                 self.notices.push(format!("dropped -{name}, which a release build of llc refuses"));

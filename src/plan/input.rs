@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use color_eyre::eyre::{Result, WrapErr};
+use color_eyre::eyre::Result;
 
 use super::CompileCommand;
 use super::program::source_in;
+use crate::llc::write_temporary;
 use crate::text::printable;
 use crate::trace::ir;
 
@@ -117,7 +118,7 @@ impl Source {
             InputKind::Mir | InputKind::Log => ("input.mir", self.text.as_bytes()),
         };
         let path = folder.join(name);
-        std::fs::write(&path, content).wrap_err("cannot write to a temporary folder; check $TMPDIR")?;
+        write_temporary(&path, content)?;
         Ok(path)
     }
 

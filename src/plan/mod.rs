@@ -20,7 +20,7 @@ pub use course::{Course, starts_after_listed_passes, starts_without_run_line};
 pub use dump_flags::{
     can_print_alone, focus_function, input_dump_flags, ir_dump_flags, pass_name_flags, stage_dump_flags,
 };
-pub use flags::{PlannedFlags, requested_flags, with_users_flags, without_printing};
+pub use flags::{DEBUG_FLAGS, PlannedFlags, requested_flags, with_users_flags, without_printing};
 pub use hint::target_hint;
 pub use input::{Input, InputKind, Source};
 pub use open::Opened;

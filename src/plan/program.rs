@@ -56,36 +56,51 @@ pub fn source_in(command: &[String]) -> Option<&str> {
     None
 }
 
-/// The flags that optimise a file and keep its line tables. `wishes` are the flags after `--`.
-pub fn usual_flags(language: Language, path: &Path, text: &str, wishes: &Args) -> Vec<String> {
-    let mut flags: Vec<String> = Vec::new();
-    let mut add = |more: &[&str]| flags.extend(more.iter().map(|&flag| flag.to_owned()));
-    let is_optimised = !wishes.has("O");
+/// The flags that optimise a file and keep its line tables. `users_flags` are the flags after `--`.
+pub fn usual_flags(language: Language, path: &Path, text: &str, users_flags: &Args) -> Vec<String> {
     if language == Language::Rs {
-        let has_main = text.lines().any(|line| line.trim_start_matches("pub ").starts_with("fn main("));
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.replace(|symbol: char| !symbol.is_alphanumeric(), "_");
-        add(if is_optimised { &["-Copt-level=3"] } else { &[] });
-        add(&["-Cdebuginfo=line-tables-only", "--edition=2021", "-Ccodegen-units=1"]);
-        // Without this, rustc leaves a small function to the crates that call it, and makes no code for it.
-        add(&["-Cincremental=cache"]);
-        add(if has_main { &[] } else { &["--crate-type=lib"] });
-        if name != stem.replace('-', "_") {
-            add(&[&format!("--crate-name={name}")]);
-        }
-        return flags;
+        usual_rustc_flags(path, text, users_flags)
+    } else {
+        usual_clang_flags(language, users_flags)
     }
-    add(if is_optimised { &["-O2"] } else { &[] });
-    add(&["-gline-tables-only"]);
-    let names_triple = wishes.has("mtriple") || wishes.has("target");
-    let names_gpu = wishes.has("mcpu") || wishes.has("offload-arch");
+}
+
+fn usual_rustc_flags(path: &Path, text: &str, users_flags: &Args) -> Vec<String> {
+    let mut flags = Vec::new();
+    if !users_flags.has("O") {
+        flags.push("-Copt-level=3".into());
+    }
+    flags.extend(["-Cdebuginfo=line-tables-only", "--edition=2021", "-Ccodegen-units=1"].map(String::from));
+    // Without this, rustc leaves a small function to the crates that call it, and makes no code for it.
+    flags.push("-Cincremental=cache".into());
+    let has_main = text.lines().any(|line| line.trim_start_matches("pub ").starts_with("fn main("));
+    if !has_main {
+        flags.push("--crate-type=lib".into());
+    }
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = stem.replace(|symbol: char| !symbol.is_alphanumeric(), "_");
+    if name != stem.replace('-', "_") {
+        flags.push(format!("--crate-name={name}"));
+    }
+    flags
+}
+
+fn usual_clang_flags(language: Language, users_flags: &Args) -> Vec<String> {
+    let mut flags = Vec::new();
+    if !users_flags.has("O") {
+        flags.push("-O2".into());
+    }
+    flags.push("-gline-tables-only".into());
+    let names_triple = users_flags.has("mtriple") || users_flags.has("target");
+    let names_gpu = users_flags.has("mcpu") || users_flags.has("offload-arch");
     if language == Language::Hip && !names_gpu {
-        add(&[&format!("--offload-arch={DEFAULT_GPU}")]);
+        flags.push(format!("--offload-arch={DEFAULT_GPU}"));
     }
     if language == Language::Cl {
-        add(&["-cl-std=CL2.0"]);
+        flags.push("-cl-std=CL2.0".into());
         if !names_triple && !names_gpu {
-            add(&[&format!("--target={GPU_TRIPLE}"), &format!("-mcpu={DEFAULT_GPU}")]);
+            flags.push(format!("--target={GPU_TRIPLE}"));
+            flags.push(format!("-mcpu={DEFAULT_GPU}"));
         }
     }
     flags
@@ -100,15 +115,15 @@ fn is_for_compiler(word: &str) -> bool {
 }
 
 /// The flags after `--` that are left for llc.
-pub fn without_compiler_flags(wishes: &Args) -> Args {
-    Args::parse(wishes.words().iter().filter(|word| !is_for_compiler(word)))
+pub fn without_compiler_flags(users_flags: &Args) -> Args {
+    Args::parse(users_flags.words().iter().filter(|word| !is_for_compiler(word)))
 }
 
 /// The others, as the compiler spells them.
-pub fn compiler_flags(language: Language, wishes: &Args) -> Vec<String> {
-    let triple = wishes.value("mtriple").or(wishes.value("target"));
+pub fn compiler_flags(language: Language, users_flags: &Args) -> Vec<String> {
+    let triple = users_flags.value("mtriple").or(users_flags.value("target"));
     let mut flags = Vec::new();
-    for word in wishes.words().iter().filter(|word| is_for_compiler(word)) {
+    for word in users_flags.words().iter().filter(|word| is_for_compiler(word)) {
         let (name, value) = word.split_once('=').unwrap_or((word, ""));
         if language == Language::Rs {
             flags.push(rustc_flag(word, name, value));
@@ -172,10 +187,10 @@ mod tests {
             (Language::Cpp, "-Iinc -DN=4 -D M -O3 -fast-isel", "-Iinc -DN=4 -DM -O3", "-fast-isel"),
             (Language::Rs, "-O1 -g0 -mattr=+avx2", "-Copt-level=1 -Cdebuginfo=0 -Ctarget-feature=+avx2", ""),
         ];
-        for (language, wishes, for_compiler, for_llc) in cases {
-            let wishes = Args::parse(wishes.split(' '));
-            assert_eq!(compiler_flags(language, &wishes).join(" "), for_compiler);
-            assert_eq!(without_compiler_flags(&wishes).words().join(" "), for_llc);
+        for (language, users_flags, for_compiler, for_llc) in cases {
+            let users_flags = Args::parse(users_flags.split(' '));
+            assert_eq!(compiler_flags(language, &users_flags).join(" "), for_compiler);
+            assert_eq!(without_compiler_flags(&users_flags).words().join(" "), for_llc);
         }
     }
 

@@ -63,6 +63,7 @@ pub fn starts(text: &str) -> Vec<Start> {
         |key: &str| text.lines().find_map(|line| Some(line.trim_start().strip_prefix(key)?.strip_prefix(':')?.trim()));
     let is_set = |key: &str| value(key) == Some("true");
 
+    // Within GlobalISel: %2:_(s32) = G_ADD %0, %1
     if functions.iter().any(|function| function.any_instr_has(Traits::GENERIC)) {
         let [_, unselected @ ..] = GENERIC_STARTS;
         let [_, not_legalized @ ..] = unselected;
@@ -77,6 +78,7 @@ pub fn starts(text: &str) -> Vec<Start> {
     if functions.iter().any(|function| function.instrs().any(|instr| is_unfixed_copy(function, instr))) {
         return vec![&["-start-after=amdgpu-isel"], &["-start-before=finalize-isel"]];
     }
+    // After register allocation: $eax = COPY $edi
     if !instrs().any(|instr| instr.regs().any(|operand| operand.reg.is_virtual())) {
         let has_stack = value("stackSize").is_some_and(|size| size != "0");
         if has_stack || text.contains("frame-setup") || is_set("isCalleeSavedInfoValid") {
@@ -95,6 +97,7 @@ pub fn starts(text: &str) -> Vec<Start> {
             &["-start-before=machine-scheduler"],
         ];
     }
+    // No longer SSA, but not all of its pseudos are lowered: %2 = REG_SEQUENCE %0, %subreg.sub0, …
     if instrs().any(|instr| matches!(instr.op, Op::Phi | Op::RegSequence | Op::InsertSubreg | Op::If | Op::Loop)) {
         return vec![&["-start-before=twoaddressinstruction"], &["-start-before=phi-node-elimination"]];
     }
