@@ -8,11 +8,9 @@ use color_eyre::eyre::{Result, WrapErr};
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
-use crate::llc::{Paths, Sink, with_folders};
+use crate::llc::{NO_ROOM, Paths, Sink, with_folders, write_temporary};
 use crate::load;
 use crate::plan::{Input, Source};
-
-const NO_ROOM: &str = "cannot write to a temporary folder; check $TMPDIR";
 
 pub struct Files {
     scratch: TempDir,
@@ -97,7 +95,7 @@ impl Files {
     /// A file that stands in for a pipe.
     pub fn holding(&self, bytes: &[u8]) -> Result<PathBuf> {
         let path = self.scratch.path().join("pipe");
-        fs::write(&path, bytes).wrap_err(NO_ROOM)?;
+        write_temporary(&path, bytes)?;
         Ok(path)
     }
 

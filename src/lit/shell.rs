@@ -14,10 +14,9 @@ use super::Outcome;
 use super::files::Files;
 use crate::llc::{
     self, Args, Cancel, End, Expect, Job, Joint, Llc, LlvmCall, LlvmOutput, Part, Program, ScriptLine, Sink, SplitFile,
-    Step, Tool, Verdict, folder_of,
+    Step, Tool, Verdict, check_joined_size, folder_of,
 };
 use crate::plan::{self, Request, Source};
-use crate::text::limits::MAX_SOURCE_BYTES;
 use crate::text::printable;
 
 /// What llc and opt say when they were built without the target.
@@ -206,11 +205,9 @@ impl<'a> Shell<'a> {
     fn join(&self, files: &[String]) -> Content {
         let mut joined = Vec::new();
         for file in files {
-            joined
-                .extend(fs::read(self.files.path_of(file)).map_err(|error| format!("cannot read `{file}`: {error}"))?);
-            if joined.len() as u64 > MAX_SOURCE_BYTES {
-                return Err(format!("joins more than the limit of {} GiB", MAX_SOURCE_BYTES >> 30));
-            }
+            let bytes = fs::read(self.files.path_of(file)).map_err(|error| format!("cannot read `{file}`: {error}"))?;
+            joined.extend(bytes);
+            check_joined_size(joined.len())?;
         }
         Ok(joined)
     }
@@ -223,7 +220,7 @@ impl<'a> Shell<'a> {
         {
             args = plan::with_users_flags(&request, args);
         }
-        if !self.llc.assertions && (args.has("debug") || args.has("debug-only")) {
+        if !self.llc.assertions && plan::DEBUG_FLAGS.iter().any(|name| args.has(name)) {
             return Ok(Ran::unknown("needs an llc with assertions".into()));
         }
         if let Some(version) = call.version

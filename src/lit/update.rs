@@ -45,14 +45,15 @@ pub struct ChangedLine {
 
 impl Update {
     pub fn plan(request: &Request, info: &RunInfo) -> Result<Self> {
-        let (Some(test), Some(source), false) = (request.input.file(), &info.source, info.run_lines.is_empty()) else {
-            bail!("only a test file with a RUN line for llc has CHECK lines to update");
+        let (test, source) = match (request.input.file(), &info.source) {
+            (Some(test), Some(source)) if !info.run_lines.is_empty() => (test, source),
+            _ => bail!("only a test file with a RUN line for llc has CHECK lines to update"),
         };
         let Some(llc) = &info.llc else { bail!("the CHECK lines come from llc, and none was run") };
         // The RUN line may have made another text of the file.
         let text = std::fs::read(test).ok().and_then(|bytes| decode(&bytes).ok());
         let named = named_script(text.as_deref().unwrap_or(&source.text));
-        let writes_mir = info.kind == InputKind::Mir && plan::lists_passes(&info.args) || plan::has_stop(&info.args);
+        let writes_mir = (info.kind == InputKind::Mir && plan::lists_passes(&info.args)) || plan::has_stop(&info.args);
         let usual = if writes_mir { "update_mir_test_checks.py" } else { "update_llc_test_checks.py" };
         let script = find_script(named.as_deref().unwrap_or(usual), llc, request.llvm_checkout.as_deref())?;
 
@@ -81,7 +82,7 @@ impl Update {
             changes: changed_lines(&String::from_utf8_lossy(&before), &String::from_utf8_lossy(&after)),
             before,
             after,
-            failure: if finished.end == End::Exited(0) { None } else { Some(finished.end) },
+            failure: if finished.end.is_success() { None } else { Some(finished.end) },
             messages: printable(&String::from_utf8_lossy(&finished.stdout)).into_owned(),
         })
     }
@@ -167,14 +168,16 @@ fn changed_lines(before: &str, after: &str) -> Vec<ChangedLine> {
     let mut kept = common_subsequence(old.iter(), new.iter());
     kept.push((old.len(), new.len()));
     let mut changes = Vec::new();
-    let (mut old_start, mut new_start) = (0, 0);
+    let mut old_start = 0;
+    let mut new_start = 0;
     for (old_end, new_end) in kept {
         for (lines, range, is_added) in [(&old, old_start..old_end, false), (&new, new_start..new_end, true)] {
             for index in range {
                 changes.push(ChangedLine { is_added, number: index + 1, text: printable(lines[index]).into_owned() });
             }
         }
-        (old_start, new_start) = (old_end + 1, new_end + 1);
+        old_start = old_end + 1;
+        new_start = new_end + 1;
     }
     changes
 }

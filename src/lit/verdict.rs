@@ -8,7 +8,7 @@ use color_eyre::eyre::{Result, bail};
 use super::Outcome;
 use super::shell::{Shell, Status};
 use crate::llc::{Cancel, Features, Llc, Script, TestFile, Truth};
-use crate::load::RunInfo;
+use crate::load::{NEEDS_LLC_AND_SOURCE, RunInfo};
 use crate::plan::{Request, Source};
 use crate::text::printable;
 
@@ -34,7 +34,7 @@ pub fn outcome(request: &Request, info: &RunInfo, position: usize, cancel: &Canc
 impl<'a> Judge<'a> {
     pub fn new(request: &'a Request, info: &'a RunInfo) -> Result<Self> {
         let (Some(llc), Some(source)) = (&info.llc, &info.source) else {
-            bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
+            bail!(NEEDS_LLC_AND_SOURCE);
         };
         let test = TestFile::read(&printable(&source.text));
         let features = Features::of(llc);

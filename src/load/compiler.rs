@@ -14,6 +14,7 @@ use crate::llc::{Args, Cancel, End, Finished, HOW_TO_INSTALL, Job, Llc, RunLine,
 use crate::plan::{self, InputKind, Request, Source};
 use crate::text::printable;
 
+pub const NEEDS_LLC_AND_SOURCE: &str = "this needs llc and the file that it compiled; a log or --no-llc is not enough";
 const MOST_MESSAGE_BYTES: u64 = 256 << 20;
 
 pub struct Compiler {
@@ -45,7 +46,7 @@ pub struct Captured {
 
 impl Captured {
     pub fn succeeded(&self) -> bool {
-        self.end == End::Exited(0)
+        self.end.is_success()
     }
 }
 
@@ -53,7 +54,7 @@ impl Compiler {
     /// For the llc and the source that a load has found.
     pub fn new(request: &Request, info: &RunInfo, cancel: &Cancel) -> Result<Self> {
         let (Some(llc), Some(source)) = (info.llc.as_ref().or(info.back_end()), &info.source) else {
-            bail!("this needs llc and the file that it compiled; a log or --no-llc is not enough");
+            bail!(NEEDS_LLC_AND_SOURCE);
         };
         let settings = Settings {
             llc: llc.clone(),

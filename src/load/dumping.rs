@@ -74,7 +74,7 @@ fn explain_missing_dumps(compiler: &Compiler, end: End, stdout: &str) -> Result<
         bail!("{llc} wrote its dumps to standard output; if it is a wrapper, let it keep standard error apart");
     }
     let has_machine_code = wrote_code(stdout) || stdout.starts_with("---") && stdout.contains("\n  bb.");
-    if end == End::Exited(0) && has_machine_code {
+    if end.is_success() && has_machine_code {
         bail!(
             "{llc} compiled the file but printed no dump; if it is a wrapper, let it pass on all flags and standard error"
         );
@@ -94,7 +94,7 @@ fn warnings(stray_lines: &[String]) -> Vec<String> {
 
 impl Dumped {
     pub fn succeeded(&self) -> bool {
-        self.end == End::Exited(0)
+        self.end.is_success()
     }
 
     /// For a run that did not get to the end.

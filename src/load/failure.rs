@@ -52,6 +52,15 @@ fn passes_of_pipeline(compiler: &Compiler, args: &Args) -> Result<Vec<Arc<Pass>>
     Ok(passes)
 }
 
+/// For a program that did not succeed.
+pub fn kind_of_failure(end: End) -> DiagnosticKind {
+    match end {
+        End::Exited(_) => DiagnosticKind::Error,
+        End::Signalled(_) => DiagnosticKind::Crash,
+        _ => DiagnosticKind::Stopped,
+    }
+}
+
 /// Makes sure that a run which ended badly has a diagnostic that says so.
 pub fn explain_end(recorder: &mut Recorder, end: End) {
     let stray_lines = recorder.stray_lines();
@@ -71,13 +80,12 @@ pub fn explain_end(recorder: &mut Recorder, end: End) {
     }
 
     let llc_said_why = has_placed_diagnostic || !unplaced.is_empty();
-    let kind = match end {
+    match end {
         End::Exited(0) | End::Cancelled => return,
         End::Exited(_) | End::Signalled(_) if llc_said_why => return,
-        End::Exited(_) => DiagnosticKind::Error,
-        End::Signalled(_) => DiagnosticKind::Crash,
-        _ => DiagnosticKind::Stopped,
-    };
+        _ => {}
+    }
+    let kind = kind_of_failure(end);
     let message = match last_words.first() {
         Some(line) if kind == DiagnosticKind::Error => format!("llc {end}: {line}"),
         _ => format!("llc {end}"),

@@ -3,9 +3,12 @@
 //! One thread owns the [`Loaded`] that it builds. A run of llc takes the stages so far and returns new ones, which that
 //! thread keeps or drops. Other threads see only copies, and each copy supersedes the one before.
 //!
-//! `loading` starts a load, and hands it to `log`, `source` or `program`. For the last two, `pipeline` follows the course
-//! that was planned, `collector` makes the runs for each stretch of it, and `dumping` makes one run, or `sharing` several
-//! at once. Beside those, `second_opinion` runs llc with LLVM's verifier, and before them `preparation` makes its input if the RUN line says so.
+//! - `loading` starts a load, and hands it to `log`, `source` or `program`.
+//! - `preparation` makes llc's input, if the RUN line has commands before llc.
+//! - `pipeline` follows the course that was planned for a source or a program.
+//! - `collector` makes the runs for each stretch of that course.
+//! - `dumping` makes one run, and `sharing` several at once.
+//! - `second_opinion` runs llc with LLVM's verifier, beside those.
 
 mod advice;
 mod collector;
@@ -28,7 +31,7 @@ mod source_files;
 mod stream;
 mod tail;
 
-pub use compiler::{Captured, Compiler};
+pub use compiler::{Captured, Compiler, NEEDS_LLC_AND_SOURCE};
 pub use loaded::{Invocation, Loaded, RunInfo};
 pub use loading::{Loading, load, run_info};
 pub use program::{Build, CompileError};

@@ -9,14 +9,15 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Report, Result, WrapErr, bail};
 
-use super::{Captured, Compiler, RunInfo, scratch};
-use crate::llc::{Args, End, Job, Part, Paths, Preparation, Program, Recipe, Sed, SplitFile, shell_words};
+use super::{Captured, Compiler, RunInfo, failure, scratch};
+use crate::llc::{
+    Args, Job, NO_ROOM, Part, Paths, Preparation, Program, Recipe, Sed, SplitFile, check_joined_size, shell_words,
+    write_temporary,
+};
 use crate::plan::{self, Input, InputKind, Opened, Request, Source};
-use crate::text::limits::MAX_SOURCE_BYTES;
 use crate::text::{abridged, printable};
-use crate::trace::{Diagnostic, DiagnosticKind};
+use crate::trace::Diagnostic;
 
-const NO_ROOM: &str = "cannot write to a temporary folder; check $TMPDIR";
 const MOST_LINES_OF_DETAIL: usize = 8;
 
 pub struct Prepared {
@@ -42,14 +43,14 @@ impl From<Report> for Failure {
 /// `compiler` is for the user's file. The files that llc's flags name are put into its folder.
 pub fn prepare(request: &Request, compiler: &Compiler, preparation: &Preparation) -> Result<Prepared, Failure> {
     let test_path = std::path::absolute(&request.input.path).map_err(Report::from)?;
-    let maker = Maker { request, compiler, test_path };
+    let runner = RecipeRunner { request, compiler, test_path };
     for (file, recipe) in &preparation.side_files {
-        write_file(Path::new(&maker.paths().substitute(file)), &maker.make(recipe)?.bytes)?;
+        write_file(Path::new(&runner.paths().substitute(file)), &runner.make(recipe)?.bytes)?;
     }
-    let made = maker.make(&preparation.input)?;
+    let made = runner.make(&preparation.input)?;
     let mut source = made.to_source(preparation.is_read_as_mir)?;
     if source.kind == InputKind::Bitcode
-        && let Ok(text) = maker.run_program(Program::Opt, &Args::parse(["-S", "-disable-verify"]), &made)
+        && let Ok(text) = runner.run_program(Program::Opt, &Args::parse(["-S", "-disable-verify"]), &made)
     {
         // mirdbg reads the text. llc still gets the bitcode, whose order of uses can change the code.
         source = Source { kind: InputKind::Ir, text: String::from_utf8_lossy(&text.bytes).into(), ..source };
@@ -74,6 +75,7 @@ impl Prepared {
     }
 }
 
+/// What a recipe gives.
 struct Made {
     bytes: Vec<u8>,
     /// For each of its lines, the line of the user's file, from 0.
@@ -124,16 +126,16 @@ fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).wrap_err(NO_ROOM)?;
     }
-    fs::write(path, bytes).wrap_err(NO_ROOM)
+    write_temporary(path, bytes)
 }
 
-struct Maker<'a> {
+struct RecipeRunner<'a> {
     request: &'a Request,
     compiler: &'a Compiler,
     test_path: PathBuf,
 }
 
-impl Maker<'_> {
+impl RecipeRunner<'_> {
     fn paths(&self) -> Paths<'_> {
         Paths::new(&self.test_path, self.compiler.folder())
     }
@@ -168,9 +170,7 @@ impl Maker<'_> {
         let mut joined = Made { bytes: Vec::new(), file_lines: Some(Vec::new()), command: "{ ".into() };
         for input in inputs {
             let made = self.make(input)?;
-            if (joined.bytes.len() + made.bytes.len()) as u64 > MAX_SOURCE_BYTES {
-                return Err(Failure::Blocked(format!("joins more than the limit of {} GiB", MAX_SOURCE_BYTES >> 30)));
-            }
+            check_joined_size(joined.bytes.len() + made.bytes.len()).map_err(Failure::Blocked)?;
             joined.bytes.extend(made.bytes);
             joined.command += &format!("{}; ", made.command);
             match (&mut joined.file_lines, made.file_lines) {
@@ -189,7 +189,8 @@ impl Maker<'_> {
         };
         let program = self.companion("split-file")?;
         let scratch = scratch::folder()?;
-        let (whole, folder) = (scratch.path().join("whole"), scratch.path().join("parts"));
+        let whole = scratch.path().join("whole");
+        let folder = scratch.path().join("parts");
         write_file(&whole, &input.bytes)?;
         let job = split_file.job(&program, &whole, &folder, scratch.path(), self.request.timeout);
         let captured = self.compiler.capture_job(&job)?;
@@ -215,7 +216,7 @@ impl Maker<'_> {
 
         let mut args = args.resolved(Paths { source: &stdin, scratch: scratch.path(), ..self.paths() });
         if !llc.assertions {
-            args = plan::without(&args, &["debug", "debug-only"]);
+            args = plan::without(&args, &plan::DEBUG_FLAGS);
         }
         // llc would have told MIR by the name of the file.
         if program == Program::Llc && !args.has("x") && input.to_source(false)?.kind == InputKind::Mir {
@@ -225,8 +226,13 @@ impl Maker<'_> {
         let mut words = vec![path.to_string_lossy().into_owned()];
         words.extend_from_slice(args.words());
 
-        let (dir, timeout) = (scratch.path().into(), self.request.timeout);
-        let job = Job { program: path, args: args.words().to_vec(), stdin: Some(stdin), dir, timeout };
+        let job = Job {
+            program: path,
+            args: args.words().to_vec(),
+            stdin: Some(stdin),
+            dir: scratch.path().into(),
+            timeout: self.request.timeout,
+        };
         let captured = self.compiler.capture_job(&job)?;
         if !captured.succeeded() {
             return Err(failure_of(program.name(), &captured, aligned.is_some()));
@@ -255,10 +261,6 @@ fn failure_of(program: &str, captured: &Captured, cites_the_file: bool) -> Failu
     } else if !said.is_empty() {
         message += &format!(": {}", said.remove(0));
     }
-    let kind = match captured.end {
-        End::Exited(_) => DiagnosticKind::Error,
-        End::Signalled(_) => DiagnosticKind::Crash,
-        _ => DiagnosticKind::Stopped,
-    };
+    let kind = failure::kind_of_failure(captured.end);
     Failure::Failed(Box::new(Diagnostic { file_line, detail: said, ..Diagnostic::new(kind, &message) }))
 }

@@ -81,7 +81,9 @@ impl SourceFiles {
         // The file may have been compiled on another machine.
         paths.extend(self.input_folder.iter().map(|folder| folder.join(name)));
         paths.push(name.into());
-        paths.into_iter().find(|path| path.metadata().is_ok_and(|about| about.is_file() && about.len() <= MOST_BYTES))
+        paths
+            .into_iter()
+            .find(|path| path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MOST_BYTES))
     }
 
     fn read_path(&self, path: PathBuf) -> Option<SourceFile> {

@@ -52,7 +52,10 @@ impl Checks<'_> {
     pub fn lines(&self) -> Vec<String> {
         let prefix = self.prefix;
         let name = self.after.field("name").map_or("", |field| field.lines[0].trim_start_matches("name:").trim());
-        let label = literal(name, self.has_other_functions) + if self.has_other_functions { "{{$}}" } else { "" };
+        let mut label = literal(name, self.has_other_functions);
+        if self.has_other_functions {
+            label += "{{$}}";
+        }
         let mut lines = vec![format!("{prefix}-LABEL: name: {label}")];
         for field in self.fields {
             self.check_field(field, &mut lines);
@@ -96,10 +99,9 @@ impl Checks<'_> {
             lines.push(format!("{}{directive}: {}{{{{ *$}}}}", self.prefix, literal(&words.join(" "), true)));
         }
         // A list that the pass has shortened ends here.
-        if self
-            .before
-            .and_then(|before| before.field(&field.path))
-            .is_some_and(|old| old.lines.starts_with(&field.lines))
+        if let Some(before) = self.before
+            && let Some(old) = before.field(&field.path)
+            && old.lines.starts_with(&field.lines)
         {
             lines.push(format!("{}-NOT: {{{{^ +- }}}}", self.prefix));
             let mut later = self.after.fields.iter().skip_while(|other| other.path != field.path).skip(1);
@@ -109,6 +111,7 @@ impl Checks<'_> {
     }
 }
 
+/// Matches `before` against the lax checks for `after`, as FileCheck would, and tells what would make it fail them.
 fn tightening(before: &[CodeLine], after: &[CodeLine]) -> Tightening {
     if after.len() > before.len() {
         return Tightening::None;
@@ -117,9 +120,12 @@ fn tightening(before: &[CodeLine], after: &[CodeLine]) -> Tightening {
     // What each capture would hold, if FileCheck were given `before`.
     let mut captured: FxHashMap<&str, &str> = FxHashMap::default();
     for (index, (old, new)) in before.iter().zip(after).enumerate() {
-        let (old, new) = (old.text(), new.text());
-        let (old_registers, new_registers) = (tokens::numbered_registers(old), tokens::numbered_registers(new));
-        let (old_shape, new_shape) = (with_registers(old, |_| "%"), with_registers(new, |_| "%"));
+        let old = old.text();
+        let new = new.text();
+        let old_registers = tokens::numbered_registers(old);
+        let new_registers = tokens::numbered_registers(new);
+        let old_shape = with_registers(old, |_| "%");
+        let new_shape = with_registers(new, |_| "%");
         if !old_shape.contains(&new_shape) || (new.is_empty() && !old.is_empty()) {
             return Tightening::None;
         }

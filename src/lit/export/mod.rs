@@ -3,6 +3,10 @@
 //! Stopping llc, printing its state and reading that back often changes the result. So each way of doing so is tried
 //! and compared with the real run, and the user is told how the best one fared. That one is then cut down to what the
 //! pass needs, and compared with the real run once more.
+//!
+//! `recipes` lists those ways, `search` tries them, and `replay` judges each. `simplify` looks for the `cuts` that
+//! leave the pass's `effect` as it is, and a `draft` makes them, through `module` for the IR and `function` for the
+//! MIR. `test_file` adds the RUN line and the `checks`.
 
 mod checks;
 mod code;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use color_eyre::eyre::{Result, WrapErr, bail};
 
 use super::{Build, is_users_own};
-use crate::llc::{self, Args, Bounds, End, Family, FrontEnd, shell_words};
+use crate::llc::{self, Args, Bounds, End, Family, FrontEnd, shell_words, write_temporary};
 use crate::plan::{self, Language, Request, Source};
 use crate::text::{abridged, decode, printable};
 
@@ -35,23 +35,25 @@ pub fn to_ir(request: &Request, front_end: &mut FrontEnd, bounds: Bounds, build:
     let has_prelude = !is_users_own(request) && add_prelude(request, &build.command, front_end, bounds)?;
     let mut output = run(front_end, &rule_file, bounds)?;
     // A file that was written to need no ROCm may declare `threadIdx` itself.
-    if has_prelude && output.end != End::Exited(0) && output.messages.contains(PRELUDE_NAME) {
+    if has_prelude && !output.end.is_success() && output.messages.contains(PRELUDE_NAME) {
         let mut plainer = front_end.clone();
         plainer.add_words(&["-DMIRDBG_KEYWORDS_ONLY"]);
         let second = run(&plainer, &rule_file, bounds)?;
-        if second.end == End::Exited(0) {
-            (*front_end, output) = (plainer, second);
+        if second.end.is_success() {
+            *front_end = plainer;
+            output = second;
         }
     }
 
-    let mut files = llc::files_in_rule(&String::from_utf8_lossy(&std::fs::read(&rule_file).unwrap_or_default()));
-    if output.end != End::Exited(0) {
+    let rule = std::fs::read(&rule_file).unwrap_or_default();
+    let mut files = llc::files_in_rule(&String::from_utf8_lossy(&rule));
+    if !output.end.is_success() {
         build.error = output.messages.lines().find_map(error_in);
         files.extend(build.error.iter().flat_map(files_to_mend));
     }
     files.retain(|file| !file.starts_with(bounds.folder));
     build.files = files.into();
-    if output.end != End::Exited(0) {
+    if !output.end.is_success() {
         bail!("{}", failure_message(&output, build, has_prelude));
     }
     let text = decode(&output.ir).wrap_err("cannot read the compiler's IR")?;
@@ -83,7 +85,7 @@ fn add_prelude(request: &Request, command: &[String], front_end: &mut FrontEnd, 
         _ => return Ok(false),
     };
     let path = bounds.folder.join(PRELUDE_NAME);
-    std::fs::write(&path, prelude).wrap_err("cannot write to a temporary folder; check $TMPDIR")?;
+    write_temporary(&path, prelude)?;
     front_end.add_words(&["-include", &path.to_string_lossy()]);
     front_end
         .notices
