@@ -82,11 +82,15 @@ pub fn compare(
             differences.push(lone_function(ours, "only the first run has this function"));
             continue;
         };
+        let unreached_in = if failed_before(this, ours) {
+            Some("first")
+        } else if failed_before(other, theirs) {
+            Some("other")
+        } else {
+            None
+        };
         // All that such a run has of the function is the file's text, so no pass of the other can be blamed.
-        let unreached = [(this, ours, "first"), (other, theirs, "other")]
-            .into_iter()
-            .find(|(run, timeline, _)| run.info.failed && !timeline.compiled && timeline.diagnostics.is_empty());
-        if let Some((_, _, which)) = unreached {
+        if let Some(which) = unreached_in {
             if ours.compiled || theirs.compiled {
                 differences
                     .push(lone_function(ours, &format!("the {which} run failed before it reached this function")));
@@ -111,6 +115,11 @@ pub fn compare(
         out.line("no difference")?;
     }
     Ok(differences.len())
+}
+
+/// Whether llc failed before it reached this function.
+fn failed_before(loaded: &Loaded, timeline: &Timeline) -> bool {
+    loaded.info.failed && !timeline.compiled && timeline.diagnostics.is_empty()
 }
 
 fn lone_function<'a>(timeline: &'a Timeline, message: &str) -> Difference<'a> {

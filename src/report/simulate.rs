@@ -50,7 +50,8 @@ pub fn simulate(
         if let (Some(stage), [run]) = (selected.named_stage, listed.as_mut_slice())
             && stage != run.stage
         {
-            (run.stage, run.verdict) = (stage, Some(Verdict::Same));
+            run.stage = stage;
+            run.verdict = Some(Verdict::Same);
         }
         differing += listed.iter().filter(|run| matches!(run.verdict, Some(Verdict::Differs(_)))).count();
         if out.json {

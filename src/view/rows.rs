@@ -11,7 +11,7 @@ index_vec::define_index_type! {
     pub struct RowIdx = u32;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pane {
     Left,
     Right,

@@ -24,7 +24,11 @@ impl NumberFormat {
     }
 
     pub fn next(self) -> Self {
-        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+        match self {
+            Self::Hex => Self::Integer,
+            Self::Integer => Self::Float,
+            Self::Float => Self::Hex,
+        }
     }
 
     fn number(self, bits: u64, width: u8) -> String {
@@ -45,8 +49,12 @@ impl NumberFormat {
             Sample::Undefined { bits, undefined } => {
                 let mut text = String::from("0x");
                 for shift in (0..width).step_by(4).rev() {
-                    text +=
-                        &if undefined >> shift & 15 == 0 { format!("{:x}", bits >> shift & 15) } else { "_".into() };
+                    let is_defined = (undefined >> shift) & 0xf == 0;
+                    if is_defined {
+                        text += &format!("{:x}", (bits >> shift) & 0xf);
+                    } else {
+                        text.push('_');
+                    }
                 }
                 text
             }
@@ -131,7 +139,8 @@ fn straight_line(values: &[(i64, u64)], width: u8) -> Option<(u64, i64)> {
     let stride = signed(second.wrapping_sub(first), width).checked_div(second_thread - first_thread)?;
     let value_of =
         |thread: i64| first.wrapping_add_signed(stride.wrapping_mul(thread - first_thread)) & u64::MAX >> (64 - width);
-    values.iter().all(|&(thread, value)| value_of(thread) == value).then(|| (value_of(0), stride))
+    let is_straight = values.iter().all(|&(thread, value)| value_of(thread) == value);
+    if is_straight { Some((value_of(0), stride)) } else { None }
 }
 
 /// With its glyph. "Same" is never worded as "correct".

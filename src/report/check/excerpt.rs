@@ -54,7 +54,7 @@ fn lines_to_show(function: &Function, fault: &Fault) -> BTreeSet<LineIdx> {
     for line in fault.lines() {
         lines.insert(line);
         let Some(block) = function.block_on_line(line) else { continue };
-        lines.insert(function.block(block).lines.start);
+        lines.insert(function.header_line(block));
         for neighbour in [line.previous().unwrap_or(line), line + 1] {
             if function.instr_on_line(neighbour).is_some() && function.block_on_line(neighbour) == Some(block) {
                 lines.insert(neighbour);

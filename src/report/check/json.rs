@@ -64,10 +64,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
         location: LocationFields::of(&finding.location),
         related,
         gone_after: gone_after(found),
-        witness: finding.witness.as_ref().zip(found.timeline).map(|(witness, timeline)| Witness {
-            sentence: &witness.sentence,
-            command: (found.repeat)(timeline, &witness.input),
-        }),
+        witness: witness(found),
     };
     match found.timeline {
         Some(timeline) => out.record(timeline, finding.stage, fields),
@@ -78,6 +75,11 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
 fn block_number(found: &FindingInFile, line: LineIdx) -> Option<u32> {
     let function = found.model.function(&found.timeline?.stages[found.finding.stage])?;
     Some(function.block(function.block_on_line(line)?).number)
+}
+
+fn witness<'a>(found: &FindingInFile<'a>) -> Option<Witness<'a>> {
+    let witness = found.finding.witness.as_ref()?;
+    Some(Witness { sentence: &witness.sentence, command: (found.repeat)(found.timeline?, &witness.input) })
 }
 
 fn gone_after(found: &FindingInFile) -> Option<String> {

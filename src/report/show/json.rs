@@ -156,10 +156,7 @@ impl Serialize for Instructions<'_> {
                 slots: &live.spill_slots,
                 pressure: pressure_after(analysed, instr),
                 location: LocationFields::of(&Location::of(timeline, stage, Some(function), function.line_of(instr))),
-                waits_for: analysed
-                    .waits()
-                    .and_then(|waits| waits.wait(instr))
-                    .map(|wait| wait.awaited.iter().map(|&operation| ids[function.line_of(operation)]).collect()),
+                waits_for: awaited_ids(analysed, instr, ids),
             })?;
         }
         sequence.end()
@@ -212,6 +209,12 @@ fn exec_before(analysed: &Analysed, instr: InstrIdx) -> Option<ExecMask> {
         _ => None,
     };
     Some(ExecMask { kind: mark.kind.name(), depth: exec.depth(mark), value, label: exec.label(analysed, mark) })
+}
+
+/// `None` unless the instruction is a wait.
+fn awaited_ids(analysed: &Analysed, instr: InstrIdx, ids: &IndexVec<LineIdx, u32>) -> Option<Vec<u32>> {
+    let wait = analysed.waits()?.wait(instr)?;
+    Some(wait.awaited.iter().map(|&operation| ids[analysed.function.line_of(operation)]).collect())
 }
 
 fn pressure_after(analysed: &Analysed, instr: InstrIdx) -> Option<Pressure> {
