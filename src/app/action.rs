@@ -139,7 +139,7 @@ actions! {
 
 impl Action {
     pub fn is_about_runs(self) -> bool {
-        Self::ALL[self as usize].group == "Running"
+        Self::ALL.iter().any(|described| described.action == self && described.group == "Running")
     }
 
     /// Whether it acts on the code in view, and so must wait until that is the code that was asked for.

@@ -86,7 +86,9 @@ fn open_at_pass(app: &mut App, pass: &str) {
         return;
     }
     match Run::complete_pass(pass, &candidates) {
-        Ok(label) => _ = go_to_pass(app, &candidates, &label),
+        Ok(label) => {
+            go_to_pass(app, &candidates, &label);
+        }
         Err(error) if is_final(app) => app.emit(Effect::Fail(error.to_string())),
         Err(_) => {}
     }

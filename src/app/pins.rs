@@ -26,7 +26,8 @@ impl Pin {
             && side.is_stage_of(timeline)
         {
             let there = &trail[side.marked_at()];
-            (value.holders, value.tenancy) = (there.holders.clone(), there.tenancy.clone());
+            value.holders = there.holders.clone();
+            value.tenancy = there.tenancy.clone();
         } else if self.anchor.stage().key != side.timeline.stages[side.marked_at()].key {
             // Until the trail comes, the value is known only where it was pinned.
             value.holders.clear();

@@ -209,7 +209,10 @@ impl Position {
 
     /// Finds the place again in a new run. Failing that, it goes to the nearest thing and keeps the bookmark.
     pub(super) fn restore(&mut self, bookmark: Option<Bookmark>, run: &Run) {
-        let Some(bookmark) = bookmark else { return self.go_to_start_of(run) };
+        let Some(bookmark) = bookmark else {
+            self.go_to_start_of(run);
+            return;
+        };
         match bookmark.nearest_timeline(run) {
             Some(timeline) => self.go_near(&bookmark, timeline),
             None => self.go_to_start_of(run),

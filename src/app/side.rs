@@ -96,8 +96,11 @@ impl Side {
             // Before the pass that inserts them, only fences have left waits.
             let shows_waits = source.timeline.wait_stage().is_none_or(|first| first <= source.at)
                 && stage.waits().is_some_and(|waits| waits.all().next().is_some());
-            (side.exec_extent, side.lane_extent, side.shows_waits) =
-                (ExecExtent::of(stage), LaneExtent::of(stage), shows_waits);
+            let exec_extent = ExecExtent::of(stage);
+            let lane_extent = LaneExtent::of(stage);
+            side.exec_extent = exec_extent;
+            side.lane_extent = lane_extent;
+            side.shows_waits = shows_waits;
         }
         if side.analysed.is_none() {
             side.labels = text_labels(source.stage());

@@ -58,7 +58,7 @@ impl App {
 
     /// That of the marked line, else of the innermost in the user's own files, else of the innermost that can be shown.
     fn usual_depth(&self, location: &Location) -> usize {
-        if let Some(marked) = self.search().and_then(Search::source_line)
+        if let Some(marked) = self.marked_source_line()
             && let Some(depth) = location.positions().position(|own| own.is_on_line_of(marked))
         {
             return depth;
@@ -73,11 +73,17 @@ impl App {
     /// whether there is any.
     pub fn step_out_of_inlined(&mut self) -> bool {
         let count = self.source.location.positions().count();
-        if count > 1 {
-            self.source.chosen = Some((self.source_depth() + 1) % count);
-            self.source.is_wanted = Some(true);
+        if count < 2 {
+            return false;
         }
-        count > 1
+        self.source.chosen = Some((self.source_depth() + 1) % count);
+        self.source.is_wanted = Some(true);
+        true
+    }
+
+    /// The line of the source whose instructions are marked.
+    pub fn marked_source_line(&self) -> Option<SourcePosition> {
+        self.search()?.source_line()
     }
 
     /// It is a search, so the keys for the next match go through the instructions.
@@ -88,7 +94,7 @@ impl App {
     }
 
     pub(super) fn unfold_marked_lines(&mut self) {
-        let (Some(marked), Some(scene)) = (self.search().and_then(Search::source_line), self.viewport.scene()) else {
+        let (Some(marked), Some(scene)) = (self.marked_source_line(), self.viewport.scene()) else {
             return;
         };
         let mut lines = Vec::new();

@@ -11,7 +11,7 @@ use super::side::StageRef;
 use super::{App, Job, Message, Queue, SceneLine};
 use crate::diff::Numbering;
 use crate::mir::InstrIdx;
-use crate::simulate::{Given, Recording, StepIdx};
+use crate::simulate::{Given, Recording, StepIdx, Verdicts};
 use crate::view::{NumberFormat, Pane};
 use runs::{Inputs, RunsRequest};
 
@@ -40,6 +40,13 @@ pub struct ShownStep<'a> {
     pub recording: &'a Recording,
     /// The instruction did not run in the round of its loop that is shown.
     pub is_from_other_round: bool,
+}
+
+impl<'a> ShownStep<'a> {
+    /// Every step at which its instruction runs.
+    pub fn rounds(&self) -> &'a [StepIdx] {
+        self.recording.rounds(self.recording.instr_of(self.at.step))
+    }
 }
 
 impl Debugger {
@@ -95,7 +102,10 @@ impl Debugger {
 
     /// Keeps the user's round. Without one, it goes to where the cursor's instruction first differs.
     fn open_runs(&mut self, runs: Runs, pane: Pane, cursor: Option<InstrIdx>) {
-        let rounds = runs.recording(pane).zip(cursor).map_or(&[][..], |(recording, at)| recording.rounds(at));
+        let rounds = match (runs.recording(pane), cursor) {
+            (Some(recording), Some(at)) => recording.rounds(at),
+            _ => &[],
+        };
         let in_round = |round: usize| Some(RunStep { pane, step: *rounds.get(round).or(rounds.last())? });
         let now = match self.round {
             Some(round) => in_round(round),
@@ -111,6 +121,16 @@ impl Debugger {
 impl App {
     pub fn debugger(&self) -> &Debugger {
         &self.debugger
+    }
+
+    /// The run of the cursor's pane.
+    pub fn cursor_recording(&self) -> Option<&Recording> {
+        self.debugger.runs()?.recording(self.viewport.cursor().pane)
+    }
+
+    /// Those of the function in view. `None` until its stages have been run, and if they are not.
+    pub fn verdicts(&self) -> Option<&Verdicts> {
+        self.session.reviews().verdicts_of(self.timeline()?)
     }
 
     /// That of the instruction under the cursor.
@@ -146,8 +166,9 @@ impl App {
 
     /// They hold for the verdicts and the findings too. `None` goes back to those of the command line.
     pub fn set_inputs(&mut self, given: Option<Given>) {
-        let debugger = &mut self.debugger;
-        (debugger.typed, debugger.thread, debugger.round) = (given.map(Arc::new), None, None);
+        self.debugger.typed = given.map(Arc::new);
+        self.debugger.thread = None;
+        self.debugger.round = None;
         self.switches.values = true;
         self.review_run();
     }
@@ -180,7 +201,10 @@ impl App {
         }
         self.debugger.runs = None;
         self.debugger.asked.clone_from(&wanted);
-        let Some(request) = wanted else { return self.debugger.tickets.cancel() };
+        let Some(request) = wanted else {
+            self.debugger.tickets.cancel();
+            return;
+        };
         let ticket = self.debugger.tickets.issue();
         let Some(scene) = self.viewport.scene() else { return };
         // What runs for the assembly is its MIR, which the scene's diff does not pair.
@@ -196,7 +220,10 @@ impl App {
     }
 
     fn wanted_runs(&self) -> Option<RunsRequest> {
-        let scene = self.viewport.scene().filter(|_| self.switches.values)?;
+        if !self.switches.values {
+            return None;
+        }
+        let scene = self.viewport.scene()?;
         let stage_in = |pane: Pane| {
             let side = scene.side(pane)?;
             Some(StageRef::new(self.timeline_shown_in(pane).unwrap_or(&side.timeline), side.marked_at()))

@@ -61,7 +61,8 @@ impl Runs {
         let mut sides = recordings
             .into_iter()
             .map(|own| own.map(|recording| SideRun { recording, partners: FxHashMap::default() }));
-        let (right, left) = (sides.next().flatten(), sides.next().flatten());
+        let right = sides.next().flatten();
+        let left = sides.next().flatten();
         let mut runs = Self { left, right, differences: FxHashMap::default(), inputs };
         if let Some(diff) = diff {
             runs.pair_instructions(diff);
@@ -131,7 +132,7 @@ impl Runs {
     pub fn differing_threads(&self, own: RunStep) -> u64 {
         let product = |at: RunStep| Some(self.recording(at.pane)?.product(at.step));
         match (product(own), self.counterpart(own).and_then(product)) {
-            (Some(Product::Value(a)), Some(Product::Value(b))) => a.threads_differing_from(&b),
+            (Some(Product::Value(value)), Some(Product::Value(other))) => value.threads_differing_from(&other),
             _ => 0,
         }
     }

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Scene, SceneLine};
 use crate::diff::{Change, Mark, Row};
-use crate::mir::LineIdx;
 use crate::view::{CodeText, Importance, Pane, RowIdx, is_move_note, marks_to_keep, shown_part};
 
 /// However low the screen, a changed line may take this many rows.
@@ -20,10 +19,9 @@ pub struct SetLine<'a> {
     pub changes: Vec<Mark>,
 }
 
-/// The changed lines that have been set so far, by whether they are on the left. Comparing two huge lines takes longer
-/// than a frame may.
+/// The changed lines that have been set so far. Comparing two huge lines takes longer than a frame may.
 #[derive(Default)]
-pub struct MarkedLines(Mutex<FxHashMap<(bool, LineIdx), MarkedLine>>);
+pub struct MarkedLines(Mutex<FxHashMap<SceneLine, MarkedLine>>);
 
 #[derive(Default)]
 struct MarkedLine {
@@ -54,7 +52,7 @@ impl Scene {
 
     fn mark_changes(&self, set: &mut SetLine) {
         let mut known = self.marked_lines.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let marked = known.entry((set.at.pane == Pane::Left, set.at.line)).or_insert_with(|| self.marked_line(set));
+        let marked = known.entry(set.at).or_insert_with(|| self.marked_line(set));
         set.text.kept = marked.kept.clone();
         set.changes = marked.changes.clone();
     }

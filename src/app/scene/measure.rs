@@ -101,8 +101,10 @@ impl Scene {
     }
 
     fn has_only_assignment(&self, row: &Row) -> Option<bool> {
-        let new_line =
-            row.new.or_else(|| Some(self.counterpart(SceneLine { pane: Pane::Left, line: row.old? })?.line))?;
+        let new_line = match row.new {
+            Some(line) => line,
+            None => self.counterpart(SceneLine { pane: Pane::Left, line: row.old? })?.line,
+        };
         let old_line = self.diff.as_ref()?.old_of(new_line)?;
         let old = self.left.as_ref()?;
         let architecture = self.right.function()?.target.architecture;

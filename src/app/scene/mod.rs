@@ -20,7 +20,7 @@ use crate::trace::{Form, StageIdx};
 use crate::view::{FoldedRows, GutterContent, Layout, Pane, RowIdx, Rows};
 
 /// A line of one of the two stages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SceneLine {
     pub pane: Pane,
     pub line: LineIdx,

@@ -29,20 +29,25 @@ impl RunNames {
                 return Self { own, other };
             }
         }
+        let (_, own_info) = own;
+        let (_, other_info) = other;
         Self {
-            own: flags_lacking_in(other.1, own.1).unwrap_or("this run".into()),
-            other: flags_lacking_in(own.1, other.1).unwrap_or("other run".into()),
+            own: flags_only_in(own_info, other_info).unwrap_or("this run".into()),
+            other: flags_only_in(other_info, own_info).unwrap_or("other run".into()),
         }
     }
 }
 
-fn flags_lacking_in(run: &RunInfo, of: &RunInfo) -> Option<String> {
-    let (mut flags, mut known) = (of.args.words().to_vec(), run.args.words());
+/// Those that `run` has and `other_run` lacks.
+fn flags_only_in(run: &RunInfo, other_run: &RunInfo) -> Option<String> {
+    let mut flags = run.args.words().to_vec();
+    let mut known = other_run.args.words();
     // llc's flags follow from those of a compile command.
-    if let (Some(own), Some(other)) = (&of.build, &run.build)
+    if let (Some(own), Some(other)) = (&run.build, &other_run.build)
         && own.command != other.command
     {
-        (flags, known) = (own.command.clone(), &other.command);
+        flags.clone_from(&own.command);
+        known = &other.command;
     }
     flags.retain(|flag| !known.contains(flag));
     if flags.is_empty() { None } else { Some(flags.join(" ")) }
