@@ -206,7 +206,6 @@ fn run_number(text: &str) -> Result<usize, &'static str> {
     }
 }
 
-/// Gives the text too, for the command that repeats a run.
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse().map(Duration::try_from_secs_f64) {
         Ok(Ok(duration)) if !duration.is_zero() => Ok(duration),

@@ -94,8 +94,7 @@ impl Settings {
 
 /// A terminal or `/dev/null` is there whether or not the user meant to give any input.
 pub fn has_piped_input() -> bool {
-    rustix::fs::fstat(io::stdin())
-        .is_ok_and(|about| FileType::from_raw_mode(about.st_mode) != FileType::CharacterDevice)
+    rustix::fs::fstat(io::stdin()).is_ok_and(|stat| FileType::from_raw_mode(stat.st_mode) != FileType::CharacterDevice)
 }
 
 /// The two runs of a comparison. The second is the first, but for what `other` says.

@@ -45,9 +45,15 @@ impl Settings {
             words.push(quoted(&request.input.path.to_string_lossy()));
         }
         words.push(format!("-f {}", quoted(function)));
-        words.extend(options.llc.iter().map(|llc| format!("--llc {}", quoted(&llc.to_string_lossy()))));
-        words.extend(options.run.map(|number| format!("--run {number}")));
-        words.extend(options.full.then(|| "--full".into()));
+        if let Some(llc) = &options.llc {
+            words.push(format!("--llc {}", quoted(&llc.to_string_lossy())));
+        }
+        if let Some(number) = options.run {
+            words.push(format!("--run {number}"));
+        }
+        if options.full {
+            words.push("--full".into());
+        }
         // A shell needs no quotes for `=` and `,`, which nearly all of these words have.
         let readable = |word: &str| {
             let is_plain = word.split(['=', ',']).all(|piece| quoted(piece) == piece);

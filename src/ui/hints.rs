@@ -57,105 +57,139 @@ pub fn remark(app: &App, painter: &Painter, screen: Rect) -> Option<String> {
 
 /// Those for when no popup is open.
 pub fn for_code(app: &App, painter: &Painter, screen: Rect) -> Vec<Hint> {
-    let session = app.session();
-    let viewport = app.viewport();
-    let mut hints = Vec::new();
+    let mut list = HintList { app, painter, hints: Vec::new() };
     if let Some(text) = remark(app, painter, screen) {
-        hints.push(Hint { keys: String::new(), text, rank: 0, is_remark: true });
+        list.hints.push(Hint { keys: String::new(), text, rank: 0, is_remark: true });
     }
-    let mut add = |rank: u8, actions: &[Action], text: &'static str| {
-        hints.push(Hint { rank, ..Hint::bound(painter, actions, text) });
-    };
+    list.add_for_passes();
+    list.add_for_values();
+    list.add_for_source();
+    list.add_for_scene();
+    list.add_for_instruction();
+    list.add_general();
+    list.hints
+}
 
-    add(0, &[Action::PreviousPass, Action::NextPass], "pass");
-    if viewport.scene().is_some_and(|scene| !scene.hunks.is_empty()) {
-        add(1, &[Action::NextChange, Action::PreviousChange], "change");
+/// From left to right.
+struct HintList<'a> {
+    app: &'a App,
+    painter: &'a Painter,
+    hints: Vec<Hint>,
+}
+
+impl HintList<'_> {
+    fn add(&mut self, rank: u8, actions: &[Action], text: &'static str) {
+        self.hints.push(Hint { rank, ..Hint::bound(self.painter, actions, text) });
     }
-    if !session.findings().is_empty() {
-        add(1, &[Action::NextFinding], "finding");
-    }
-    if app.switches.values {
-        add(1, &[Action::StepOn, Action::StepBack], "step");
-        if app
-            .cursor_step()
-            .is_some_and(|shown| shown.recording.rounds(shown.recording.instr_of(shown.at.step)).len() > 1)
-        {
-            add(1, &[Action::PreviousRound, Action::NextRound], "round");
+
+    fn add_for_passes(&mut self) {
+        self.add(0, &[Action::PreviousPass, Action::NextPass], "pass");
+        if self.app.viewport().scene().is_some_and(|scene| !scene.hunks.is_empty()) {
+            self.add(1, &[Action::NextChange, Action::PreviousChange], "change");
         }
-        if viewport.marked_instr().is_some_and(|(stage, _)| stage.function.target.wave.is_some()) {
-            add(2, &[Action::Threads], "threads");
+        if !self.app.session().findings().is_empty() {
+            self.add(1, &[Action::NextFinding], "finding");
         }
-        add(2, &[Action::Inputs], "inputs");
-        add(2, &[Action::Producer], "writer");
-        add(3, &[Action::NumberFormat], app.debugger().format().next().name());
-        add(3, &[Action::Values], "hide values");
-    } else if viewport
-        .marked_instr()
-        .is_some_and(|(stage, _)| stage.function.target.architecture.semantics.is_modelled())
-    {
-        let verdicts = app.timeline().and_then(|timeline| session.reviews().verdicts_of(timeline));
-        let has_witness = verdicts.is_some_and(|verdicts| verdicts.witnesses().next().is_some());
-        add(if has_witness { 1 } else { 4 }, &[Action::Values], "values");
     }
-    if app.source_position().is_some() {
-        if app.shows_source() {
-            add(2, &[Action::MarkSourceLine], "mark line");
-            add(4, &[Action::PickSourceLine], "pick line");
+
+    fn add_for_values(&mut self) {
+        let app = self.app;
+        let target = app.viewport().marked_instr().map(|(stage, _)| stage.function.target);
+        if !app.switches.values {
+            if target.is_some_and(|target| target.architecture.semantics.is_modelled()) {
+                let has_witness = app.verdicts().is_some_and(|verdicts| verdicts.witnesses().next().is_some());
+                self.add(if has_witness { 1 } else { 4 }, &[Action::Values], "values");
+            }
+            return;
+        }
+        self.add(1, &[Action::StepOn, Action::StepBack], "step");
+        if app.cursor_step().is_some_and(|shown| shown.rounds().len() > 1) {
+            self.add(1, &[Action::PreviousRound, Action::NextRound], "round");
+        }
+        if target.is_some_and(|target| target.wave.is_some()) {
+            self.add(2, &[Action::Threads], "threads");
+        }
+        self.add(2, &[Action::Inputs], "inputs");
+        self.add(2, &[Action::Producer], "writer");
+        self.add(3, &[Action::NumberFormat], app.debugger().format().next().name());
+        self.add(3, &[Action::Values], "hide values");
+    }
+
+    fn add_for_source(&mut self) {
+        if self.app.source_position().is_none() {
+            return;
+        }
+        if self.app.shows_source() {
+            self.add(2, &[Action::MarkSourceLine], "mark line");
+            self.add(4, &[Action::PickSourceLine], "pick line");
         } else {
-            add(3, &[Action::Source], "source");
+            self.add(3, &[Action::Source], "source");
         }
     }
-    if app.search().is_some() {
-        add(2, &[Action::NextMatch, Action::PreviousMatch], "match");
+
+    fn add_for_scene(&mut self) {
+        let app = self.app;
+        if app.search().is_some() {
+            self.add(2, &[Action::NextMatch, Action::PreviousMatch], "match");
+        }
+        if app.viewport().visible_rows().iter().any(|row| row.fold.is_some()) {
+            self.add(2, &[Action::OpenFold, Action::AllFolds], "unfold");
+        }
+        if app.pairing().is_some_and(|pairing| pairing.parting.is_some()) {
+            self.add(2, &[Action::Baseline], app.session().baseline_name());
+        }
     }
-    if viewport.visible_rows().iter().any(|row| row.fold.is_some()) {
-        add(2, &[Action::OpenFold, Action::AllFolds], "unfold");
-    }
-    if app.pairing().is_some_and(|pairing| pairing.parting.is_some()) {
-        add(2, &[Action::Baseline], session.baseline_name());
-    }
-    if let Some((stage, at)) = viewport.marked_instr() {
+
+    fn add_for_instruction(&mut self) {
+        let viewport = self.app.viewport();
+        let Some((stage, at)) = viewport.marked_instr() else { return };
+        let instr = stage.function.instr(at);
+        let is_in_mir = viewport.cursor_instr().is_some();
         let waits = viewport.cursor_side().and_then(|side| side.waits());
         if waits.is_some_and(|waits| waits.wait(at).is_some() || !waits.ends_of(at).is_empty()) {
-            add(2, &[Action::Waits], "wait");
+            self.add(2, &[Action::Waits], "wait");
         }
-        if viewport.cursor_instr().is_some() && stage.function.instr(at).sources().any(|source| source.imm().is_some())
-        {
-            add(7, &[Action::NextOperand], "operand");
+        if is_in_mir && instr.sources().any(|source| source.imm().is_some()) {
+            self.add(7, &[Action::NextOperand], "operand");
         }
-        if viewport.cursor_instr().is_some() && stage.function.instr(at).branch_targets().next().is_some() {
-            add(4, &[Action::Follow], "follow");
+        if is_in_mir && instr.branch_targets().next().is_some() {
+            self.add(4, &[Action::Follow], "follow");
         }
         if stage.exec().is_some_and(|exec| exec.role(at).is_some()) {
-            add(4, &[Action::Partner], "save/restore");
+            self.add(4, &[Action::Partner], "save/restore");
         }
         if flags_read(&stage.function, at).iter().any(|flag| flag.kind != FlagKind::Mask) {
-            add(4, &[Action::FlagSource], "flags");
+            self.add(4, &[Action::FlagSource], "flags");
         }
-        if viewport.cursor_register().is_some() {
-            add(6, &[Action::NextRegister, Action::PreviousRegister], "register");
+        if let Some(operand) = viewport.cursor_register() {
+            self.add(6, &[Action::NextRegister, Action::PreviousRegister], "register");
+            if operand.part.is_some() {
+                self.add(5, &[Action::Pin], "pin");
+                self.add(7, &[Action::Chart], "lanes");
+            }
         }
-        if viewport.cursor_register().is_some_and(|operand| operand.part.is_some()) {
-            add(5, &[Action::Pin], "pin");
-            add(7, &[Action::Chart], "lanes");
+        self.add(5, &[Action::History], "history");
+    }
+
+    fn add_general(&mut self) {
+        let app = self.app;
+        if let Some(side) = app.viewport().cursor_side() {
+            if side.function().is_some_and(|function| function.block_count() > 1) {
+                self.add(3, &[Action::Outline], "outline");
+            }
+            if side.marked_stage().is_some() {
+                self.add(6, &[Action::Resources], "resources");
+            }
         }
-        add(5, &[Action::History], "history");
+        self.add(6, &[Action::Search], "search");
+        if app.session().run().functions.len() > 1 {
+            self.add(3, &[Action::PickFunction], "function");
+        }
+        if app.session().info().run_lines.len() > 1 {
+            self.add(4, &[Action::PickRun], "RUN");
+        }
+        self.add(8, &[Action::Exact], if app.switches.exact { "fold" } else { "exact" });
+        self.add(0, &[Action::Help], "help");
+        self.add(3, &[Action::Quit], "quit");
     }
-    if viewport.cursor_side().and_then(|side| side.function()).is_some_and(|function| function.block_count() > 1) {
-        add(3, &[Action::Outline], "outline");
-    }
-    if viewport.cursor_side().is_some_and(|side| side.marked_stage().is_some()) {
-        add(6, &[Action::Resources], "resources");
-    }
-    add(6, &[Action::Search], "search");
-    if session.run().functions.len() > 1 {
-        add(3, &[Action::PickFunction], "function");
-    }
-    if session.info().run_lines.len() > 1 {
-        add(4, &[Action::PickRun], "RUN");
-    }
-    add(8, &[Action::Exact], if app.switches.exact { "fold" } else { "exact" });
-    add(0, &[Action::Help], "help");
-    add(3, &[Action::Quit], "quit");
-    hints
 }

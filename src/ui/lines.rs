@@ -88,7 +88,7 @@ pub fn wrap(line: &Line<'_>, width: usize, indent: usize) -> Vec<Line<'static>> 
         let margin = if rows.is_empty() { 0 } else { indent };
         let (taken, after) = rest.split_at(row_length(rest, margin, width));
         let mut row = Line::from(blank(margin));
-        for run in taken.chunk_by(|a, b| a.style == b.style) {
+        for run in taken.chunk_by(|own, next| own.style == next.style) {
             row.push_span(Span::styled(run.iter().map(|own| own.symbol).collect::<String>(), run[0].style));
         }
         rows.push(row);

@@ -24,6 +24,12 @@ pub enum Dock {
     Rest,
 }
 
+/// On a low screen, the panels below the code make way for each other.
+pub fn is_low(screen: Rect) -> bool {
+    const LEAST_HEIGHT_FOR_ALL_PANELS: u16 = 30;
+    screen.height < LEAST_HEIGHT_FOR_ALL_PANELS
+}
+
 /// What a panel made of an action.
 pub enum Response {
     /// The action is another panel's.

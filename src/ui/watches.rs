@@ -75,7 +75,7 @@ impl Watches {
         };
         watcher.set_paths(&Vec::from_iter(self.watched.iter().cloned()))?;
         // A header may have been saved after the compiler read it, and before it was watched.
-        let modified = |file: &Path| file.metadata().and_then(|about| about.modified()).ok();
+        let modified = |file: &Path| file.metadata().and_then(|metadata| metadata.modified()).ok();
         Ok(compiled.into_iter().any(|(file, started)| modified(file) >= started))
     }
 }

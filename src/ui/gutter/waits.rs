@@ -36,9 +36,10 @@ impl Column for Waits {
         let goes_with = |cursor| waits.ends_of(at).contains(&cursor) || waits.ends_of(cursor).contains(&at);
         let is_pointed_out = viewport.cursor().pane == row.shown.pane
             && viewport.marked_instr().is_some_and(|(_, cursor)| goes_with(cursor));
-        spans.push(match is_pointed_out {
-            true => view.painter.span(Role::Warning, format!("{glyph}←")),
-            false => view.painter.span(Role::Dim, glyph),
-        });
+        if is_pointed_out {
+            spans.push(view.painter.span(Role::Warning, format!("{glyph}←")));
+        } else {
+            spans.push(view.painter.span(Role::Dim, glyph));
+        }
     }
 }

@@ -26,7 +26,7 @@ pub fn act(action: Action, _app: &mut App) -> Response {
 fn page(room: Rect, app: &App, painter: &Painter) -> Lines {
     let target = TargetTraits::of(app);
     let mut drawn = marks_on_screen(app, painter);
-    let verdicts = app.timeline().and_then(|timeline| app.session().reviews().verdicts_of(timeline));
+    let verdicts = app.verdicts();
     let judged = verdicts.iter().flat_map(|verdicts| &verdicts.stages);
     drawn.push((Topic::Verdicts, judged.flat_map(|judged| &judged.verdict).map(glyphs::verdict).collect()));
     let is_on_screen = |legend: &Legend| drawn.iter().any(|(topic, text)| *topic == legend.topic && legend.is_in(text));
@@ -102,7 +102,7 @@ fn section(painter: &Painter, title: &str, rows: impl IntoIterator<Item = Line<'
 
 fn key_sections(painter: &Painter, target: TargetTraits) -> Vec<Lines> {
     let mut sections = Vec::new();
-    for group in Action::ALL.chunk_by(|a, b| a.group == b.group) {
+    for group in Action::ALL.chunk_by(|own, next| own.group == next.group) {
         let mut rows = Vec::new();
         for described in group.iter().filter(|described| target.has_use_for(described.action)) {
             let keys: Vec<String> = painter.keymap.keys(described.action).collect();

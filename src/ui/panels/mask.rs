@@ -9,6 +9,8 @@ use crate::ui::widgets::Picker;
 use crate::ui::widgets::listing::line_item;
 use crate::view::{Text, Tone};
 
+const NO_EXEC: &str = "this target has no exec mask";
+
 pub fn act(action: Action, app: &mut App) -> Response {
     match action {
         Action::Partner => go_to_partner(app),
@@ -21,8 +23,10 @@ pub fn act(action: Action, app: &mut App) -> Response {
 fn go_to_partner(app: &mut App) {
     match (partner_line(app), app.viewport().marked_instr()) {
         (Some(partner), _) => app.jump_in_scene(partner),
-        (None, None) => _ = refusals::no_instruction(app),
-        (None, Some((stage, _))) if stage.exec().is_none() => app.say(Tone::Dim, "this target has no exec mask"),
+        (None, None) => {
+            refusals::no_instruction(app);
+        }
+        (None, Some((stage, _))) if stage.exec().is_none() => app.say(Tone::Dim, NO_EXEC),
         (None, Some(_)) => app.say(Tone::Dim, "no save or restore of exec goes with this line"),
     }
 }
@@ -39,7 +43,7 @@ fn explain(app: &mut App) -> Response {
         return refusals::no_instruction(app);
     };
     let Some(exec) = stage.exec() else {
-        app.say(Tone::Dim, "this target has no exec mask");
+        app.say(Tone::Dim, NO_EXEC);
         return Response::Done;
     };
     let mark = exec.before(at);

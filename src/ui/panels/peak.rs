@@ -53,7 +53,7 @@ fn next_peak(stage: &Analysed, cursor_line: LineIdx) -> Option<Peak> {
 fn why_no_peak(stage: &Analysed) -> String {
     let names: Vec<&str> = stage.function.target.registers().files().iter().map(|file| file.name).collect();
     match names.split_last() {
-        None => "pressure is not counted on this target".into(),
+        None => refusals::NO_PRESSURE.into(),
         Some((only, [])) => format!("no {only} is live at this stage"),
         Some((last, others)) => format!("no {} or {last} is live at this stage", others.join(", ")),
     }

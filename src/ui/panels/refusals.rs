@@ -6,6 +6,7 @@ use crate::ui::panel::Response;
 use crate::view::Tone;
 
 pub const NO_CODE: &str = "there is no code in view";
+pub const NO_PRESSURE: &str = "pressure is not counted on this target";
 
 pub fn no_mir(app: &mut App) -> Response {
     let reason = match app.viewport().cursor_side().map(|side| side.stage().form) {

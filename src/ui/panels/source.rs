@@ -12,10 +12,10 @@ use crate::mir::SourcePosition;
 use crate::target::Name;
 use crate::ui::lines::{Part, fit, padded};
 use crate::ui::painter::Painter;
-use crate::ui::panel::{Dock, Panel, Response};
+use crate::ui::panel::{Dock, Panel, Response, is_low};
 use crate::ui::theme::Role;
 use crate::ui::widgets::Picker;
-use crate::view::{Search, Text, Tone};
+use crate::view::{Text, Tone};
 
 const LEAST_SCREEN_HEIGHT: u16 = 16;
 const NO_LINE: &str = "this line has no place in the source";
@@ -54,7 +54,7 @@ impl Panel for Source {
 
     fn dock(&mut self, screen: Rect, app: &App, _painter: &Painter) -> Dock {
         // On a low screen, the values take its place.
-        if !app.shows_source() || screen.height < LEAST_SCREEN_HEIGHT || app.switches.values && screen.height < 30 {
+        if !app.shows_source() || screen.height < LEAST_SCREEN_HEIGHT || (app.switches.values && is_low(screen)) {
             return Dock::Hidden;
         }
         // A title, and as many lines above the one of interest as below it.
@@ -67,8 +67,8 @@ impl Panel for Source {
         let Some(centre) = app.nearest_source_position() else { return };
         let Some(file) = app.source_file(centre) else { return };
         let height = u32::from(area.height.saturating_sub(1));
-        let last_first = (file.lines.len() as u32 + 1).saturating_sub(height);
-        let first = centre.line.saturating_sub(height / 2).min(last_first).max(1);
+        let first_of_last_page = (file.lines.len() as u32 + 1).saturating_sub(height);
+        let first = centre.line.saturating_sub(height / 2).min(first_of_last_page).max(1);
         for (number, area) in (first..).zip(padded(area).rows().skip(1)) {
             let Some(text) = file.line(number) else { break };
             let is_current = number == centre.line && app.source_position().is_some();
@@ -114,7 +114,7 @@ fn title(app: &App, painter: &Painter, width: usize) -> Line<'static> {
             parts.push(painter.part(1, Role::Dim, painter.keymap.expand(&advice)));
         }
         None => {
-            parts.extend(app.nearest_source_position().map(|last| painter.part(1, Role::Dim, last.file.text())));
+            parts.extend(app.nearest_source_position().map(|nearest| painter.part(1, Role::Dim, nearest.file.text())));
             parts.push(painter.part(0, Role::Dim, NO_LINE));
         }
     }
@@ -131,7 +131,7 @@ fn name_within(position: SourcePosition, width: usize) -> String {
 
 /// The character at the position's column is underlined.
 fn source_line(app: &App, painter: &Painter, position: SourcePosition, text: &str, is_current: bool) -> Line<'static> {
-    let is_marked = app.search().and_then(Search::source_line).is_some_and(|marked| marked.is_on_line_of(position));
+    let is_marked = app.marked_source_line().is_some_and(|marked| marked.is_on_line_of(position));
     let role = if is_current { Role::Text } else { Role::Dim };
     let mut spans = vec![
         painter.span(Role::Title, if is_current { "▸" } else { " " }),
@@ -140,7 +140,9 @@ fn source_line(app: &App, painter: &Painter, position: SourcePosition, text: &st
     ];
     let piece = |text: &str| painter.span(role, text.replace('\t', "    "));
     // A column counts bytes, from 1.
-    if let Some((before, rest)) = (position.column as usize).checked_sub(1).and_then(|at| text.split_at_checked(at)) {
+    if position.column > 0
+        && let Some((before, rest)) = text.split_at_checked(position.column as usize - 1)
+    {
         let (pointed_at, after) = rest.split_at(rest.ceil_char_boundary(1));
         let pointed_at: Span = piece(pointed_at).patch_style(painter.style(Role::CursorOperand));
         spans.extend([piece(before), pointed_at, piece(after)]);

@@ -126,8 +126,7 @@ impl Popup for UpdateChecks {
 
     fn lay_out(&mut self, room: PopupRoom, app: &App, painter: &Painter) {
         const AGAIN: (&str, &str) = ("r", "run it again");
-        let texts;
-        (texts, self.hints) = match &app.check_update {
+        let (texts, hints) = match &app.check_update {
             _ if self.is_asking => (self.question(), &[("y", "run it"), ("Esc", "leave the file alone")][..]),
             CheckUpdate::None | CheckUpdate::Running => {
                 (vec![Text::new(Tone::Dim, "running…")], &[("Esc", "close")][..])
@@ -138,6 +137,7 @@ impl Popup for UpdateChecks {
             }
             CheckUpdate::Done(updated) => (report(updated), &[AGAIN, ("Esc", "close")][..]),
         };
+        self.hints = hints;
         let lines = texts.iter().flat_map(|text| wrap_for_page(text, room.body, painter)).collect();
         self.page.lay_out(room.body, "update the CHECK lines", lines);
     }

@@ -68,7 +68,9 @@ fn go_to_change(app: &mut App, direction: Direction) {
 
 fn step_register(app: &mut App, direction: Direction) {
     match app.viewport().registers_on_cursor_line().len() {
-        0 if app.viewport().marked_instr().is_none() => _ = refusals::no_instruction(app),
+        0 if app.viewport().marked_instr().is_none() => {
+            refusals::no_instruction(app);
+        }
         0 => app.say(Tone::Dim, "this instruction names no register"),
         1 => app.say(Tone::Dim, "this instruction names no other register"),
         _ => app.step_register(direction),
@@ -117,6 +119,8 @@ fn copy_line(app: &mut App) {
             app.emit(Effect::Copy(line.text().trim().into()));
             app.say(Tone::Good, "copied the line");
         }
-        _ => _ = refusals::no_instruction(app),
+        _ => {
+            refusals::no_instruction(app);
+        }
     }
 }

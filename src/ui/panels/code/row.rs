@@ -14,7 +14,7 @@ use crate::ui::gutter::{Gutter, GutterRow, Marks};
 use crate::ui::legend::Topic;
 use crate::ui::painter::Painter;
 use crate::ui::theme::Role;
-use crate::view::{Pane, RowIdx, Search, glyphs, is_move_note};
+use crate::view::{Pane, RowIdx, glyphs, is_move_note};
 
 pub struct RowLayout {
     pub area: Rect,
@@ -119,7 +119,7 @@ impl RowLayout {
 /// One for a finding, the cursor or a marked source line, and one for the change.
 fn signs(view: &PaneView, at: GutterRow, row: &Row, has_cursor: bool, content: &Content) -> [Marks; 2] {
     let finding = at.line.and_then(|line| finding_sign(view, at.shown, line));
-    let marked_line = view.app.search().and_then(Search::source_line);
+    let marked_line = view.app.marked_source_line();
     let cursor = match (at.line, marked_line) {
         _ if has_cursor => view.painter.span(Role::Title, "▸"),
         (Some(line), Some(marked)) if at.shown.side.location(line).involves(marked) => {

@@ -73,11 +73,14 @@ fn toggle_blame(app: &mut App, kind: Blame) {
 }
 
 fn toggle_pressure(app: &mut App) {
-    let Some(scene) = app.viewport().scene() else { return app.say(Tone::Dim, refusals::NO_CODE) };
+    let Some(scene) = app.viewport().scene() else {
+        app.say(Tone::Dim, refusals::NO_CODE);
+        return;
+    };
     if scene.sides().all(|side| side.analysed.is_none()) {
         refusals::no_mir(app);
     } else if scene.gutter_content.pressure.is_empty() {
-        app.say(Tone::Dim, "pressure is not counted on this target");
+        app.say(Tone::Dim, refusals::NO_PRESSURE);
     } else {
         app.switches.pressure = Some(scene.layout.columns.pressure.is_empty());
     }

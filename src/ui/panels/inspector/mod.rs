@@ -13,7 +13,7 @@ use ratatui::widgets::{Paragraph, Widget};
 use crate::app::App;
 use crate::ui::lines::{fit, padded, take_overflow};
 use crate::ui::painter::Painter;
-use crate::ui::panel::{Dock, Panel};
+use crate::ui::panel::{Dock, Panel, is_low};
 use crate::ui::theme::Role;
 use crate::view::{Brevity, Importance, Symbol, cut_off, symbols, wrapped};
 
@@ -33,7 +33,7 @@ impl Panel for Inspector {
         self.rows.clear();
         if screen.height >= LEAST_HEIGHT_FOR_THE_LINE {
             // The room is kept for all lines of the scene, so that the code stays put as the cursor moves.
-            let most_reserved = if screen.height < 30 { 2 } else { 3 };
+            let most_reserved = if is_low(screen) { 2 } else { 3 };
             let usual_width = app.viewport().scene().map_or(0, |scene| scene.usual_line_width);
             let reserved = (usual_width + width / 8).div_ceil(width).clamp(1, most_reserved);
             // A long line may take more, but not the rows that the code needs to show it.
@@ -45,7 +45,7 @@ impl Panel for Inspector {
             self.rows.resize(self.rows.len().max(reserved), Line::default());
         }
         // On a low screen, the values take the place of the words.
-        if !app.switches.values || screen.height >= 30 {
+        if !app.switches.values || !is_low(screen) {
             self.rows.extend(words(app, painter, width));
         }
         Dock::Bottom(self.rows.len() as u16)

@@ -16,11 +16,12 @@ pub fn parts(app: &App, painter: &Painter) -> Vec<Part> {
     {
         let is_register = operand.reg().is_some();
         let is_telling = !decoded.meaning.is_empty() && decoded.showing != Showing::LeftOut;
-        let rank = match Some(position) == cursor {
-            true if is_register => 2,
-            true => 0,
-            false if is_telling => 3,
-            false => continue,
+        let rank = if Some(position) == cursor {
+            if is_register { 2 } else { 0 }
+        } else if is_telling {
+            3
+        } else {
+            continue;
         };
         let mut spans = match decoded.name {
             Some(name) => vec![painter.span(Role::Dim, name)],

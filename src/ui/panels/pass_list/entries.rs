@@ -51,8 +51,10 @@ pub fn entries(app: &App, timeline: &Timeline) -> Vec<Entry> {
 
 /// On a target that is not modelled, every pass would have the same mark.
 pub fn shown_verdict<'a>(app: &'a App, timeline: &Timeline, stage: StageIdx) -> Option<&'a Verdict> {
-    let is_modelled = timeline.hint.likely_architecture().semantics.is_modelled();
-    app.session().reviews().verdict_at(timeline, stage).filter(|_| is_modelled)
+    if !timeline.hint.likely_architecture().semantics.is_modelled() {
+        return None;
+    }
+    app.session().reviews().verdict_at(timeline, stage)
 }
 
 /// How many spills and reloads a stage has, if its pass changed that.

@@ -37,7 +37,10 @@ pub fn act(action: Action, app: &mut App) -> Response {
 }
 
 fn step(app: &mut App, direction: Direction, stops: Stops) {
-    let Some(timeline) = app.timeline() else { return app.say(Tone::Dim, refusals::NO_CODE) };
+    let Some(timeline) = app.timeline() else {
+        app.say(Tone::Dim, refusals::NO_CODE);
+        return;
+    };
     let current = app.position().stage();
     let is_stop = |stage: &StageIdx| stops == Stops::All || is_of_interest(app, timeline, *stage);
     let next = match direction {

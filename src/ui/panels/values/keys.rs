@@ -55,8 +55,7 @@ pub fn act(action: Action, app: &mut App) -> Response {
 
 /// Why the cursor's line has no values.
 pub(super) fn why_no_step(app: &App) -> String {
-    let recording = app.debugger().runs().and_then(|runs| runs.recording(app.viewport().cursor().pane));
-    match (recording, app.viewport().marked_instr()) {
+    match (app.cursor_recording(), app.viewport().marked_instr()) {
         (None, _) => "only MIR of a target that is modelled can be run".into(),
         (Some(_), None) => "the cursor is on no instruction; {step-on} starts at the first".into(),
         (Some(_), Some(_)) => "this instruction does not run on these inputs; {inputs} sets others".into(),
@@ -70,9 +69,7 @@ fn next_format(app: &mut App) {
 }
 
 fn step_thread(app: &mut App, direction: Direction) {
-    let Some(recording) = app.debugger().runs().and_then(|runs| runs.recording(app.viewport().cursor().pane)) else {
-        return;
-    };
+    let Some(recording) = app.cursor_recording() else { return };
     let distance = if direction == Direction::Forward { 1 } else { recording.threads - 1 };
     app.pick_thread((app.debugger().thread() + distance) % recording.threads);
 }
@@ -87,7 +84,7 @@ fn neighbour(position: usize, direction: Direction) -> Option<usize> {
 /// From a line that did not run, it goes to the start of the run, or back to its end.
 fn step(app: &mut App, direction: Direction) {
     let pane = app.viewport().cursor().pane;
-    let Some(recording) = app.debugger().runs().and_then(|runs| runs.recording(pane)) else { return };
+    let Some(recording) = app.cursor_recording() else { return };
     let count = recording.step_count();
     let next = match (app.cursor_step(), direction) {
         (Some(shown), _) => neighbour(shown.at.step.index(), direction),
@@ -103,8 +100,11 @@ fn step(app: &mut App, direction: Direction) {
 }
 
 fn step_round(app: &mut App, direction: Direction) {
-    let Some(shown) = app.cursor_step() else { return app.say(Tone::Dim, why_no_step(app)) };
-    let rounds = shown.recording.rounds(shown.recording.instr_of(shown.at.step));
+    let Some(shown) = app.cursor_step() else {
+        app.say(Tone::Dim, why_no_step(app));
+        return;
+    };
+    let rounds = shown.rounds();
     match neighbour(shown.recording.round_of(shown.at.step), direction).and_then(|round| rounds.get(round)) {
         Some(&step) => app.go_to_step(RunStep { step, ..shown.at }),
         None if rounds.len() == 1 => app.say(Tone::Dim, "this instruction runs only once"),
@@ -114,13 +114,20 @@ fn step_round(app: &mut App, direction: Direction) {
 }
 
 fn go_to_producer(app: &mut App) {
-    let Some(shown) = app.cursor_step() else { return app.say(Tone::Dim, why_no_step(app)) };
+    let Some(shown) = app.cursor_step() else {
+        app.say(Tone::Dim, why_no_step(app));
+        return;
+    };
     let Some(operand) = app.viewport().cursor_register() else {
-        return app.say(Tone::Dim, "the cursor is on no register");
+        app.say(Tone::Dim, "the cursor is on no register");
+        return;
     };
     let (name, thread) = (operand.name(), app.debugger().thread());
     let remark = match shown.recording.origin(shown.at.step, operand.position, thread) {
-        Some(Origin::Step(step)) => return app.jump_to_step(RunStep { step, ..shown.at }),
+        Some(Origin::Step(step)) => {
+            app.jump_to_step(RunStep { step, ..shown.at });
+            return;
+        }
         Some(Origin::Entry) if shown.recording.threads == 1 => {
             "no instruction wrote this value: it was there on entry".into()
         }

@@ -14,7 +14,7 @@ use crate::ui::lines::{Part, fit, padded};
 use crate::ui::painter::Painter;
 use crate::ui::panel::{Dock, Panel, Response};
 use crate::ui::theme::Role;
-use crate::view::{Pane, across_threads, in_thread, shorten};
+use crate::view::{NumberFormat, Pane, across_threads, in_thread, shorten};
 
 const GAP: usize = 3;
 const ROWS: usize = 3;
@@ -65,7 +65,7 @@ impl Subject {
                 let opcode = recording.function().instr(recording.instr_of(step)).opcode;
                 let own = shown.recording.function().instr(shown.recording.instr_of(shown.at.step)).opcode;
                 let is_same_operand = opcode.name == own.name || operand.position == 0 && operand.is_def;
-                recording.register(step, operand.position).filter(|_| is_same_operand)
+                if is_same_operand { recording.register(step, operand.position) } else { None }
             });
             let name = operand.part.map_or(operand.name().into(), |part| operand.name_for(part));
             return Some(Self { name, reading, in_other_run });
@@ -126,7 +126,7 @@ fn value_parts(app: &App, shown: ShownStep, painter: &Painter, width: usize) -> 
         }
     }
     if let Some((space, address)) = shown.recording.address(shown.at.step) {
-        let format = Default::default();
+        let format = NumberFormat::Hex;
         let place =
             across_threads(&address, format, width).unwrap_or_else(|| in_thread(&address, thread, format, width));
         let label = if address.is_of_cpu { "address".into() } else { format!("{} address", space.name()) };
