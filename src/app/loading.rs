@@ -77,6 +77,7 @@ impl App {
 
     fn receive_own_snapshot(&mut self, loaded: Loaded) {
         let bookmark = self.position.bookmark(self.session.run());
+        let is_reloading = self.session.incoming().is_some() || self.session.broken().is_some();
         let arrival = self.session.receive_snapshot(loaded, bookmark.as_ref());
         tracing::debug!(?arrival, "snapshot");
         match arrival {
@@ -84,6 +85,10 @@ impl App {
             Arrival::HeldBack => {}
             Arrival::Shown => {
                 self.position.restore(bookmark, self.session.run());
+                // Equal code needs no new scene, but it may stand on other lines of the file, and its source is unread.
+                if is_reloading {
+                    self.ask_for_detail();
+                }
                 self.review_run();
                 if self.session.shown().done {
                     self.judge_run_lines(Vec::from_iter(self.session.info().run_line));

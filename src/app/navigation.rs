@@ -137,7 +137,7 @@ impl App {
         }
     }
 
-    fn ask_for_detail(&mut self) {
+    pub(super) fn ask_for_detail(&mut self) {
         self.follow_cursor_in_source();
         self.detail.clear();
         if self.viewport.cursor_instr().is_some()

@@ -1,7 +1,8 @@
 use crate::app::testing::{Driver, start};
-use crate::app::{Action, Direction, Effect, Left, List, Message, Remark, WantedMatch, WhichRun};
+use crate::app::{Action, Direction, Effect, Left, List, Message, Remark, Start, WantedMatch, WhichRun};
 use crate::mir::LineIdx;
 use crate::model::Place;
+use crate::plan::{Input, Request};
 use crate::trace::StageIdx;
 use crate::view::{Search, Tone};
 
@@ -109,6 +110,23 @@ fn an_equal_reload_keeps_the_place_and_pairs_with_the_build_before() {
     assert_eq!(driver.app.viewport().cursor(), cursor);
     assert_eq!(driver.app.remark, Some(Remark::new(Tone::Dim, "reloaded")));
     assert_eq!(driver.app.pairing().unwrap().parting, None);
+}
+
+#[test]
+fn a_save_that_only_moves_the_code_gives_its_new_line() {
+    let mir = "---\nname: f\nbody: |\n  bb.0:\n    $eax = COPY $edi\n...\n";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("test.mir");
+    std::fs::write(&path, mir).unwrap();
+    let request = Request { no_llc: true, ..Request::new(Input::path(&path)) };
+    let mut driver = Driver::new(Start { request, ..start(None) });
+    driver.settle();
+    assert_eq!(driver.app.detail().file_line, Some(5));
+
+    std::fs::write(&path, format!("# A comment.\n{mir}")).unwrap();
+    driver.app.files_changed();
+    driver.settle();
+    assert_eq!(driver.app.detail().file_line, Some(6));
 }
 
 #[test]
