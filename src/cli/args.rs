@@ -23,13 +23,13 @@ Examples:
   mirdbg kernel.ll -f main -- -mcpu=gfx1100   one function, for another processor
   mirdbg kernel.hip                           from source, with its lines
   mirdbg -- clang -O2 -g -c a.c               the stages of that very command
-  mirdbg check tests/                         the first pass that broke exec or a lane
+  mirdbg check tests/                         the first pass that broke each function
   mirdbg refs s13 kernel.ll -p asm            every use of s13, also inside s[12:15]
   mirdbg compare test.mir --other-llc llc-19  where two compilers part
 
 Exit status: 0 fine; 1 llc failed, or an error or difference was found, or nothing matched; 2 could not run.";
 
-/// Steps through llc's passes on LLVM Machine IR, and names the first that broke exec or a lane.
+/// Steps through llc's passes on LLVM Machine IR, runs each stage, and names the first pass that broke the code.
 #[derive(Debug, Parser)]
 #[command(name = "mirdbg", version, after_help = EXAMPLES)]
 #[command(override_usage = USAGE)]
@@ -51,7 +51,7 @@ pub struct Cli {
 
 #[derive(Debug, Args)]
 pub struct Options {
-    /// The compiler; else $LLC, the config file, or the newest on PATH
+    /// The llc to run; else $LLC, the config file, or the one on PATH
     #[arg(long, global = true, value_name = "PATH", value_hint = ValueHint::CommandName)]
     pub llc: Option<PathBuf>,
     /// Show the file as written, as one stage

@@ -129,6 +129,7 @@ impl Batch<'_> {
         }
         let all_functions = request.focus.is_none();
         let count = report::compare(&mut self.out, &self.reviewer.model, &selection, [&loaded, &other], all_functions)?;
+        self.out.writer.flush()?;
         let other_status = tell_about_run(other_request, &other);
         self.finish(request, loaded, other_status.max(Status::found_if(count > 0)))
     }

@@ -6,6 +6,7 @@ mod check;
 mod config;
 mod interactive;
 mod loading;
+mod parallel;
 mod settings;
 mod simulate;
 mod stdout;

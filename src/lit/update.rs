@@ -72,8 +72,14 @@ impl Update {
         printable(&format!("python3 {}", shell_words(&self.job.args))).into_owned()
     }
 
-    pub fn run(&self) -> Result<Updated> {
-        let before = read(&self.test)?;
+    /// If the file is as the `earlier` update left it, the two count as one, so that undoing still gives the user's own.
+    pub fn run(&self, earlier: Option<Updated>) -> Result<Updated> {
+        let mut before = read(&self.test)?;
+        if let Some(earlier) = earlier
+            && earlier.after == before
+        {
+            before = earlier.before;
+        }
         // The script's own write starts a reload, which must not end the script.
         let finished = self.job.run_with_one_stream(&Cancel::default())?;
         let after = read(&self.test)?;

@@ -35,5 +35,5 @@ pub use compiler::{Captured, Compiler, NEEDS_LLC_AND_SOURCE};
 pub use loaded::{Invocation, Loaded, RunInfo};
 pub use loading::{Loading, load, run_info};
 pub use program::{Build, CompileError};
-pub use scratch::{folder as scratch_folder, shut_down};
+pub use scratch::{folder as scratch_folder, names_scratch_file, shut_down};
 pub use source_files::{SourceFile, SourceFiles};

@@ -17,6 +17,12 @@ pub fn folder() -> Result<TempDir> {
     TempDir::new_in(root).wrap_err(NO_ROOM)
 }
 
+/// Whether a word of a command holds the path of a temporary file.
+pub fn names_scratch_file(word: &str) -> bool {
+    let root = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
+    root.as_ref().is_some_and(|root| word.contains(&*root.path().to_string_lossy()))
+}
+
 /// Ends every llc and removes every temporary file. Nothing may be started afterwards.
 pub fn shut_down() {
     crate::llc::kill_all();

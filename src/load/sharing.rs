@@ -26,7 +26,7 @@ pub fn run(
 ) -> Result<Option<Dumped>> {
     let compiler = &compiler.with_cancel(compiler.cancel().child())?;
     let merged = Mutex::new(earlier.clone());
-    let take = |share: &Share, run: &Run| {
+    let merge = |share: &Share, run: &Run| {
         let mut merged = merged.lock().unwrap_or_else(PoisonError::into_inner);
         for &position in &share.positions {
             merged.functions[position] = run.functions[position].clone();
@@ -35,9 +35,9 @@ pub fn run(
     };
     let run_share = |share: &Share| {
         let scope = Scope { only: Some(Arc::new(share.names.iter().cloned().collect())), ..scope.clone() };
-        match dumping::run(compiler, &share.flags(args), earlier.clone(), scope, |run| take(share, run)) {
+        match dumping::run(compiler, &share.flags(args), earlier.clone(), scope, |run| merge(share, run)) {
             Ok(dumped) if dumped.succeeded() && dumped.run.all_diagnostics().next().is_none() => {
-                take(share, &dumped.run);
+                merge(share, &dumped.run);
                 Some(dumped)
             }
             _ => {

@@ -54,8 +54,9 @@ pub fn shares(args: &Args, source: &Source, run: &Run, cores: usize) -> Vec<Shar
     }
     let all_lines: usize = pending.iter().map(|&(_, lines)| lines).sum();
     let longest = pending.iter().map(|&(_, lines)| lines).max().unwrap_or(0);
-    // No share can be smaller than the longest function.
-    let count = cores.min(MOST_SHARES).min((all_lines + longest / 2) / longest.max(LEAST_LINES_OF_A_SHARE));
+    // No share can be smaller than the longest function, so more than these would only wait for that one.
+    let useful_shares = (all_lines + longest / 2) / longest.max(LEAST_LINES_OF_A_SHARE);
+    let count = cores.min(MOST_SHARES).min(useful_shares);
     if count < 2 || !may_share(args, source) {
         return Vec::new();
     }
@@ -76,7 +77,8 @@ pub fn shares(args: &Args, source: &Source, run: &Run, cores: usize) -> Vec<Shar
 fn may_share(args: &Args, source: &Source) -> bool {
     let mut without_outputs = args.clone();
     without_outputs.remove_outputs();
-    let writes_files = without_outputs != *args;
+    let names_a_file = |word: &String| word.contains("-file=") || word.contains('/');
+    let writes_files = without_outputs != *args || args.words().iter().any(names_a_file);
     // The outliner's work is told by the order of all functions' dumps, and the assembly's comments count the functions.
     let needs_one_stream = ["print-before-all", "print-before", "enable-new-pm", "asm-verbose"];
     let is_long_run = !lists_passes(args) && source.kind != InputKind::Bitcode;

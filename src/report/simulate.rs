@@ -107,7 +107,7 @@ fn write_function(
     runs: &[Judged],
     repeat: &Repeat,
 ) -> io::Result<()> {
-    writeln!(out.writer, "{}", out.paint(BOLD, &timeline.name))?;
+    out.painted_line(BOLD, timeline.display_name())?;
     let width = runs.iter().map(|run| timeline.stages[run.stage].label().len()).max().unwrap_or(0);
     for run in runs {
         let verdict = match &run.verdict {
@@ -117,16 +117,16 @@ fn write_function(
             Some(Verdict::Unknown(reason)) => format!("{}: {reason}", out.paint(YELLOW, "unknown")),
             Some(Verdict::Differs(witness)) => format!("{}: {}", out.paint(RED, "differs"), witness.sentence),
         };
-        writeln!(out.writer, "{}", format!("  {:width$}  {verdict}", timeline.stages[run.stage].label()).trim_end())?;
+        out.line(format!("  {:width$}  {verdict}", timeline.stages[run.stage].label()).trim_end())?;
         if let Some(Verdict::Differs(witness)) = &run.verdict {
-            writeln!(out.writer, "  {:width$}  {}", "", out.paint(DIM, repeat(timeline, &witness.input)))?;
+            out.line(format!("  {:width$}  {}", "", out.paint(DIM, repeat(timeline, &witness.input))))?;
         }
     }
     let Some((run, summary)) = runs.last().and_then(|run| Some((run, run.summary.as_ref()?))) else { return Ok(()) };
     let ending = summary.end;
-    writeln!(out.writer, "  After {}, the run on the given inputs {ending}.", timeline.stages[run.stage].label())?;
+    out.line(format!("  After {}, the run on the first input {ending}.", timeline.stages[run.stage].label()))?;
     for (name, values) in &summary.results {
-        writeln!(out.writer, "    {name} = {}", across_threads(values))?;
+        out.line(format!("    {name} = {}", across_threads(values)))?;
     }
     let stores = stores(summary);
     for Store { memory, address, value, threads } in stores.iter().take(MOST_LISTED_VALUES) {
@@ -135,10 +135,10 @@ fn write_function(
             [thread] => (*memory, format!(", by thread {thread}")),
             _ => (*memory, format!(", by {} threads", threads.len())),
         };
-        writeln!(out.writer, "    {place} {address:#x} = {}{who}", hex(*value))?;
+        out.line(format!("    {place} {address:#x} = {}{who}", hex(*value)))?;
     }
     if stores.len() > MOST_LISTED_VALUES {
-        writeln!(out.writer, "    and {} more stores, which --json lists", stores.len() - MOST_LISTED_VALUES)?;
+        out.line(format!("    and {} more stores, which --json lists", stores.len() - MOST_LISTED_VALUES))?;
     }
     Ok(())
 }

@@ -28,8 +28,14 @@ impl ReviewThread {
     /// `report` is called on that thread.
     pub fn new(reviewer: Arc<Reviewer>, report: impl Fn(Vec<Arc<Review>>) + Send + 'static) -> Self {
         let (sender, assignments) = mpsc::channel();
-        let (newer, reviewed, unreported) = Default::default();
-        let worker = Worker { reviewer, assignments, newer, report, reviewed, unreported };
+        let worker = Worker {
+            reviewer,
+            assignments,
+            newer: RefCell::default(),
+            report,
+            reviewed: FxHashMap::default(),
+            unreported: Vec::new(),
+        };
         thread::spawn(move || worker.run());
         Self(sender)
     }
@@ -63,7 +69,7 @@ impl<F: Fn(Vec<Arc<Review>>)> Worker<F> {
         while let Some(assignment) = self.newer.take().or_else(|| self.assignments.recv().ok()) {
             self.work_through(&assignment);
             self.send_reviews();
-            self.has_newer_assignment();
+            self.take_newest_assignment();
         }
     }
 
@@ -125,10 +131,14 @@ impl<F: Fn(Vec<Arc<Review>>)> Worker<F> {
         !is_provisional && !is_reviewed
     }
 
-    fn has_newer_assignment(&self) -> bool {
+    fn take_newest_assignment(&self) {
         if let Some(newest) = self.assignments.try_iter().last() {
             self.newer.replace(Some(newest));
         }
+    }
+
+    fn has_newer_assignment(&self) -> bool {
+        self.take_newest_assignment();
         self.newer.borrow().is_some()
     }
 

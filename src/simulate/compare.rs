@@ -1,4 +1,8 @@
 //! Compares the runs of two stages on one input.
+//!
+//! Each bit that the earlier run defined must have the same value in the later one. Every word carries the [`Grounds`]
+//! that it rests on, such as an opcode that is not modelled. A difference counts only if it rests on nothing that the
+//! pass changed, and the input is one for which the function promises a result.
 
 use super::inputs::Input;
 use super::memory;

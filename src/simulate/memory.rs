@@ -312,7 +312,9 @@ impl<'a> Memory<'a> {
         for ((thread, address), bytes) in std::mem::take(&mut self.possible_arguments) {
             if threads >> thread & 1 == 0 {
                 self.possible_arguments.insert((thread, address), bytes);
-            } else if let Some(word) = self.fresh_word(thread, address, bytes).filter(|_| area.contains(&address)) {
+            } else if area.contains(&address)
+                && let Some(word) = self.fresh_word(thread, address, bytes)
+            {
                 let (nth, offset) = (self.barriers[usize::from(thread)], (address - area.start) as u32);
                 self.show(Key { thread, what: What::Argument { nth, offset } }, word, when);
             }
@@ -329,7 +331,10 @@ impl<'a> Memory<'a> {
 
     /// Lets a CPU's callee see what was stored since the last call to the variables that its arguments point into.
     pub fn show_variables(&mut self, arguments: &[(Name, Word)], when: When) {
-        for &(label, pointer) in arguments.iter().filter(|_| self.setting.cpu.is_some()) {
+        if self.setting.cpu.is_none() {
+            return;
+        }
+        for &(label, pointer) in arguments {
             let Some(&variable) = self.variable_at(pointer.bits).filter(|own| own.address <= pointer.bits) else {
                 continue;
             };

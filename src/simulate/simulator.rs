@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::compare::{Changes, Comparison, compare};
+use super::definition::definition;
 use super::given::Given;
 use super::inputs::Input;
 use super::machine::Machine;
@@ -115,7 +116,8 @@ impl Simulator {
     /// Of the stages before `end`, without summaries. It gives up with `None` once `is_cancelled` holds.
     pub fn verdicts(&self, task: Task, end: StageIdx, is_cancelled: &dyn Fn() -> bool) -> Option<Arc<Verdicts>> {
         let stages: Vec<_> = task.timeline.stages.iter().map(|stage| (stage.key, &stage.pass.name)).collect();
-        let key = Fingerprint::of((&stages, end, task.given));
+        // A kernel and a function with the same code start with other registers.
+        let key = Fingerprint::of((&stages, definition(task.timeline), end, task.given));
         let verdicts = self.verdicts.get(key, stages.len(), || task.judge(end, false, is_cancelled).map(Arc::new));
         if verdicts.is_none() {
             self.verdicts.forget(&key);
@@ -158,7 +160,7 @@ impl<'a> Task<'a> {
                 }
                 Some(before) => {
                     let pass = timeline.stages[stage].label();
-                    let (verdict, summary) = step([before, &program], &setting, &mut trials, &pass, summarises);
+                    let (verdict, summary) = judge_pass([before, &program], &setting, &mut trials, &pass, summarises);
                     (Some(verdict), summary)
                 }
             };
@@ -209,7 +211,8 @@ impl<'a> Task<'a> {
                 for (before, now) in reached.iter_mut().zip(&outcome.reached_blocks) {
                     *before |= now;
                 }
-                (fit_count, actions) = (fit_count + 1, actions + outcome.last.tick);
+                fit_count += 1;
+                actions += outcome.last.tick;
                 trials.push(Trial { input, outcome, budget });
             } else if offset == 0 && keeps_first {
                 trials.push(Trial { input, outcome, budget });
@@ -231,7 +234,8 @@ impl<'a> Task<'a> {
     }
 }
 
-fn step(
+/// Runs the later of two stages on each input, and leaves that run in its trial.
+fn judge_pass(
     programs: [&Program; 2],
     setting: &Setting,
     trials: &mut [Trial],
@@ -240,7 +244,11 @@ fn step(
 ) -> (Verdict, Option<Summary>) {
     let changes = Changes::between(programs[0], programs[1], pass);
     let mut summary = None;
-    let (mut witness, mut excused, mut unfit, mut is_same, mut is_vacuous) = (None, None, None, false, false);
+    let mut witness = None;
+    let mut excused = None;
+    let mut unfit = None;
+    let mut is_same = false;
+    let mut is_vacuous = false;
     for trial in trials {
         let size = 4 * programs[1].function.instr_count() as u32;
         let budget = size

@@ -25,6 +25,7 @@ mod processes;
 mod programs;
 mod project;
 mod screens;
+mod sharing;
 mod simulation;
 mod source_lines;
 #[path = "../support/mod.rs"]

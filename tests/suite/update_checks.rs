@@ -40,7 +40,15 @@ fn it_asks_first_shows_the_change_and_undoes_it() {
     assert_eq!(content(), stale_test());
 
     pty.press(UPDATE).sees("in a shell").press("y").sees("3 - # CHECK: S_NOP 1").sees("3 + # CHECK: S_NOP 7");
-    pty.sees("FileCheck ✓").press("u").sees("FileCheck ✗");
+    // A second run changes nothing more, and must not forget what the file was.
+    pty.sees("FileCheck ✓")
+        .press("r")
+        .sees("in a shell")
+        .press("y")
+        .sees("1 line added")
+        .settle()
+        .press("u")
+        .sees("FileCheck ✗");
     assert_eq!(content(), stale_test());
 
     pty.settle().press(UPDATE).press("y").sees("1 line added, 1 removed").press("q").sees("FileCheck ✓");

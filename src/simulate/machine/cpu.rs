@@ -29,7 +29,9 @@ impl Machine<'_> {
             return Word::undefined(0, 32);
         }
         let set = input.registers.iter().rfind(|(part, _)| registers.register_of(part.reg).reg == register);
-        if let Some(&(part, value)) = set.filter(|_| number < 2) {
+        if let Some(&(part, value)) = set
+            && number < 2
+        {
             return Word::exact(value.unbounded_shl(registers.bits_of_unit(part.reg).start)).field(half, 32);
         }
         if function.target.architecture.semantics.is_stack_pointer(register) {
@@ -76,7 +78,8 @@ impl Machine<'_> {
     pub(super) fn stack_pointer(&self) -> Option<u64> {
         let low = self.program.stack_pointer?;
         let CellKey::Register(register, _) = self.program.cells.keys[low] else { return None };
-        let high = self.program.cells.find(CellKey::Register(register, 1)).filter(|_| self.setting.cpu.is_some());
+        let high =
+            if self.setting.cpu.is_some() { self.program.cells.find(CellKey::Register(register, 1)) } else { None };
         Some(self.cells[low].of(0).bits | high.map_or(0, |cell| self.cells[cell].of(0).bits << 32))
     }
 

@@ -116,9 +116,10 @@ impl<'a> Machine<'a> {
             let bits = input.register(name, thread).into();
             if is_defined && is_active { Word::exact(bits) } else { Word::undefined(bits, 32) }
         };
-        match is_vector {
-            true => Value::from_fn(self.threads, |thread| word(thread, self.entry_exec >> thread & 1 == 1)),
-            false => Value::Same(word(0, true)),
+        if is_vector {
+            Value::from_fn(self.threads, |thread| word(thread, self.entry_exec >> thread & 1 == 1))
+        } else {
+            Value::Same(word(0, true))
         }
     }
 

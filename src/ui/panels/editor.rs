@@ -23,7 +23,7 @@ pub fn open_editor(app: &mut App, line_in_view: Option<usize>) {
         return;
     }
     let Some(path) = app.session().request().input.file() else {
-        app.say(Tone::Dim, "the input is no file");
+        app.say(Tone::Dim, "there is no file to edit; save the input as one, and open that");
         return;
     };
     let refused = app.session().latest_attempt().run.all_diagnostics().find_map(|diagnostic| diagnostic.file_line);

@@ -42,13 +42,16 @@ struct UpdateChecks {
 impl UpdateChecks {
     fn start(&mut self, app: &mut App) {
         let update = self.update.clone();
+        let earlier = match std::mem::replace(&mut app.check_update, CheckUpdate::Running) {
+            CheckUpdate::Done(updated) => Some(*updated),
+            _ => None,
+        };
         app.emit(Effect::Work(Job::new(Queue::Llc, "update checks", move |_, _| {
-            Message::ChecksUpdated(match update.run() {
+            Message::ChecksUpdated(match update.run(earlier) {
                 Ok(updated) => CheckUpdate::Done(Box::new(updated)),
                 Err(error) => CheckUpdate::Failed(format!("{error:#}")),
             })
         })));
-        app.check_update = CheckUpdate::Running;
         self.is_asking = false;
     }
 
