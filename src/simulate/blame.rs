@@ -29,7 +29,7 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
         _ => None,
     };
     let fork = fork(pair, &before, &after).filter(|fork| shown.is_none_or(|shown| fork.tick < shown.tick));
-    let source = shown.or(fork).map(|when| first_strange_value([&before, &after], thread, when));
+    let source = shown.or(fork).map(|when| first_strange_value(pair, [&before, &after], thread, when));
     let at = match (source, fork) {
         // No strange value leads to what shows, so the other way that control took is at fault.
         (Some(source), Some(fork)) if Some(source) == shown => fork.at,
@@ -93,13 +93,17 @@ fn fork(pair: &Pair, before: &Tape, after: &Tape) -> Option<When> {
 }
 
 /// Goes back from an action through the values that the earlier stage never had, to the first of them.
-fn first_strange_value([before, after]: [&Tape; 2], thread: usize, mut when: When) -> When {
+fn first_strange_value(pair: &Pair, [before, after]: [&Tape; 2], thread: usize, mut when: When) -> When {
     let defined = before.words_of(thread).into_iter().filter(|word| word.undefined as u32 != u32::MAX);
     let familiar: FxHashSet<u64> = defined.map(|word| word.bits).collect();
+    // The pass that lays out the frame gives the stack pointer a new value, and rightly so.
+    let [old, new] = pair.programs;
+    let new_pointer = if old.is_lowered == new.is_lowered { None } else { new.stack_pointer };
+    let sets_up_frame = |tick: u32| new_pointer.is_some_and(|pointer| after.moment(tick).writes.contains(&pointer));
     loop {
         let sources = after.sources(when.tick, thread);
         let strange_writer = sources.iter().find_map(|&(word, writer)| match writer {
-            Some(tick) if tick < when.tick && !familiar.contains(&word.bits) => Some(tick),
+            Some(tick) if tick < when.tick && !familiar.contains(&word.bits) && !sets_up_frame(tick) => Some(tick),
             _ => None,
         });
         let Some(tick) = strange_writer else { return when };

@@ -35,7 +35,7 @@ pub fn describe(difference: Difference, pass: &str, function: &Function) -> Stri
         Some(Seen { word, .. }) if word.undefined != 0 && word.bits & !word.undefined == 0 => {
             "an undefined value".into()
         }
-        Some(Seen { word, .. }) if word.grounds.any_of(Grounds::OPAQUE) => "a value that is not modelled".into(),
+        Some(Seen { word, .. }) if word.grounds.any_of(Grounds::OPAQUE) => "an unmodelled value".into(),
         Some(Seen { word, .. }) => hex(word.bits),
     };
     let (old, new) = (value(before), value(after));

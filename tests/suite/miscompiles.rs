@@ -21,3 +21,13 @@ fn the_pass_is_named_until_the_bug_is_fixed() {
         not_tested(&format!("tests/miscompiles has no input for llc {}", LLC.major));
     }
 }
+
+#[test]
+fn a_wrong_address_is_not_blamed_on_the_prologue() {
+    if LLC.major != 22 {
+        return not_tested("only llc 22 is known to lose this index");
+    }
+    let finding =
+        mirdbg(&["check", "--json", "tests/miscompiles/cpu/far-slot-loses-index.bad.ll"]).ends(1).only_record();
+    assert_eq!(finding["text"], "$rcx = MOV64ri 2999999880");
+}
