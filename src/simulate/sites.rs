@@ -115,6 +115,9 @@ impl<'a> Sites<'a> {
         }
         let operand = if instr.op == Op::ExtractSubreg { instr.source_regs().next()? } else { instr.result()? };
         let (whole, part) = (self.function.part(operand)?, self.function.select(self.function.part(operand)?, index)?);
+        if part.lanes().is_empty() {
+            return None;
+        }
         let mut register = |part: RegPart| match part.reg.is_virtual() {
             true => code.virtual_register(part.reg, self.function.class(part.reg), part.lanes()),
             false => Some(code.physical(part)),
@@ -257,7 +260,7 @@ fn access(instr: &Instr, line: &str, pointer_bits: &dyn Fn(u16) -> u32) -> Optio
         address_space: first.address_space,
         bits: first.value_type.map(|own| {
             let element = if own.is_pointer { pointer_bits(own.number) } else { u32::from(own.number) };
-            (u32::from(own.elements) * element).min(MOST_BITS)
+            (u32::from(own.elements) * element).clamp(1, MOST_BITS)
         }),
         loads: any_has(MemoryFlags::LOAD),
         stores: any_has(MemoryFlags::STORE),

@@ -65,7 +65,7 @@ pub(super) fn word_at(words: &'static str, position: i64) -> Option<&'static str
 /// The float with these bits, in as few digits as tell it from its neighbours. `None` for bits that are more likely an
 /// integer: zero, a denormal number or a NaN.
 pub fn float_text(number: i64, bits: u16) -> Option<String> {
-    let fits = bits == 64 || (-(1 << (bits - 1))..1 << bits).contains(&number);
+    let fits = bits == 64 || matches!(bits, 16 | 32) && (-(1 << (bits - 1))..1 << bits).contains(&number);
     let is_telling = |class| fits && matches!(class, std::num::FpCategory::Normal | std::num::FpCategory::Infinite);
     match bits {
         16 => {

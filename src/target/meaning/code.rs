@@ -284,8 +284,8 @@ impl Code {
     /// Copies any number of bits.
     pub fn copy_bits(&mut self, to: &Arg, to_offset: u32, from: &Arg, from_offset: u32, bits: u32) -> Option<()> {
         for (offset, width) in words(bits) {
-            let value = self.read_at(from, from_offset + offset, width)?;
-            self.write_at(to, to_offset + offset, value);
+            let value = self.read_at(from, from_offset.saturating_add(offset), width)?;
+            self.write_at(to, to_offset.saturating_add(offset), value);
         }
         Some(())
     }

@@ -15,9 +15,10 @@ fn pattern(text: &str) -> Regex {
 }
 
 /// `, debug-instr-number 1, debug-location !7`, and the comment in which a dump spells that location out.
+/// A look-ahead would need the backtracking engine, which gives up on a long line.
 static IN_MIR: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r",? debug-instr-number \d+|,? debug-location (![0-9]+|!DILocation\([^)]*\)|<0x\w+>)|; \S.*:\d+( \])*(?= \{$|$)",
+        r",? debug-instr-number \d+|,? debug-location (![0-9]+|!DILocation\([^)]*\)|<0x\w+>)|; \S.*:\d+( \])*(?<brace> \{)?$",
     )
 });
 /// With debug information, all other metadata gets other numbers: `!tbaa !12`.
@@ -101,7 +102,7 @@ impl Stripper {
 }
 
 fn mir_text(text: &str) -> String {
-    METADATA_NUMBER.replace_all(&IN_MIR.replace_all(text, ""), "!0").into_owned()
+    METADATA_NUMBER.replace_all(&IN_MIR.replace_all(text, "$brace"), "!0").into_owned()
 }
 
 #[cfg(test)]

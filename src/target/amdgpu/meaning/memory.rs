@@ -175,7 +175,8 @@ fn scalar_address(site: &Site, code: &mut Code) -> Option<Temp> {
     }
     // Before gfx8 the immediate counts words. Where no processor is named, that is only likely.
     let generation = generation(site.target.subtarget);
-    let immediate = site.setting("offset") * if generation.is_none_or(|generation| generation < 8) { 4 } else { 1 };
+    let unit = if generation.is_none_or(|generation| generation < 8) { 4 } else { 1 };
+    let immediate = site.setting("offset").wrapping_mul(unit);
     let mut offsets = Vec::new();
     if let Some(offset) = site.named("soffset") {
         offsets.push(code.read(offset, 32)?);
