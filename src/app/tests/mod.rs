@@ -2,6 +2,7 @@
 
 mod app;
 mod decoding;
+mod mutants;
 mod position;
 mod session;
 mod viewport;
