@@ -215,7 +215,8 @@ fn bad_input_names_its_cause() {
     mirdbg(&["show", "no-such.mir"]).ends(2).says("no-such.mir: no such file");
     mirdbg(&["show", "samples"]).ends(2).says("folder");
     mirdbg(&["show", &folder.write("a.mir", " \n")]).ends(2).says("empty");
-    mirdbg(&["show", &folder.write("a.mir", b"\x7fELF\0\0\0\x01")]).ends(2).says("binary");
+    mirdbg(&["show", &folder.write("a.mir", b"\x7fELF\0\0\0\x01")]).ends(2).says("object file");
+    mirdbg(&["show", &folder.write("a.mir", b"\x89PNG\0\0\0\x01")]).ends(2).says("binary");
     mirdbg(&["show", "Cargo.toml"]).ends(2).says("neither MIR");
     mirdbg(&["show", "--llc", "no-such-llc", SPILL]).ends(2).says("not on PATH");
     mirdbg(&["show", SPILL, "--", "-mtriple=nonesuch"]).ends(1).says("lacks the target");

@@ -39,11 +39,11 @@ fn the_stages_are_the_same_and_in_the_same_order() {
 #[test]
 fn a_crash_stands_at_the_same_place() {
     let crashing = "define void @bad() {\n  \
-                    %a = call i32 @llvm.amdgcn.permlane64(i32 1)\n  call void asm sideeffect \"\", \"v\"(i32 %a)\n  ret void\n}\n\
-                    declare i32 @llvm.amdgcn.permlane64(i32)\n";
+                    %a = call i32 @llvm.r600.read.tgid.x()\n  call void asm sideeffect \"\", \"v\"(i32 %a)\n  ret void\n}\n\
+                    declare i32 @llvm.r600.read.tgid.x()\n";
     let module =
         kernel::module(3, 24, 4).replace("define void @kernel15(", &format!("{crashing}define void @kernel15("));
-    shares_give_what_one_llc_gives(&module, &[]).ends(1);
+    shares_give_what_one_llc_gives(&module, &[]).ends(1).says("Cannot select");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each LLVM version prints its dumps in its own way.
 
 use crate::harness::*;
-use crate::support::Llc;
+use crate::support::{LLC, Llc};
 
 /// Each version with each other, both ways round.
 fn pairs_of_versions() -> Vec<(Llc, Llc)> {
@@ -25,6 +25,11 @@ fn compare(this: &Llc, other: &Llc, args: &[&str]) -> Ran {
 fn every_sample_runs_to_assembly_with_known_masks() {
     for llc in all_versions() {
         for sample in files_in("samples") {
+            // An older llc cannot read the IR that the main one's clang writes.
+            let is_source = !sample.ends_with(".mir") && !sample.ends_with(".ll");
+            if is_source && llc.major != LLC.major {
+                continue;
+            }
             let case = format!("llc {} on {sample}", llc.major);
             let stages = mirdbg(&["show", "--json", "--full", "--llc", &llc.path, &sample]).ends(0).records();
             assert_eq!(stages.last().unwrap()["pass"], "asm", "{case}");

@@ -135,8 +135,8 @@ fn corpus(plan: &Plan, llc: &dyn Fn(&str, &str) -> [String; 2]) -> Corpus {
         vocabulary.learn(document);
     }
     let architecture = plan.triple.split('-').next().unwrap();
-    vocabulary.learn_opcodes(&read(&format!("tests/data/opcodes/{architecture}.txt")));
-    vocabulary.learn_opcodes(&read("tests/data/opcodes/generic.txt"));
+    vocabulary.learn_opcodes(&read(&format!("tests/opcodes/{architecture}.txt")));
+    vocabulary.learn_opcodes(&read("tests/opcodes/generic.txt"));
     Corpus { compilations, documents, excerpts, vocabulary }
 }
 
