@@ -32,6 +32,7 @@ mod symbols;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod witness;
 mod word;
 

@@ -3,14 +3,15 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::compare::{Changes, Comparison, compare};
+use super::compare::{Changes, Comparison};
 use super::definition::definition;
 use super::given::Given;
 use super::inputs::Input;
 use super::machine::Machine;
-use super::outcome::{End, Outcome, Summary};
+use super::outcome::{End, Summary};
 use super::program::Program;
 use super::setting::Setting;
+use super::trials::{BUDGET, GIVEN_BUDGET, NextStage, Trial, Tried};
 use super::witness::{Pair, Witness};
 use super::word::Grounds;
 use crate::model::{Memo, Model};
@@ -24,12 +25,6 @@ const INPUTS_FOR_A_CPU: RangeInclusive<usize> = 18..=150;
 const MOST_FURTHER_INPUTS: usize = 4;
 /// Once so many inputs were tried in vain, no more are.
 const MOST_PASSED_OVER: usize = 24;
-/// The actions that a seeded input may take in the first stage, beyond a few for each instruction.
-const BUDGET: u32 = 3_000;
-/// The same for the input that the user set.
-const GIVEN_BUDGET: u32 = 1_000_000;
-/// No pass makes a run this many times as long.
-const GROWTH: u32 = 50;
 /// Once the inputs so far take this many actions in one stage, no more are chosen.
 const ACTIONS_FOR_A_STAGE: u32 = 20_000;
 
@@ -73,14 +68,6 @@ pub struct Task<'a> {
     pub given: &'a Given,
 }
 
-/// One input, with its run in the latest stage.
-struct Trial<'a> {
-    input: Input<'a>,
-    outcome: Outcome,
-    /// That of the first stage.
-    budget: u32,
-}
-
 impl Verdict {
     pub fn name(&self) -> &'static str {
         match self {
@@ -118,7 +105,10 @@ impl Simulator {
         let stages: Vec<_> = task.timeline.stages.iter().map(|stage| (stage.key, &stage.pass.name)).collect();
         // A kernel and a function with the same code start with other registers.
         let key = Fingerprint::of((&stages, definition(task.timeline), end, task.given));
-        let verdicts = self.verdicts.get(key, stages.len(), || task.judge(end, false, is_cancelled).map(Arc::new));
+        // On a thread of the pool, the other cores are busy with other functions.
+        let cores = if rayon::current_thread_index().is_some() { 1 } else { rayon::current_num_threads() };
+        let verdicts =
+            self.verdicts.get(key, stages.len(), || task.judge(end, false, cores, is_cancelled).map(Arc::new));
         if verdicts.is_none() {
             self.verdicts.forget(&key);
         }
@@ -129,10 +119,10 @@ impl Simulator {
 impl<'a> Task<'a> {
     /// All changed MIR stages, each with what its run on the given inputs gave.
     pub fn runs(self) -> Vec<Judged> {
-        self.judge(self.timeline.stages.len_idx(), true, &|| false).unwrap_or_default().stages
+        self.judge(self.timeline.stages.len_idx(), true, 1, &|| false).unwrap_or_default().stages
     }
 
-    fn judge(self, end: StageIdx, summarises: bool, is_cancelled: &dyn Fn() -> bool) -> Option<Verdicts> {
+    fn judge(self, end: StageIdx, summarises: bool, cores: usize, is_cancelled: &dyn Fn() -> bool) -> Option<Verdicts> {
         let Self { model, timeline, given } = self;
         let setting = Setting::new(model, timeline);
         let mut verdicts = Verdicts { stages: Vec::new(), fit_seed: given.seed };
@@ -160,7 +150,8 @@ impl<'a> Task<'a> {
                 }
                 Some(before) => {
                     let pass = timeline.stages[stage].label();
-                    let (verdict, summary) = judge_pass([before, &program], &setting, &mut trials, &pass, summarises);
+                    let (verdict, summary) =
+                        judge_pass([before, &program], &setting, &mut trials, &pass, summarises, cores);
                     (Some(verdict), summary)
                 }
             };
@@ -241,6 +232,7 @@ fn judge_pass(
     trials: &mut [Trial],
     pass: &str,
     summarises: bool,
+    cores: usize,
 ) -> (Verdict, Option<Summary>) {
     let changes = Changes::between(programs[0], programs[1], pass);
     let mut summary = None;
@@ -249,18 +241,10 @@ fn judge_pass(
     let mut unfit = None;
     let mut is_same = false;
     let mut is_vacuous = false;
-    for trial in trials {
-        let size = 4 * programs[1].function.instr_count() as u32;
-        let budget = size
-            + match trial.outcome.end {
-                End::Returned => trial.outcome.last.tick.saturating_mul(GROWTH).min(4 * GIVEN_BUDGET) + BUDGET,
-                _ => trial.budget,
-            };
-        let mut outcome = Machine::new(programs[1], setting, &trial.input).expecting(&trial.outcome).run(budget);
-        if summarises && summary.is_none() {
-            summary = Some(outcome.summary());
-        }
-        match compare(&trial.outcome, &outcome, &changes, &trial.input) {
+    let tried = NextStage { program: programs[1], setting, changes: &changes, summarises }.run(trials, cores);
+    for (trial, Tried { comparison, budget, summary: own_summary }) in trials.iter().zip(tried) {
+        summary = summary.or(own_summary);
+        match comparison {
             Comparison::Same => is_same = true,
             Comparison::Vacuous => is_vacuous = true,
             Comparison::Unfit(reason) => unfit = unfit.or(Some(reason)),
@@ -272,8 +256,6 @@ fn judge_pass(
                 }
             }
         }
-        outcome.inherit(&trial.outcome);
-        trial.outcome = outcome;
     }
     let verdict = match (witness, excused, unfit) {
         (Some(witness), _, _) => Verdict::Differs(Box::new(witness)),
