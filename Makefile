@@ -19,6 +19,7 @@ accuracy:
 	@.ci/ensure-llvm.sh bench
 	cargo bench --locked --bench accuracy -- $(if $(LLVM),--llvm "$(LLVM)") $(if $(ONLY),--only "$(ONLY)")
 
+# Draw the README's picture again.
 picture:
 	@.ci/ensure-llvm.sh bench
-	cargo bench --locked --bench picture -- docs/screen.svg 150x30 "" samples/spill-above-restore.mir
+	cargo bench --locked --bench picture -- docs/screen.svg 150x20 v samples/wrong-fold.mir
