@@ -94,8 +94,20 @@ impl App {
                     self.judge_run_lines(Vec::from_iter(self.session.info().run_line));
                     self.pair_with_baseline();
                     self.trace_pins();
+                    // The verifier's run may end after the last function is checked.
+                    self.tell_of_new_findings();
                 }
             }
+        }
+    }
+
+    pub(super) fn tell_of_new_findings(&mut self) {
+        // A comparison that is still opening says whether the runs differ, and a bare "reloaded" must not hide that.
+        let keeps_verdict = self.session.is_comparison() && self.position.is_opening();
+        if let Some(remark) = self.session.compare_findings()
+            && !(keeps_verdict && remark.tone == Tone::Dim)
+        {
+            self.remark = Some(remark);
         }
     }
 

@@ -236,13 +236,8 @@ impl App {
         match message {
             Message::Snapshot { ticket, run, loaded } => self.receive_snapshot(ticket, run, *loaded),
             Message::Reviewed(reviews) => {
-                // A comparison that is still opening says whether the runs differ, and a bare "reloaded" must not hide that.
-                let keeps_verdict = self.session.is_comparison() && self.position.is_opening();
-                if let Some(remark) = self.session.receive_reviews(reviews)
-                    && !(keeps_verdict && remark.tone == Tone::Dim)
-                {
-                    self.remark = Some(remark);
-                }
+                self.session.receive_reviews(reviews);
+                self.tell_of_new_findings();
                 opening::steer(self);
                 self.unfold_findings();
             }

@@ -109,3 +109,15 @@ fn without_watching_only_the_key_reloads() {
     assert!(pty.text().contains("S_MOV_B32 1234"), "{}", pty.text());
     pty.press("\x12").sees("1111");
 }
+
+#[test]
+fn a_finding_that_went_is_told_when_the_verifier_ends_last() {
+    let folder = Folder::new();
+    let text = read("samples/wrong-fold.mir");
+    let file = folder.write("a.mir", &text);
+    let slow_verifier = folder.wrapper("case \"$*\" in *verify-machineinstrs*) sleep 2;; esac");
+    let mut pty = Pty::open(WIDE, &[&file, "--llc", &slow_verifier]);
+    pty.sees("1 error").settle();
+    folder.write("a.mir", text.replace("0, %2, 1, %2, 1, 0", "0, %2, 0, %2, 1, 0"));
+    pty.sees("1 finding went: changed-behaviour at si-fold-operands");
+}

@@ -56,8 +56,8 @@ impl Baseline {
         self.paired = paired;
     }
 
-    pub(super) fn remember_findings(&mut self, names: Option<Vec<String>>) {
-        self.finding_names = names;
+    pub(super) fn remember_findings(&mut self, names: Vec<String>) {
+        self.finding_names = Some(names);
     }
 
     pub(super) fn remembers_findings(&self) -> bool {
@@ -99,7 +99,7 @@ mod tests {
     fn compare(old: &[&str], new: &[&str]) -> Remark {
         let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
         let mut baseline = Baseline::default();
-        baseline.remember_findings(Some(owned(old)));
+        baseline.remember_findings(owned(old));
         baseline.compare_findings(owned(new))
     }
 

@@ -219,7 +219,10 @@ impl Session {
     pub(super) fn rebuild(&mut self, function: &str) -> Effect {
         self.cause = LoadCause::Rebuild;
         if self.is_at_rest() && !self.shown.is_broken() {
-            self.baseline.remember_findings(self.finding_names());
+            // A save before the last one was checked is compared with the one before that.
+            if let Some(names) = self.finding_names() {
+                self.baseline.remember_findings(names);
+            }
             if !self.is_comparison() {
                 self.baseline.set_run(self.shown.clone());
             }
@@ -305,9 +308,12 @@ impl Session {
 
 /// What is worked out once a run is there.
 impl Session {
-    /// Gives what to tell the user, once the findings of a rebuild are all known.
-    pub(super) fn receive_reviews(&mut self, reviews: Vec<Arc<Review>>) -> Option<Remark> {
+    pub(super) fn receive_reviews(&mut self, reviews: Vec<Arc<Review>>) {
         self.reviews.insert(reviews);
+    }
+
+    /// Gives what to tell the user, once the findings of a rebuild are all known.
+    pub(super) fn compare_findings(&mut self) -> Option<Remark> {
         if !self.baseline.remembers_findings() || self.broken.is_some() {
             return None;
         }
