@@ -55,6 +55,14 @@ fn x86_computes_what_the_manual_says() {
         ("$ecx = MOV32ri 2056\n$eax = BEXTR32rr $eax, $ecx", 0x77),
         ("$eax = MOV32ri -7\nCDQ\nIDIV32r $ecx\n$eax = MOV32rr $edx", 0xFFFF_FFF9),
         ("PUSH64r $rcx\n$rax = MOVSX64rm8 $rsp, 1, $noreg, 0, $noreg", -16i64 as u64),
+        (
+            "$xmm1 = MOV64toPQIrr $rax\n$xmm1 = BLENDVPSrr0 $xmm1, $xmm0, implicit $xmm0\n$rax = MOVPQIto64rr $xmm1",
+            0x1122_3344_5566_7788,
+        ),
+        (
+            "$xmm1 = MOV64toPQIrr $rax\n$xmm1 = VPBLENDVBrrr $xmm1, $xmm0, $xmm1\n$rax = MOVPQIto64rr $xmm1",
+            0x1122_3344_5566_7700,
+        ),
         ("$xmm0 = MULSDrr $xmm0, $xmm0\n$rax = CVTTSD2SI64rr $xmm0", 6),
         ("$xmm1 = MOV64toPQIrr $rax\n$xmm1 = PSHUFDri $xmm1, 33\n$rax = MOVPQIto64rr $xmm1", 0x5566_7788_1122_3344),
     ];
@@ -73,6 +81,8 @@ fn aarch64_computes_what_the_manual_says() {
         ("$xzr = SUBSXrr $x1, $x2\nCCMPXi $x1, 1, 4, 2\n$x0 = CSINCXr $x1, $xzr, 1", 1),
         ("$x0 = SDIVXr $x1, $xzr", 0),
         ("$sp = STPXpre $x1, $x2, $sp, -2\n$sp, $x2, $x0 = LDPXpost $sp, 2", -2i64 as u64),
+        ("$d0 = FMOVXDr $x0\n$d0 = CNTv8i8 $d0\n$b0 = ADDVv8i8v $d0\n$x0 = FMOVDXr $d0", 26),
+        ("$d0 = FMOVXDr $x2\n$h0 = UADDLVv8i8v $d0\n$x0 = FMOVDXr $d0", 8 * 255 - 1),
         ("$d0 = FMOVDi 4\n$x0 = FCVTZSSXDri $d0, 2", 10),
         ("$q0 = DUPv2i64gpr $x0\n$q0 = INSvi16gpr $q0, 5, $w1\n$x0 = UMOVvi64 $q0, 1", 0x1122_3344_00F0_7788),
         ("$q0 = DUPv2i64gpr $x0\n$s0 = FMOVWSr $w1\n$x0 = UMOVvi64 $q0, 1", 0),

@@ -1,4 +1,4 @@
-//! The vector instructions that only move bits: lane moves, constants and logic.
+//! The vector instructions that only move bits: lane moves, constants and logic. Also those that count a scalar's bits.
 
 use super::stem_and_form;
 use crate::target::meaning::idioms::words;
@@ -42,6 +42,25 @@ pub(super) fn spell(site: &Site, code: &mut Code) -> Option<()> {
                 };
                 code.copy_bits(result, position * bits, &sources[source as usize], picked * bits, bits)?;
             }
+            Some(())
+        }
+        ("CNT", [source]) if form.starts_with('v') => {
+            for offset in (0..total).step_by(8) {
+                let byte = code.read_at(source, offset, 8)?;
+                let count = code.int(IntOp::CountOnes, byte, byte);
+                code.write_at(result, offset, count);
+            }
+            Some(())
+        }
+        ("ADDV" | "UADDLV", [source]) if form.starts_with('v') => {
+            let bits = element_bits(form)?;
+            let mut sum = code.constant(0, result.element_bits()?);
+            for offset in (0..source.bits()?).step_by(bits.into()) {
+                let element = code.read_at(source, offset, bits)?;
+                let element = code.extend(element, sum.bits, false);
+                sum = code.int(IntOp::Add, sum, element);
+            }
+            code.write(result, sum);
             Some(())
         }
         ("G_DUP", [source]) => {

@@ -33,6 +33,9 @@ pub(super) fn spell(instruction: &Instruction, code: &mut Code) -> Option<()> {
     if let Some(bits) = narrow_move(stem) {
         return move_low_bits(instruction, code, bits);
     }
+    if let Some(bits) = variable_blend_bits(stem) {
+        return blend_by_signs(instruction, code, bits);
+    }
     logic(instruction, code, stem).or_else(|| lanes(instruction, code, stem))
 }
 
@@ -109,6 +112,32 @@ fn logic(instruction: &Instruction, code: &mut Code, stem: &str) -> Option<()> {
             code.int(op, a, b)
         };
         instruction.write_at(code, offset, word)?;
+    }
+    Some(())
+}
+
+fn variable_blend_bits(stem: &str) -> Option<u8> {
+    match stem {
+        "PBLENDVB" => Some(8),
+        "BLENDVPS" => Some(32),
+        "BLENDVPD" => Some(64),
+        _ => None,
+    }
+}
+
+/// This is also how one float is selected. Without AVX, the mask is an implicit `$xmm0`.
+fn blend_by_signs(instruction: &Instruction, code: &mut Code, bits: u8) -> Option<()> {
+    let mask = match instruction.operands.get(2) {
+        Some(mask) => mask.plain()?.clone(),
+        None => Arg::Reg(instruction.site.implicit_reads.first()?.clone()),
+    };
+    for offset in (0..width(instruction)?).step_by(bits.into()) {
+        let no = instruction.read_at(code, 0, offset, bits)?;
+        let yes = instruction.read_at(code, 1, offset, bits)?;
+        let element = code.read_at(&mask, offset, bits)?;
+        let is_negative = code.sign(element);
+        let chosen = code.select(is_negative, yes, no);
+        instruction.write_at(code, offset, chosen)?;
     }
     Some(())
 }
