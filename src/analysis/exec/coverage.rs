@@ -85,7 +85,9 @@ impl Exec {
                 let is_above_widening = widening.is_some_and(|pseudo| at < pseudo);
                 let reach = if is_above_widening || !is_masked(function, at) || has_threads && self.has_odd_mask(at) {
                     Reach::Unmasked
-                } else if has_unskipped_arm && has_threads && self.misplaced_by(stage, at).is_none() {
+                } else if has_unskipped_arm && has_threads && self.misplaced_by(stage, at).is_none()
+                    || function.bundle(at).any(|member| self.writes_back(stage, member))
+                {
                     Reach::MaskedMerge
                 } else {
                     Reach::Masked
@@ -102,6 +104,30 @@ impl Exec {
         let mut narrowings =
             self.low.regions.roles.iter().filter(|(_, role)| matches!(role, Role::Narrow | Role::Else));
         narrowings.any(|(&at, _)| !function.instrs_around(at).iter().any(is_skip))
+    }
+
+    /// Whether a spill leaves out only threads whose register still holds what the slot does, as in a waterfall loop.
+    ///
+    /// ```text
+    /// $vgpr0_vgpr1 = SI_SPILL_V64_RESTORE %stack.0
+    /// $sgpr4_sgpr5 = S_AND_SAVEEXEC_B64 $vcc
+    /// $vgpr0_vgpr1 = V_INDIRECT_REG_WRITE_MOVREL_B32_V2 $vgpr0_vgpr1, $vgpr2
+    /// SI_SPILL_V64_SAVE $vgpr0_vgpr1, %stack.0
+    /// ```
+    fn writes_back(&self, stage: &Analysed, at: InstrIdx) -> bool {
+        let function = &*stage.function;
+        if !function.op(at).may_store_to_slot() {
+            return false;
+        }
+        let [spill] = stage.moves().transfers(function, at)[..] else { return false };
+        let Some(register) = spill.from.lanes() else { return false };
+        let Some(narrowing) = self.misplaced_by(stage, at).filter(|&exec_write| exec_write < at) else { return false };
+        let is_reload = |write: InstrIdx| match stage.moves().transfers(function, write)[..] {
+            [reload] => reload.to == register && reload.from.lanes() == Some(spill.to),
+            _ => false,
+        };
+        let writes = stage.reaching_defs(narrowing, register);
+        !writes.is_empty() && writes.into_iter().all(is_reload)
     }
 
     /// Whether the instruction runs under a mask that is not the threads of some branch.

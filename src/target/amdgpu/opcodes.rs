@@ -55,6 +55,7 @@ fn further_effects(name: &str) -> Effects {
         "WAVE_BARRIER" | "IGLP_OPT" | "SI_RETURN_TO_EPILOG" | "SI_MASKED_UNREACHABLE" => Effects::EMITS_NO_CODE,
         _ if name.starts_with("SCHED_") => Effects::EMITS_NO_CODE,
         _ if name.contains("_INDIRECT_") => Effects::INDEXES_TUPLE,
+        _ if starts_with_any(name, &["V_MOV_B32_indirect", "V_MOVREL", "S_MOVREL"]) => Effects::INDEXES_TUPLE,
         _ if loads_into_local || starts_with_any(name, &["DS_APPEND", "DS_CONSUME", "DS_ORDERED", "DS_BVH_STACK"]) => {
             Effects::STORES_TOO
         }
