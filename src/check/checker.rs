@@ -28,7 +28,7 @@ struct Situation {
     stage_before: Option<Fingerprint>,
     stage: Fingerprint,
     starts_from_file: bool,
-    has_waits: bool,
+    met_by_passes: Needs,
 }
 
 impl Checker {
@@ -46,7 +46,7 @@ impl Checker {
             stage_before: stage.previous().map(|before| timeline.stages[before].key),
             stage: timeline.stages[stage].key,
             starts_from_file: timeline.source.is_some(),
-            has_waits: timeline.has_waits_at(stage),
+            met_by_passes: Needs::met_by_passes(timeline, stage),
         };
         self.faults.get(situation, 1, || {
             let mut faults = self.run_rules(model, timeline, stage);
@@ -126,10 +126,10 @@ impl Checker {
         verdicts: Option<&Verdicts>,
     ) -> Vec<Finding> {
         let mut tracker = Tracker::default();
-        let wait_stage = timeline.wait_stage();
+        let inserting_stages = [timeline.wait_stage(), timeline.vector_type_stage()];
         for stage in timeline.stages.indices().take_while(|&stage| stage < end) {
-            // The pass that inserts waits can go wrong by doing nothing.
-            let is_checked = timeline.stages[stage].changed || Some(stage) == wait_stage;
+            // A pass that inserts waits or `vsetvli` can go wrong by doing nothing.
+            let is_checked = timeline.stages[stage].changed || inserting_stages.contains(&Some(stage));
             if !is_checked || timeline.stages[stage].form != Form::Mir {
                 continue;
             }

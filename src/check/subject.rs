@@ -36,14 +36,13 @@ impl<'a> Subject<'a> {
     }
 
     pub(super) fn available(&self) -> Needs {
-        let mut available = Needs::empty();
+        let mut available = Needs::met_by_passes(self.timeline, self.position);
         available.set(Needs::EXEC, self.function.target.wave.is_some());
         available.set(Needs::LANES, self.function.target.registers().are_modelled());
         available.set(
             Needs::TWO_STAGES,
             self.position > StageIdx::FIRST && self.timeline.stages[self.position - 1].form == Form::Mir,
         );
-        available.set(Needs::WAITS, self.timeline.has_waits_at(self.position));
         available
     }
 

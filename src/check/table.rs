@@ -6,11 +6,11 @@ use std::str::FromStr;
 use super::Fault;
 use super::rules::*;
 use super::subject::Subject;
-use crate::trace::DiagnosticKind;
+use crate::trace::{DiagnosticKind, StageIdx, Timeline};
 
 bitflags::bitflags! {
     /// What a rule cannot do without. Where a stage lacks any of it, the rule does not run.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub(super) struct Needs: u8 {
         /// A target with an exec mask.
         const EXEC = 1;
@@ -20,6 +20,18 @@ bitflags::bitflags! {
         const TWO_STAGES = 1 << 2;
         /// The pass that inserts waits has run.
         const WAITS = 1 << 3;
+        /// The pass that sets the type of vectors has run.
+        const VECTOR_TYPE = 1 << 4;
+    }
+}
+
+impl Needs {
+    /// Those that the passes up to this stage have met.
+    pub(super) fn met_by_passes(timeline: &Timeline, stage: StageIdx) -> Self {
+        let mut met = Self::empty();
+        met.set(Self::WAITS, timeline.wait_stage().is_some_and(|first| first <= stage));
+        met.set(Self::VECTOR_TYPE, timeline.vector_type_stage().is_some_and(|first| first <= stage));
+        met
     }
 }
 
@@ -33,6 +45,7 @@ pub(super) enum Family {
     Transition,
     Divergence,
     Waits,
+    VectorType,
     Limits,
     Llc,
 }
@@ -77,6 +90,7 @@ static TABLE: &[Entry] = &[
     own("changed-flag-source", Family::Transition, Needs::LANES.union(Needs::TWO_STAGES), changed_flag_source::check),
     own("temporal-divergence", Family::Divergence, EXEC_AND_LANES, temporal_divergence::check),
     own("missing-wait", Family::Waits, Needs::WAITS, missing_wait::check),
+    own("missing-vsetvli", Family::VectorType, Needs::VECTOR_TYPE, missing_vsetvli::check),
     Entry { name: "changed-behaviour", family: Family::Transition, judge: Judge::Simulator },
     own("not-checked", Family::Limits, Needs::EXEC, not_checked::check),
     llc("llc-verifier", &[DiagnosticKind::Verifier]),

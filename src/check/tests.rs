@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use super::*;
 use crate::mir::testing::function;
+use crate::mir::{Body, Interner, Properties};
 use crate::model::Model;
+use crate::target::{Architecture, TargetHint};
 use crate::trace::{Form, Pass, StageIdx, Timeline};
 
 fn timeline(stages: &[&str]) -> Timeline {
@@ -172,4 +174,54 @@ fn every_rule_has_a_section_in_the_manual() {
     let manual = std::fs::read_to_string("docs/rules.md").unwrap();
     let sections: Vec<&str> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
     assert_eq!(sections, Rule::all().map(Rule::name).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_spill_below_a_narrowing_may_only_write_back_what_was_reloaded() {
+    let waterfall = |above: &str| {
+        format!(
+            "bb.0:\nliveins: $vgpr0, $vgpr1\n{SPILL}\n$sgpr6_sgpr7 = S_MOV_B64 $exec\nbb.1:\n{RELOAD}\n{above}\n\
+             $vcc = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec\n\
+             $sgpr4_sgpr5 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec\n\
+             $vgpr1 = V_NOT_B32_e32 $vgpr1, implicit $exec\n{SPILL}\n\
+             $exec = S_XOR_B64 $exec, $sgpr4_sgpr5\nS_CBRANCH_EXECNZ %bb.1\n\
+             bb.2:\n$exec = S_MOV_B64 $sgpr6_sgpr7\nSI_RETURN"
+        )
+    };
+    assert!(findings(&[&waterfall("")]).is_empty());
+    assert_eq!(findings(&[&waterfall("$vgpr1 = V_NOT_B32_e32 $vgpr1, implicit $exec")]), ["inactive-threads:error@0"]);
+}
+
+/// For RISC-V code that a pass of this name leaves as it is.
+fn riscv_findings(pass: &str, code: &str) -> Vec<String> {
+    let hint = TargetHint { architecture: Some(Architecture::of_triple("riscv64")), ..TargetHint::default() };
+    let mut timeline = Timeline { hint, ..Timeline::default() };
+    let mut interner = Interner::default();
+    let lines = ["bb.0:"].into_iter().chain(code.lines()).map(|line| interner.line(line)).collect();
+    let body = Arc::new(Body::new(lines, Properties { file_syntax: true, ..Properties::default() }));
+    for name in ["virtregrewriter", pass] {
+        timeline.push(Pass::new(name, ""), Form::Mir, Arc::clone(&body));
+    }
+    let rules = RuleSet::only(&["missing-vsetvli".parse().unwrap()]);
+    Checker::new(rules).review(&Model::default(), &timeline, StageIdx::new(2), None).iter().map(describe).collect()
+}
+
+#[test]
+fn vector_code_needs_a_vsetvli_on_each_path_from_a_call() {
+    const SET: &str = "dead $x0 = PseudoVSETIVLI 1, 192, implicit-def $vl, implicit-def $vtype";
+    const CALL: &str = "PseudoCALL @g, csr_ilp32d_lp64d";
+    const MOVE: &str = "$v8 = COPY $v24";
+    const ADD: &str = "$v8 = PseudoVADD_VV_M1 undef $v8, $v24, $v24, 1, 5, 0, implicit $vl, implicit $vtype";
+    for (code, expected) in [
+        (format!("{CALL}\n{SET}\n{MOVE}\n{ADD}"), None),
+        (format!("{CALL}\n$x10 = COPY $x9\n$v8 = COPY $v8\n%1:vr = COPY $v8"), None),
+        (format!("{CALL}\nINLINEASM &\"\", 1, 12, implicit-def early-clobber $vtype\n{MOVE}"), None),
+        (MOVE.into(), Some("note")),
+        (format!("{SET}\n{CALL}\n{MOVE}\n$v9 = VMV1R_V $v25"), Some("warning")),
+        (format!("{SET}\nbb.1:\n{ADD}\n{CALL}\nBNE $x10, $x0, %bb.1\nbb.2:"), Some("error")),
+    ] {
+        let expected = Vec::from_iter(expected.map(|severity| format!("missing-vsetvli:{severity}@1")));
+        assert_eq!(riscv_findings("riscv-insert-vsetvli", &code), expected, "{code}");
+        assert!(riscv_findings("machine-cp", &code).is_empty(), "{code}");
+    }
 }

@@ -24,6 +24,8 @@ pub struct Architecture {
     pub decoding: &'static dyn Decoding,
     /// `None` on a target whose instructions wait for memory by themselves.
     pub counters: Option<&'static dyn Counters>,
+    /// `None` on a target whose vector instructions say their own type.
+    pub vector_type: Option<VectorType>,
     /// How many waves run at once. It gives `None` for a processor that is not known.
     pub occupancy: Option<fn(Target, &Demand) -> Option<Occupancy>>,
     pub recognition: &'static dyn Recognition,
@@ -31,6 +33,14 @@ pub struct Architecture {
     pub waves: &'static [Wave],
     /// Whether llc may outline the code of a `minsize` function without being asked.
     pub has_outliner: bool,
+}
+
+/// A register that must be set before vector instructions run, and that no call preserves.
+pub struct VectorType {
+    pub register: &'static str,
+    /// The key of the register file whose moves need it too, though they may not name it.
+    pub moved_file: &'static str,
+    pub inserting_passes: &'static [&'static str],
 }
 
 /// A name that a line of MIR holds.

@@ -29,7 +29,7 @@ mod unmodelled;
 mod wave;
 mod x86;
 
-pub use architecture::{Architecture, Recognition, Sign};
+pub use architecture::{Architecture, Recognition, Sign, VectorType};
 pub use assembly::{Assembly, OperandRoles, Unnamed};
 pub use bit_op::BitOp;
 pub use calls::{CallingConvention, Clobbers, Implied, RegMask};

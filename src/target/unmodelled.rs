@@ -37,6 +37,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &Unmodelled,
     decoding: &Unmodelled,
     counters: None,
+    vector_type: None,
     occupancy: None,
     recognition: &Unmodelled,
     waves: &[],

@@ -198,13 +198,15 @@ impl Timeline {
         self.stages.position(|stage| counters.are_inserted_by(&stage.pass.name))
     }
 
+    /// The stage of the pass that sets the type of vectors, on a target that has one.
+    pub fn vector_type_stage(&self) -> Option<StageIdx> {
+        let passes = self.hint.architecture?.vector_type.as_ref()?.inserting_passes;
+        self.stages.position(|stage| passes.contains(&stage.pass.name.as_str()))
+    }
+
     pub fn coalescing_stage(&self) -> Option<StageIdx> {
         let names = ["register-coalescer", "simple-register-coalescing", "RegisterCoalescerPass"];
         self.stages.position(|stage| names.contains(&stage.pass.name.as_str()))
-    }
-
-    pub fn has_waits_at(&self, stage: StageIdx) -> bool {
-        self.wait_stage().is_some_and(|first| first <= stage)
     }
 
     /// Finds `greedy`, `greedy#3` or `last`.

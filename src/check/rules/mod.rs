@@ -4,6 +4,7 @@ pub mod bad_exec_restore;
 pub mod changed_flag_source;
 pub mod exec_not_restored;
 pub mod inactive_threads;
+pub mod missing_vsetvli;
 pub mod missing_wait;
 pub mod not_checked;
 pub mod stale_kill;

@@ -29,6 +29,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &AArch64,
     decoding: &AArch64,
     counters: None,
+    vector_type: None,
     occupancy: None,
     recognition: &SIGNS,
     waves: &[],

@@ -34,6 +34,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &Amdgpu,
     decoding: &Amdgpu,
     counters: Some(&Amdgpu),
+    vector_type: None,
     occupancy: Some(occupancy::of),
     recognition: &Amdgpu,
     waves: &processors::WAVES,

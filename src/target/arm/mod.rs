@@ -27,6 +27,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &Arm,
     decoding: &Arm,
     counters: None,
+    vector_type: None,
     occupancy: None,
     recognition: &SIGNS,
     waves: &[],

@@ -7,9 +7,9 @@ mod meaning;
 mod opcodes;
 mod registers;
 
-use super::Architecture;
 use super::cpu::Signs;
 use super::opcode::OpcodeTable;
+use super::{Architecture, VectorType};
 
 const ID: u8 = 3;
 
@@ -27,6 +27,11 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &RiscV,
     decoding: &RiscV,
     counters: None,
+    vector_type: Some(VectorType {
+        register: "$vtype",
+        moved_file: "vr",
+        inserting_passes: &["riscv-insert-vsetvli", "RISCVInsertVSETVLIPass"],
+    }),
     occupancy: None,
     recognition: &SIGNS,
     waves: &[],

@@ -27,6 +27,7 @@ pub(super) static ARCHITECTURE: Architecture = Architecture {
     assembly: &X86,
     decoding: &X86,
     counters: None,
+    vector_type: None,
     occupancy: None,
     recognition: &SIGNS,
     waves: &[],

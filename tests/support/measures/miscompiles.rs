@@ -4,7 +4,6 @@
 //! # LLC: 19                         the version with the bug
 //! # FIXED-IN: 22                    a version without it, or `none`
 //! # FIRST-BAD-PASS: machine-sink
-//! # MISSED: why                     only if mirdbg is known not to name the pass
 //! ```
 
 use serde_json::Value;
@@ -25,7 +24,7 @@ impl Miscompile {
         files.into_iter().map(|file| Self { text: read(&file), file }).collect()
     }
 
-    pub fn comment(&self, key: &str) -> Option<&str> {
+    fn comment(&self, key: &str) -> Option<&str> {
         let start = format!(" {key}: ");
         self.text.lines().find_map(|line| line.strip_prefix(['#', ';'])?.strip_prefix(&start))
     }
