@@ -4,6 +4,7 @@ use index_vec::IndexVec;
 
 use super::outcome::When;
 use super::word::{Value, Word};
+use crate::mir::BlockIdx;
 use crate::target::meaning::{CellIdx, Space};
 
 /// Bounds the memory of a tape. A value for each of 64 threads takes 1.5 kB.
@@ -46,6 +47,8 @@ struct Write {
 pub struct Tape {
     /// The one with tick 1 comes first.
     pub moments: Vec<Moment>,
+    /// Each block that was entered, with how many actions had run by then.
+    pub visits: Vec<(BlockIdx, u32)>,
     on_entry: IndexVec<CellIdx, Value>,
     writes: IndexVec<CellIdx, Vec<Write>>,
     only_thread: Option<usize>,
@@ -157,6 +160,14 @@ impl Tape {
             sources.push((load.value.of(thread), load.store_seen_by(thread)));
         }
         sources
+    }
+
+    /// Each word that a thread put into a register or into memory at this tick.
+    pub fn results(&self, tick: u32, thread: usize) -> Vec<Word> {
+        let moment = self.moment(tick);
+        let written = moment.writes.iter().map(|&cell| self.value_before(cell, tick + 1));
+        let stored = moment.accesses.iter().filter(|access| access.is_store).map(|store| &store.value);
+        written.chain(stored).map(|value| value.of(thread)).collect()
     }
 
     /// Every word that a thread read, loaded or wrote.

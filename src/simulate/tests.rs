@@ -134,6 +134,39 @@ fn the_witness_is_small_and_names_the_first_wrong_instruction() {
     assert!(witness.input.to_string().starts_with("exec=1 ") && witness.is_certain);
 }
 
+/// The later stage's instruction at which the difference begins, once `old` is replaced by `new`.
+fn blamed(code: &str, old: &str, new: &str) -> String {
+    let edited = code.replace(old, new);
+    let Verdict::Differs(witness) = verdict(code, &edited) else { panic!("no difference") };
+    let mut instructions = edited.lines().filter(|line| !line.starts_with("bb."));
+    instructions.nth(witness.at.unwrap().index()).unwrap().into()
+}
+
+#[test]
+fn a_wrong_value_that_the_function_has_elsewhere_is_traced_to_its_source() {
+    let code = "$vgpr2 = V_MOV_B32_e32 1\n$vgpr3 = V_AND_B32_e32 0, $vgpr2\n$vgpr3 = V_MUL_LO_U32_e64 $vgpr3, $vgpr2\n\
+                $vgpr0 = V_ADD_U32_e32 77, $vgpr3";
+    assert_eq!(blamed(code, "V_AND_B32_e32 0", "V_AND_B32_e32 1"), "$vgpr3 = V_AND_B32_e32 1, $vgpr2");
+    assert_eq!(blamed(code, "V_AND", "V_OR"), "$vgpr3 = V_OR_B32_e32 0, $vgpr2");
+    // The value goes to another register, and its reader gets an older one.
+    assert_eq!(blamed(code, "$vgpr3 = V_AND", "$vgpr1 = V_AND"), "$vgpr1 = V_AND_B32_e32 0, $vgpr2");
+}
+
+#[test]
+fn a_wrong_way_is_traced_to_the_branch_or_its_condition() {
+    let code = "S_CMP_LT_U32 $sgpr4, $sgpr5\nS_CBRANCH_SCC1 %bb.2\nbb.1:\n$vgpr1 = V_ADD_U32_e32 77, $vgpr1\n\
+                bb.2:\n$vgpr0 = V_MUL_LO_U32_e64 $vgpr1, 3";
+    assert_eq!(blamed(code, "SCC1", "SCC0"), "S_CBRANCH_SCC0 %bb.2");
+    assert_eq!(blamed(code, "$sgpr4, $sgpr5", "$sgpr5, $sgpr4"), "S_CMP_LT_U32 $sgpr5, $sgpr4");
+}
+
+#[test]
+fn a_thread_that_is_wrongly_on_or_off_is_traced_to_its_mask() {
+    let code = "$vcc = V_CMP_LT_U32_e64 $vgpr2, $vgpr3\n$sgpr6_sgpr7 = S_AND_SAVEEXEC_B64 $vcc\n\
+                $vgpr1 = V_ADD_U32_e32 77, $vgpr1\n$exec = S_OR_B64 $exec, $sgpr6_sgpr7\n$vgpr0 = V_MUL_LO_U32_e64 $vgpr1, 3";
+    assert_eq!(blamed(code, "$vgpr2, $vgpr3", "$vgpr3, $vgpr2"), "$vcc = V_CMP_LT_U32_e64 $vgpr3, $vgpr2");
+}
+
 #[test]
 fn a_loop_that_no_longer_ends_is_certain_only_if_its_state_repeats() {
     let counting = |step| {

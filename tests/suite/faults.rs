@@ -140,6 +140,22 @@ fn a_folder_is_reported_in_order() {
     assert!(files.is_sorted(), "{files:?}");
 }
 
+/// At `-O0`, the loop reloads the vector for all threads that are left, and stores it for those with one index.
+#[test]
+fn a_spilled_waterfall_loop_gets_no_finding() {
+    let source = "define <4 x i32> @f(<4 x i32> %vector, i32 %value, i32 %index) {
+      %result = insertelement <4 x i32> %vector, i32 %value, i32 %index
+      ret <4 x i32> %result
+    }";
+    let folder = Folder::new();
+    let file = folder.write("f.ll", source);
+    for processor in ["-mcpu=gfx900", "-mcpu=gfx1030"] {
+        let flags = ["--", "-mtriple=amdgcn-amd-amdhsa", processor, "-O0"];
+        assert!(mirdbg(&[&["show", &file, "-p", "last"], &flags[..]].concat()).ends(0).out.contains("readfirstlane"));
+        assert_eq!(mirdbg(&[&["check", "--json", &file], &flags[..]].concat()).ends(0).out, "");
+    }
+}
+
 #[test]
 fn correct_code_gets_no_error() {
     let folder = Folder::new();

@@ -10,7 +10,7 @@ fn the_pass_is_named_until_the_bug_is_fixed() {
     for case in ["amdgpu", "cpu"].into_iter().flat_map(Miscompile::all_in) {
         if case.version_with_bug() == LLC.major {
             let misses = case.score_with_bug(&LLC).misses;
-            assert_eq!(misses.is_empty(), case.comment("MISSED").is_none(), "{}: {misses:?}", case.file);
+            assert!(misses.is_empty(), "{}: {misses:?}", case.file);
             tried += 1;
         } else if case.version_with_fix() == Some(LLC.major) {
             let misses = case.score_with_fix(&LLC).misses;
@@ -30,4 +30,16 @@ fn a_wrong_address_is_not_blamed_on_the_prologue() {
     let finding =
         mirdbg(&["check", "--json", "tests/miscompiles/cpu/far-slot-loses-index.bad.ll"]).ends(1).only_record();
     assert_eq!(finding["text"], "$rcx = MOV64ri 2999999880");
+}
+
+#[test]
+fn a_wrong_zero_is_blamed_on_the_instruction_that_makes_it() {
+    if LLC.major != 22 {
+        return not_tested("only llc 22 is known to have these bugs");
+    }
+    for (file, instruction) in [("amdgpu/or-with-ones-lost", "V_XOR_B32"), ("cpu/tuple-copy-overlap", "$z5 = ORR_ZZZ")]
+    {
+        let finding = mirdbg(&["check", "--json", &format!("tests/miscompiles/{file}.bad.mir")]).ends(1).only_record();
+        assert!(text_field(&finding, "text").contains(instruction), "{finding}");
+    }
 }

@@ -152,6 +152,9 @@ impl<'a> Machine<'a> {
         let mut earlier: Option<(BlockIdx, u64, IndexVec<CellIdx, Value>)> = None;
         for count in 1u32.. {
             reached[block.index()] = true;
+            if let Some(tape) = &mut self.tape {
+                tape.visits.push((block, self.now.tick));
+            }
             let mut next = program.blocks[block].next;
             for action in &program.blocks[block].actions {
                 match self.act(action) {

@@ -19,6 +19,7 @@ use crate::targets::{SeededProgram, Target};
 use kinds::Edit;
 
 const NAMED: &str = "One-line edits to real dumps that are named";
+const PLACED: &str = "Of those, findings that stand on the edited line";
 const ALARMS: &str = "Dumps that get a finding before the edit";
 const AMDGPU_SEEDS: u64 = 30;
 const CPU_SEEDS: u64 = 24;
@@ -28,17 +29,20 @@ pub fn measure(_: &Corpus, report: &mut Report) {
     for target in Target::ALL {
         let seed_count = if target == Target::Amdgpu { AMDGPU_SEEDS } else { CPU_SEEDS };
         let Some(programs) = target.programs(seed_count) else {
-            report.target_cell(NAMED, target, NOT_SIMULATED.into());
-            report.target_cell(ALARMS, target, NOT_SIMULATED.into());
+            for measure in [NAMED, PLACED, ALARMS] {
+                report.target_cell(measure, target, NOT_SIMULATED.into());
+            }
             continue;
         };
-        let [named, silent] = report.measure(&format!("One-line edits, {}", target.name()), &programs, score_program);
+        let [named, placed, silent] =
+            report.measure(&format!("One-line edits, {}", target.name()), &programs, score_program);
         report.target_cell(NAMED, target, cell(&named, right_of_total));
+        report.target_cell(PLACED, target, cell(&placed, right_of_total));
         report.target_cell(ALARMS, target, cell(&silent, miss_count));
     }
 }
 
-fn score_program(program: &SeededProgram) -> Result<[Score; 2], Omission> {
+fn score_program(program: &SeededProgram) -> Result<[Score; 3], Omission> {
     let flags = split_flags(&program.setup.llc_flags());
     let folder = Folder::new();
     let log = limited::llc(&folder.write("a.ll", program.text()), &flags, &["-print-changed=quiet"])?.err;
@@ -49,6 +53,7 @@ fn score_program(program: &SeededProgram) -> Result<[Score; 2], Omission> {
     let mut pairs: Vec<&[Dump]> = dumps.windows(2).collect();
     rng.shuffle(&mut pairs);
     let mut named = Score::default();
+    let mut placed = Score::default();
     let mut silent = Score::default();
     for pair in pairs.into_iter().take(PASSES_PER_SEED) {
         let (before, after) = (&pair[0], &pair[1]);
@@ -62,17 +67,19 @@ fn score_program(program: &SeededProgram) -> Result<[Score; 2], Omission> {
         let edit = pick_edit(after, &mut rng);
         let mut edited = after.clone();
         edited.lines[edit.line].clone_from(&edit.text);
-        named.record(!findings_of_pass(before, &edited, &flags)?.is_empty(), || {
-            format!(
-                "{} after {}: `{}` to `{}`",
-                edit.kind,
-                after.pass(),
-                after.lines[edit.line].trim(),
-                edit.text.trim()
-            )
-        });
+        let findings = findings_of_pass(before, &edited, &flags)?;
+        let (old, new) = (after.lines[edit.line].trim(), edit.text.trim());
+        let described = format!("{} after {}: `{old}` to `{new}`", edit.kind, after.pass());
+        named.record(!findings.is_empty(), || described.clone());
+        // A dropped instruction leaves no line to stand on.
+        if let Some(first) = findings.first()
+            && !new.is_empty()
+        {
+            let is_on_line = findings.iter().any(|finding| finding["text"] == new);
+            placed.record(is_on_line, || format!("{described}, but {} stands on {}", first["rule"], first["text"]));
+        }
     }
-    Ok([named, silent])
+    Ok([named, placed, silent])
 }
 
 /// Picks the kind first, since nearly every line could get another register.
