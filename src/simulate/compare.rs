@@ -4,6 +4,7 @@
 //! that it rests on, such as an opcode that is not modelled. A difference counts only if it rests on nothing that the
 //! pass changed, and the input is one for which the function promises a result.
 
+use super::events::Event;
 use super::inputs::Input;
 use super::memory;
 use super::outcome::{End, Key, Outcome, Seen, What};
@@ -194,29 +195,42 @@ enum Extent {
     SoFar,
 }
 
+/// One observation, as the run before the pass and the one after it have it.
+type Sighting = (Key, Option<Seen>, Option<Seen>);
+
+/// All that either run has, but for these events, which both have alike.
+fn sightings([before, after]: [&Outcome; 2]) -> (impl Iterator<Item = Sighting>, Vec<&Event>) {
+    let [alike, old_events, new_events] = before.events.split_by_likeness(&after.events);
+    let old_words = old_events.into_iter().flat_map(Event::words);
+    let old_words = old_words.map(|(key, old)| (key, Some(old), after.events.get(&key)));
+    let new_words = new_events.into_iter().flat_map(Event::words).filter(|(key, _)| before.events.get(key).is_none());
+    let old_others = before.seen.iter().enumerate();
+    let old_others =
+        old_others.map(|(position, (key, old))| (*key, Some(*old), after.seen.get_near(key, position).copied()));
+    let new_others =
+        after.seen.iter().enumerate().filter(|(position, (key, _))| before.seen.get_near(key, *position).is_none());
+    let added = new_words.chain(new_others.map(|(_, entry)| *entry)).map(|(key, new)| (key, None, Some(new)));
+    (old_words.chain(old_others).chain(added), alike)
+}
+
 fn compare_seen(runs @ [before, after]: [&Outcome; 2], changes: &Changes, input: &Input, extent: Extent) -> Comparison {
     let of_runs = before.grounds | after.grounds;
     let bare_return = What::Event { name: Name::new(Site::RETURN), nth: 0, label: Name::default() };
-    let mut result = Comparison::Vacuous;
     let is_telling = |key: Key, seen: Seen| key.what != bare_return && has_defined_bits(key, seen);
     let counts = |key: &Key, is_in_both: bool| extent == Extent::All || is_in_both && cannot_be_undone(key);
-    let mut has_telling_pair = false;
-    let mut pairs = Vec::new();
-    for (position, (key, old)) in before.seen.iter().enumerate() {
-        let new = after.seen.get_near(key, position);
-        let is_alike = new.is_some_and(|new| new.word.bits == old.word.bits && new.barriers == old.barriers);
-        // Once one has shown that the runs have something to compare, the others that are alike say nothing more.
-        if !is_alike || !has_telling_pair {
-            has_telling_pair |= is_alike && counts(key, true) && is_telling(*key, *old);
-            pairs.push((*key, Some(*old), new.copied()));
+    let (sightings, alike_events) = sightings(runs);
+    let mut has_telling_pair = alike_events.into_iter().flat_map(Event::words).any(|(key, seen)| is_telling(key, seen));
+    let mut result = if has_telling_pair { Comparison::Same } else { Comparison::Vacuous };
+    for (key, old, new) in sightings {
+        if let (Some(old), Some(new)) = (old, new)
+            && (old.word.bits, old.barriers) == (new.word.bits, new.barriers)
+        {
+            // Once one has shown that the runs have something to compare, the others that are alike say nothing more.
+            if has_telling_pair {
+                continue;
+            }
+            has_telling_pair = counts(&key, true) && is_telling(key, old);
         }
-    }
-    for (position, (key, new)) in after.seen.iter().enumerate() {
-        if before.seen.get_near(key, position).is_none() {
-            pairs.push((*key, None, Some(*new)));
-        }
-    }
-    for (key, old, new) in pairs {
         if !counts(&key, old.is_some() && new.is_some()) {
             continue;
         }

@@ -51,7 +51,7 @@ pub struct Memory<'a> {
     /// The caller's arguments end here.
     arguments_end: u64,
     /// How many calls and barriers each thread has passed.
-    barriers: [u32; 64],
+    pub barriers: [u32; 64],
     /// For each thread and word of the stack, the bytes that were stored since its last call.
     possible_arguments: FxHashMap<(u8, u64), u8>,
     /// The words of a CPU's stack that hold something.
@@ -290,7 +290,6 @@ impl<'a> Memory<'a> {
     }
 
     /// Lets the outside see a word.
-    #[inline(always)]
     pub fn show(&mut self, key: Key, word: Word, when: When) {
         self.seen.insert(key, Seen { word, when, barriers: self.barriers[usize::from(key.thread)] });
     }

@@ -11,6 +11,7 @@ mod cpu;
 #[cfg(test)]
 mod cpu_tests;
 mod definition;
+mod events;
 mod floats;
 mod given;
 mod inputs;

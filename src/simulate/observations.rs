@@ -1,4 +1,4 @@
-//! All that the outside sees of one run, in the order in which it was seen.
+//! All that the outside sees of one run, apart from its events, in the order in which it was seen.
 //!
 //! The runs of two stages nearly always have the same observations in the same order. So one is looked up at the
 //! position that it has in the other run, and the table of all positions is built only if it is not there.
@@ -20,7 +20,7 @@ pub struct Observations {
 
 /// These are the great bulk. Each counts its occurrences, or is made once at the end.
 fn is_made_once(key: &Key) -> bool {
-    matches!(key.what, What::Event { .. } | What::Memory { .. } | What::Overwritten { .. })
+    matches!(key.what, What::Memory { .. } | What::Overwritten { .. })
 }
 
 impl Observations {
@@ -32,8 +32,6 @@ impl Observations {
         self.entries.reserve(more);
     }
 
-    /// Inlined, the entry is built in its place and not copied there.
-    #[inline(always)]
     pub fn insert(&mut self, key: Key, seen: Seen) {
         if !is_made_once(&key) {
             return self.insert_repeatable(key, seen);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::events::{Event, Events};
 use super::observations::Observations;
 use super::word::{Grounds, Word};
 use crate::mir::InstrIdx;
@@ -79,6 +80,7 @@ pub struct Outcome {
     pub end: End,
     pub last: When,
     pub threads: usize,
+    pub events: Events,
     pub seen: Observations,
     /// What its branches, masks and store addresses rest on, and so all of it.
     pub grounds: Grounds,
@@ -100,15 +102,15 @@ impl Outcome {
     pub fn summary(&self) -> Summary {
         let mut summary =
             Summary { end: self.end, threads: self.threads, results: BTreeMap::new(), stores: BTreeMap::new() };
-        let (the_return, no_label) = (Name::new(Site::RETURN), Name::default());
-        for (key, seen) in self.seen.iter() {
+        let returned = self.events.named(Name::new(Site::RETURN)).flat_map(Event::words);
+        for (key, seen) in self.seen.iter().copied().chain(returned) {
             let is_reliable = !self.grounds.any_of(Grounds::UNDEFINED_CONTROL);
             let value = if is_reliable { seen.word.resting_on(self.grounds).known() } else { None };
             match key.what {
                 What::Memory { space, address } => {
                     summary.stores.insert((space, address, key.thread), value);
                 }
-                What::Event { name, label, .. } if name == the_return && label != no_label => {
+                What::Event { label, .. } if label != Name::default() => {
                     let values = summary.results.entry(label.text()).or_insert_with(|| vec![None; self.threads]);
                     values[usize::from(key.thread)] = value;
                 }
@@ -121,6 +123,7 @@ impl Outcome {
     /// What an earlier stage left undefined stays so, though a register that is allocated always holds something.
     pub fn inherit(&mut self, earlier: &Self) {
         self.grounds |= earlier.grounds & Grounds::UNFIT_INPUT;
+        self.events.inherit(&earlier.events);
         let mut had_vague_store = false;
         for (position, (key, before)) in earlier.seen.iter().enumerate() {
             if before.word.undefined == 0 {
@@ -141,11 +144,8 @@ impl Outcome {
                 // Which of these were undefined cannot be told from their values.
                 What::Somewhere(_) => true,
                 What::UnmodelledStore { .. } => had_vague_store,
-                // A spill may come to lie next to the arguments, and a pass may add operands to a call.
+                // A spill may come to lie next to the arguments.
                 What::Argument { .. } | What::Pointee { .. } => true,
-                What::Event { name, nth, .. } => {
-                    earlier.seen.contains(&Key { what: What::Event { name, nth, label: Name::default() }, ..*key })
-                }
                 _ => false,
             };
             if is_incidental {

@@ -1,6 +1,7 @@
 //! The steps that read or change registers and memory, or that the outside sees.
 
 use super::Machine;
+use crate::simulate::events::{Counts, Event};
 use crate::simulate::outcome::{Key, What};
 use crate::simulate::tape::Access;
 use crate::simulate::word::{Grounds, Value, Word, ones, threads_in};
@@ -130,21 +131,20 @@ impl Machine<'_> {
             self.memory.show(Key { thread: 0, what: What::UnmodelledStore { name, hash: hash.bits } }, hash, self.now);
             return Value::Same(hash);
         }
-        let counts = self.event_counts.entry(name).or_insert_with(|| vec![0; self.threads]);
+        let counts = self.event_counts.entry(name).or_insert_with(|| Counts::from_elem(0, self.threads));
         let before = Value::from_fn(self.threads, |thread| Word::exact(counts[thread].into()));
-        // That the event itself happens has the empty label.
-        let nothing = Value::Same(Word::default());
-        let labelled = operands.iter().map(|&(label, temp)| (label, &self.temps[temp.step as usize]));
-        for (position, (label, value)) in labelled.chain([(Name::default(), &nothing)]).enumerate() {
+        let mut labelled = Vec::with_capacity(operands.len() + 1);
+        for (position, &(label, temp)) in operands.iter().enumerate() {
             // Of two operands with one label, the last counts.
-            let has_own_label = position == operands.len() || label != Name::default();
-            if !has_own_label || operands.iter().skip(position + 1).any(|&(later, _)| later == label) {
-                continue;
+            if label != Name::default() && operands[position + 1..].iter().all(|&(later, _)| later != label) {
+                labelled.push((label, self.temps[temp.step as usize].clone()));
             }
-            for thread in threads_in(self.active) {
-                let key = Key { thread: thread as u8, what: What::Event { name, nth: counts[thread], label } };
-                self.memory.show(key, value.of(thread), self.now);
-            }
+        }
+        labelled.push((Name::default(), Value::Same(Word::default())));
+        if self.active != 0 {
+            let barriers = Counts::from_slice(&self.memory.barriers[..self.threads]);
+            let (when, threads, nth) = (self.now, self.active, counts.clone());
+            self.events.push(Event { name, when, threads, nth, barriers, operands: labelled });
         }
         for thread in threads_in(self.active) {
             counts[thread] += 1;

@@ -7,6 +7,7 @@ mod effects;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
+use super::events::{Counts, Events};
 use super::inputs::Input;
 use super::memory::Memory;
 use super::outcome::{End, Key, Outcome, What, When};
@@ -45,7 +46,8 @@ pub struct Machine<'a> {
     last_active: u64,
     now: When,
     grounds: Grounds,
-    event_counts: FxHashMap<Name, Vec<u32>>,
+    event_counts: FxHashMap<Name, Counts>,
+    events: Events,
     /// Arbitrary bits, the same in every stage.
     garbage: Value,
     tape: Option<Tape>,
@@ -73,6 +75,7 @@ impl<'a> Machine<'a> {
             now: When { tick: 0, at: None },
             grounds: Grounds::NONE,
             event_counts: FxHashMap::default(),
+            events: Events::default(),
             garbage,
             tape: None,
             has_moved_stack_pointer: false,
@@ -139,7 +142,8 @@ impl<'a> Machine<'a> {
         let end = self.run_blocks(budget, &mut reached_blocks);
         let grounds = self.grounds | self.memory.grounds;
         let seen = self.memory.into_seen();
-        (Outcome { end, last: self.now, threads: self.threads, seen, grounds, reached_blocks }, self.tape)
+        let Self { now: last, threads, events, tape, .. } = self;
+        (Outcome { end, last, threads, events, seen, grounds, reached_blocks }, tape)
     }
 
     fn run_blocks(&mut self, budget: u32, reached: &mut [bool]) -> End {
@@ -181,7 +185,7 @@ impl<'a> Machine<'a> {
             };
             block = next;
             // Events count too, since a call gives another result each time.
-            let stores = self.memory.store_count + self.memory.seen.len() as u64;
+            let stores = self.memory.store_count + (self.memory.seen.len() + self.events.word_count()) as u64;
             let is_full = stores > MOST_STORES || self.tape.as_ref().is_some_and(Tape::is_full);
             if self.now.tick > budget || count > budget || is_full {
                 break;
@@ -223,17 +227,10 @@ impl<'a> Machine<'a> {
 
     /// Those of the registers that the first thread returned.
     fn returned_labels(&self) -> Vec<Name> {
-        let (the_return, first) = (Name::new(Site::RETURN), self.entry_exec.trailing_zeros() as u8);
-        let mut labels = Vec::new();
-        for (key, _) in self.memory.seen.iter() {
-            if let What::Event { name, nth: 0, label } = key.what
-                && (name, key.thread) == (the_return, first)
-                && label != Name::default()
-            {
-                labels.push(label);
-            }
-        }
-        labels
+        let first = self.entry_exec & self.entry_exec.wrapping_neg();
+        let the_return = self.events.named(Name::new(Site::RETURN)).find(|event| event.threads & first != 0);
+        let labels = the_return.into_iter().flat_map(|event| &event.operands).map(|&(label, _)| label);
+        labels.filter(|&label| label != Name::default()).collect()
     }
 
     fn act(&mut self, action: &Action) -> Flow {
