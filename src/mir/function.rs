@@ -249,6 +249,7 @@ impl Function {
 
     /// For a line from [`Body::code_start`] on.
     pub fn statement(&self, line: LineIdx) -> &Statement {
+        self.body.prefetch_after(line);
         self.body.lines[line].statement(self.target.architecture)
     }
 

@@ -83,6 +83,9 @@ fn take_definition<'a>(head: &'a str, following: impl Iterator<Item = &'a str>) 
     let mut depth = 0;
     for line in std::iter::once(head).chain(following) {
         lines.push(line);
+        if memchr::memchr2(b'{', b'}', line.as_bytes()).is_none() {
+            continue;
+        }
         let code = line.split(';').next().unwrap_or_default().trim();
         depth += code.matches('{').count() as isize - code.matches('}').count() as isize;
         if code == "}" || (depth <= 0 && code.ends_with('}')) {
@@ -108,7 +111,7 @@ fn attribute_texts<'a>(definition: &[&'a str], groups: &FxHashMap<&str, &'a str>
 /// The names in `syncscope("agent")`, in the order in which they first appear.
 pub fn sync_scopes(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
-    for line in text.lines() {
+    for line in text.lines().filter(|line| line.contains("syncscope(")) {
         let code = line.split([';', '#']).next().unwrap_or_default();
         if let Some(name) = quoted_after(code, "syncscope(")
             && !names.contains(&name)

@@ -10,6 +10,7 @@ use super::Matcher;
 use super::item::Item;
 use crate::diff::machine;
 use crate::mir::BlockIdx;
+use crate::target::Op;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct BlockPair {
@@ -126,7 +127,7 @@ impl Matcher<'_> {
 
 fn rekey_blocks(item: &mut Item, new_block_numbered: impl Fn(u32) -> Option<BlockIdx>) {
     let Some(instr) = item.instr else { return };
-    if instr.operands.iter().all(|operand| operand.block().is_none()) {
+    if !instr.is_branch() && instr.op != Op::Phi {
         return;
     }
     let mut hasher = FxHasher::default();

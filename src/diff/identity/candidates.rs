@@ -20,8 +20,8 @@ pub struct Group {
 
 /// The free lines of both sides between two neighbouring pairs.
 pub struct Gap {
-    pub old_lines: Vec<LineIdx>,
-    pub new_lines: Vec<LineIdx>,
+    pub old_lines: SmallVec<[LineIdx; 4]>,
+    pub new_lines: SmallVec<[LineIdx; 4]>,
 }
 
 impl Gap {

@@ -54,13 +54,17 @@ impl Matcher<'_> {
     /// %2 = V_ADD_U32 %0, 8     $vgpr2 = V_ADD_U32 $vgpr0, 8       the second, which has the same shape
     /// ```
     fn pair_similar_among(&mut self, is_wanted: impl Fn(&Item) -> bool) {
-        self.split_large_gaps(&is_wanted);
-        for mut gap in self.gaps() {
+        let mut gaps = self.gaps();
+        if gaps.iter().any(Gap::is_large) {
+            self.split_large_gaps(&is_wanted);
+            gaps = self.gaps();
+        }
+        for mut gap in gaps {
             if gap.is_large() {
                 continue;
             }
-            gap.old_lines.retain(|&line| is_wanted(&self.old_items[line]));
-            gap.new_lines.retain(|&line| is_wanted(&self.new_items[line]));
+            gap.old_lines.retain(|&mut line| is_wanted(&self.old_items[line]));
+            gap.new_lines.retain(|&mut line| is_wanted(&self.new_items[line]));
             // With as many lines on each side, their order is evidence enough.
             let has_choice = gap.old_lines.len() != gap.new_lines.len();
             for (old_line, new_line) in self.align(&gap, |old, new| self.likeness(old, new)) {
