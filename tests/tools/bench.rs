@@ -19,6 +19,9 @@ const SCREEN_SIZE: (u16, u16) = (200, 50);
 const LARGE_STATEMENTS: usize = 4400;
 /// About 200 instructions.
 const SMALL_STATEMENTS: usize = 26;
+/// For `passes`, against `llc -print-changed`. Several llcs gain only where printing takes most of the time.
+const PASSES_TARGET: f64 = 1.2;
+const SHARED_PASSES_TARGET: f64 = 0.8;
 const PAGE_DOWN: &str = "\x1b[6~";
 
 fn main() {
@@ -27,20 +30,24 @@ fn main() {
     let own_file = std::env::args().skip(1).find(|arg| !arg.starts_with("--"));
     println!("llc {}\n\n| Measure | Median | Against | Ratio | Target | |\n|---|--:|---|--:|--:|---|", LLC.major);
     if let Some(file) = own_file {
-        measure_module(&bench, &std::path::absolute(file).unwrap().to_string_lossy());
+        measure_module(&bench, &std::path::absolute(file).unwrap().to_string_lossy(), PASSES_TARGET);
     } else {
-        measure_module(&bench, &bench.write("module.ll", &kernel::module(1, 76, 4)));
+        println!("| **76 small functions** |");
+        measure_module(&bench, &bench.write("small-module.ll", &kernel::module(1, 76, 4)), PASSES_TARGET);
+        println!("| **200 larger functions** |");
+        measure_module(&bench, &bench.write("large-module.ll", &kernel::module(3, 200, 12)), SHARED_PASSES_TARGET);
+        println!("| **One function** |");
         measure_verdicts(&bench);
         measure_large_function(&bench);
     }
 }
 
-fn measure_module(bench: &Bench, file: &str) {
+fn measure_module(bench: &Bench, file: &str, passes_target: f64) {
     let first_frame =
         median(15, || seconds_to_open(&[file], |screen| screen.contains("define ") || screen.contains("bb.0")));
     let version = median(15, || bench.run(&LLC.path, &["--version"]).seconds);
     print_time("Start to first frame", first_frame, Reference { name: "`llc --version`", seconds: version }, 1.5);
-    measure_subcommands(bench, file);
+    measure_subcommands(bench, file, passes_target);
     measure_watching(bench, file);
 }
 
@@ -51,7 +58,7 @@ fn seconds_to_open(args: &[&str], is_ready: impl Fn(&str) -> bool) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
-fn measure_subcommands(bench: &Bench, file: &str) {
+fn measure_subcommands(bench: &Bench, file: &str, passes_target: f64) {
     let mut dumping = Vec::new();
     let mut passes = Vec::new();
     let mut check = Vec::new();
@@ -64,7 +71,7 @@ fn measure_subcommands(bench: &Bench, file: &str) {
         quick_check.push(bench.run(MIRDBG, &["check", "--no-rule", "changed-behaviour,llc-verifier", file]).seconds);
     }
     let dumping = Reference { name: "`llc -print-changed`", seconds: percentile(dumping, 50) };
-    print_time("`passes`", percentile(passes, 50), dumping, 0.8);
+    print_time("`passes`", percentile(passes, 50), dumping, passes_target);
     print_time("`check`", percentile(check, 50), dumping, 2.0);
     print_time("`check` without the simulator and the verifier", percentile(quick_check, 50), dumping, 1.0);
 }
