@@ -72,10 +72,11 @@ fn shuffle(site: &Site, code: &mut Code) -> Option<()> {
     let bits = result.bits()? / result.elements();
     let count = site.source(0)?.elements();
     code.undefine(result, 0);
-    for (position, entry) in mask.text().strip_prefix("shufflemask(")?.trim_end_matches(')').split(", ").enumerate() {
+    let entries = mask.text().strip_prefix("shufflemask(")?.trim_end_matches(')').split(", ");
+    for (position, entry) in (0..result.elements()).zip(entries) {
         if let Ok(index) = entry.parse::<u32>() {
             let source = site.source((index / count) as usize)?;
-            code.copy_bits(result, position as u32 * bits, source, index % count * bits, bits)?;
+            code.copy_bits(result, position * bits, source, index % count * bits, bits)?;
         }
     }
     Some(())
