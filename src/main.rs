@@ -36,7 +36,7 @@ use tracing_subscriber::layer::SubscriberExt;
 
 fn main() -> ExitCode {
     let status = run().unwrap_or_else(report_error);
-    load::shut_down();
+    llc::shut_down();
     ExitCode::from(status as u8)
 }
 
@@ -64,7 +64,7 @@ fn install_hooks() -> Result<()> {
     std::panic::set_hook(Box::new(move |info| {
         ui::restore_terminal();
         let _ = writeln!(io::stderr(), "{}", panic_hook.panic_report(info));
-        load::shut_down();
+        llc::shut_down();
         process::exit(101);
     }));
     Ok(())

@@ -32,7 +32,7 @@ pub struct Batch<'a> {
 impl Batch<'_> {
     pub fn run(settings: &Settings, command: impl FnOnce(&mut Batch) -> Result<Status>) -> Result<Status> {
         llc::on_ending_signal(|signal| {
-            load::shut_down();
+            llc::shut_down();
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         })?;
         let json = settings.options.json;

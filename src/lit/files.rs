@@ -8,8 +8,7 @@ use color_eyre::eyre::{Result, WrapErr};
 use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
-use crate::llc::{NO_ROOM, Paths, Sink, with_folders, write_temporary};
-use crate::load;
+use crate::llc::{NO_ROOM, Paths, Sink, scratch_folder, with_folders, write_temporary};
 use crate::plan::{Input, Source};
 
 pub struct Files {
@@ -23,7 +22,7 @@ pub struct Files {
 
 impl Files {
     pub fn new(input: &Input, source: &Source) -> Result<Self> {
-        let scratch = load::scratch_folder()?;
+        let scratch = scratch_folder()?;
         let mut source_path = source.on_disk(scratch.path())?;
         let mut folder = scratch.path().to_owned();
         if let Some(original) = input.file() {

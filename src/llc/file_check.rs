@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use color_eyre::eyre::{Result, WrapErr, bail};
+use color_eyre::eyre::{Result, bail};
 
 use super::process::{Cancel, End, Job};
+use super::{scratch_folder, write_temporary};
 use crate::text::printable;
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,10 +37,9 @@ pub fn file_check(
     input: &[u8],
     cancel: &Cancel,
 ) -> Result<Verdict> {
-    const NO_ROOM: &str = "cannot write FileCheck's input to a temporary folder; check $TMPDIR";
-    let dir = tempfile::tempdir().wrap_err(NO_ROOM)?;
+    let dir = scratch_folder()?;
     let stdin = dir.path().join("input");
-    std::fs::write(&stdin, input).wrap_err(NO_ROOM)?;
+    write_temporary(&stdin, input)?;
     let check_file = std::path::absolute(check_file)?;
     let check_name = check_file.to_string_lossy();
     let mut args = flags.to_vec();

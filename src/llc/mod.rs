@@ -16,12 +16,12 @@ mod probe;
 mod process;
 mod program;
 mod run_line;
+mod scratch;
 mod script;
 mod sed;
 mod shell;
 mod signals;
 mod split_file;
-mod temporary;
 #[cfg(test)]
 pub mod testing;
 
@@ -37,9 +37,9 @@ pub use probe::Llc;
 pub use process::{Cancel, End, Finished, Job, kill_all};
 pub use program::Program;
 pub use run_line::{Preparation, Recipe, RunLine, check_joined_size, run_lines};
+pub use scratch::{NO_ROOM, names_scratch_file, scratch_folder, shut_down, write_temporary};
 pub use script::{LlvmCall, LlvmOutput, Script, ScriptLine, Step, Tool, folder_of, with_folders};
 pub use sed::Sed;
 pub use shell::{Joint, Sink};
 pub use signals::{on_ending_signal, suspend_job};
 pub use split_file::{Part, SplitFile};
-pub use temporary::{NO_ROOM, write_temporary};

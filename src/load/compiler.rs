@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use color_eyre::eyre::{Result, bail};
 use tempfile::TempDir;
 
+use super::RunInfo;
 use super::program::OwnBackEnd;
-use super::{RunInfo, scratch};
-use crate::llc::{Args, Cancel, End, Finished, HOW_TO_INSTALL, Job, Llc, RunLine, shell_words};
+use crate::llc::{Args, Cancel, End, Finished, HOW_TO_INSTALL, Job, Llc, RunLine, scratch_folder, shell_words};
 use crate::plan::{self, InputKind, Request, Source};
 use crate::text::printable;
 
@@ -89,7 +89,7 @@ impl Compiler {
     }
 
     fn in_new_folder(settings: Settings, source: Arc<Source>) -> Result<Self> {
-        let scratch = scratch::folder()?;
+        let scratch = scratch_folder()?;
         let source_path = source.on_disk(scratch.path())?;
         Ok(Self { settings, source, source_path, scratch })
     }

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use color_eyre::eyre::{Report, Result, WrapErr, bail};
 
-use super::{Captured, Compiler, RunInfo, failure, scratch};
+use super::{Captured, Compiler, RunInfo, failure};
 use crate::llc::{
-    Args, Job, NO_ROOM, Part, Paths, Preparation, Program, Recipe, Sed, SplitFile, check_joined_size, shell_words,
-    write_temporary,
+    Args, Job, NO_ROOM, Part, Paths, Preparation, Program, Recipe, Sed, SplitFile, check_joined_size, scratch_folder,
+    shell_words, write_temporary,
 };
 use crate::plan::{self, Input, InputKind, Opened, Request, Source};
 use crate::text::{abridged, printable};
@@ -188,7 +188,7 @@ impl RecipeRunner<'_> {
             return Err(Failure::Blocked(format!("reads the part `{name}`, which the file does not have")));
         };
         let program = self.companion("split-file")?;
-        let scratch = scratch::folder()?;
+        let scratch = scratch_folder()?;
         let whole = scratch.path().join("whole");
         let folder = scratch.path().join("parts");
         write_file(&whole, &input.bytes)?;
@@ -209,7 +209,7 @@ impl RecipeRunner<'_> {
     fn run_program(&self, program: Program, args: &Args, input: &Made) -> Result<Made, Failure> {
         let llc = self.compiler.llc();
         let path = if program == Program::Llc { llc.path.clone() } else { self.companion(program.name())? };
-        let scratch = scratch::folder()?;
+        let scratch = scratch_folder()?;
         let stdin = scratch.path().join("input");
         let aligned = input.aligned();
         write_file(&stdin, aligned.as_ref().unwrap_or(&input.bytes))?;

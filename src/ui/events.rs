@@ -220,7 +220,7 @@ impl EventLoop {
             Wakeup::ChangeMissed => self.app.files_changed(),
             Wakeup::Signal(signal) => {
                 terminal::restore();
-                crate::load::shut_down();
+                crate::llc::shut_down();
                 signal_hook::low_level::emulate_default_handler(signal)?;
             }
         }

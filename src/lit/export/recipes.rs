@@ -1,7 +1,7 @@
 //! The flags that may cut one pass out of a run: to get the state before it, and to run it alone on that state.
 
-use crate::llc::Args;
-use crate::load::{self, Invocation};
+use crate::llc::{Args, names_scratch_file};
+use crate::load::Invocation;
 use crate::plan::{self, InputKind};
 use crate::trace::{Form, StageIdx, Timeline};
 
@@ -159,5 +159,5 @@ fn portable(args: &Args) -> Args {
 
 /// The folder that `%t` stood for went with the load.
 fn without_temporary_files(args: &Args) -> Args {
-    Args::parse(args.words().iter().filter(|word| !load::names_scratch_file(word)))
+    Args::parse(args.words().iter().filter(|word| !names_scratch_file(word)))
 }

@@ -17,8 +17,8 @@ pub use compile::CompileError;
 pub use own_back_end::OwnBackEnd;
 
 use super::loading::Context;
-use super::{Compiler, Loaded, SourceFiles, known_llc, pipeline, scratch};
-use crate::llc::{Args, Bounds, FrontEnd, Llc, shell_words};
+use super::{Compiler, Loaded, SourceFiles, known_llc, pipeline};
+use crate::llc::{Args, Bounds, FrontEnd, Llc, scratch_folder, shell_words};
 use crate::plan::{self, InputKind, PlannedFlags, Request, Source, WrittenFile};
 use crate::trace::{Run, StageIdx};
 
@@ -50,7 +50,7 @@ pub fn load(context: &Context, loaded: &mut Loaded) -> Result<()> {
     context.publisher.publish(loaded);
 
     let llc = known_llc::find(request)?;
-    let folder = scratch::folder()?;
+    let folder = scratch_folder()?;
     let bounds = Bounds { folder: folder.path(), timeout: request.timeout, cancel: context.cancel };
     let build = loaded.info.build.insert(Build { started: Some(SystemTime::now()), ..Build::default() });
     let mut front_end = command::resolve(request, llc.as_ref(), bounds, &mut build.command)?;
