@@ -35,6 +35,8 @@ pub struct Traffic {
     pub counts: SmallVec<[Counted; 2]>,
     /// Those with the same queue here write their results in order, so one may overwrite the other's.
     pub result_queue: Option<Queue>,
+    /// Until it is off this counter, it may have gone another way, which keeps no order with that queue.
+    pub other_way: Option<Counter>,
     /// It loads into the workgroup's memory, and not into a register.
     pub fills_local_memory: bool,
     /// It only invalidates a cache, which no fence needs to wait for.

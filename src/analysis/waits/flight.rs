@@ -31,8 +31,8 @@ impl Flight {
     }
 
     /// Those whose result may not be there yet, in order. One that is on two counters comes twice.
-    pub fn operations(&self) -> impl Iterator<Item = InstrIdx> {
-        self.outstanding.iter().filter(|own| !own.is_for_sources).map(|own| own.operation)
+    pub fn operations(&self) -> impl Iterator<Item = (InstrIdx, Counter)> {
+        self.outstanding.iter().filter(|own| !own.is_for_sources).map(|own| (own.operation, own.counter))
     }
 
     pub fn begin(&mut self, operation: InstrIdx, traffic: &Traffic) {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Waits;
 use crate::mir::{Function, Instr, InstrIdx, MemoryFlags, Operand, RegFlags, RegOperand, Traits};
-use crate::target::{Effects, Op};
+use crate::target::{Counter, Effects, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HazardKind {
@@ -31,8 +31,8 @@ impl Waits {
             let Some(mut flight) = self.on_entry[block].clone() else { continue };
             for at in function.instrs_of(block) {
                 self.pass_wait(at, &mut flight);
-                for operation in flight.operations() {
-                    if let Some(kind) = self.conflict(function, operation, at)
+                for (operation, counter) in flight.operations() {
+                    if let Some(kind) = self.conflict(function, operation, counter, at)
                         && reported.insert(Some(operation))
                     {
                         hazards.push(Hazard { at, operation: Some(operation), kind });
@@ -50,16 +50,23 @@ impl Waits {
         hazards
     }
 
-    /// Why the instruction at `at` must not run before the operation has finished.
-    pub(super) fn conflict(&self, function: &Function, operation: InstrIdx, at: InstrIdx) -> Option<HazardKind> {
+    /// Why the instruction at `at` must not run while the operation is on this counter.
+    pub(super) fn conflict(
+        &self,
+        function: &Function,
+        operation: InstrIdx,
+        counter: Counter,
+        at: InstrIdx,
+    ) -> Option<HazardKind> {
         let (traffic, own_traffic) = (self.traffic.get(&operation)?, self.traffic.get(&at));
         let instr = function.instr(at);
         if traffic.fills_local_memory {
             let reads = own_traffic.is_some_and(|own| !own.fills_local_memory) && self.reads_local_memory(function, at);
             return if reads { Some(HazardKind::ReadsLocalMemory) } else { None };
         }
+        let queue = traffic.result_queue.filter(|_| traffic.other_way != Some(counter));
         let keeps_order =
-            traffic.result_queue.is_some() && own_traffic.is_some_and(|own| own.result_queue == traffic.result_queue);
+            queue.is_some() && own_traffic.is_some_and(|own| own.result_queue == queue && own.other_way.is_none());
         for result in function.parts(function.instr(operation).explicit_defs()) {
             // The results come first, and a read is the better reason.
             for operand in instr.operands.iter().rev().filter_map(Operand::reg) {

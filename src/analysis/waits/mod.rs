@@ -196,7 +196,10 @@ impl Waits {
 
     /// The nearest instruction from a wait on that could not run while one of its operations is outstanding.
     pub fn first_need(&self, function: &Function, wait: InstrIdx) -> Option<InstrIdx> {
-        let awaited = &self.wait(wait)?.awaited;
+        let mut awaited = Vec::new();
+        for &operation in &self.wait(wait)?.awaited {
+            awaited.extend(self.counters_of(operation).into_iter().map(|counter| (operation, counter)));
+        }
         let mut seen = BTreeSet::new();
         let rest_of_block = InstrRange { start: wait, ..function.instrs_around(wait) };
         let mut stretches = VecDeque::from([(rest_of_block, function.block_of(wait))]);
@@ -207,7 +210,8 @@ impl Waits {
                 if looked_at > MOST_INSTRS_TO_FIRST_NEED {
                     return None;
                 }
-                if awaited.iter().any(|&operation| self.conflict(function, operation, at).is_some()) {
+                if awaited.iter().any(|&(operation, counter)| self.conflict(function, operation, counter, at).is_some())
+                {
                     return Some(at);
                 }
             }

@@ -105,3 +105,11 @@ fn a_callee_waits_on_entry_and_before_it_returns() {
 fn nothing_is_said_of_a_processor_that_is_not_known() {
     assert!(on("", &format!("bb.0:\n{LOAD_0}\n{VMCNT_0}")).waits().is_none());
 }
+
+#[test]
+fn a_flat_load_keeps_the_order_of_vector_loads_once_it_cannot_come_from_lds() {
+    let flat = "$vgpr0 = FLAT_LOAD_DWORD $vgpr8_vgpr9, 0, 0, implicit $exec";
+    assert_eq!(hazards("gfx900", &format!("bb.0:\n{flat}\n{LGKMCNT_0}\n{LOAD_0}")), [0; 0]);
+    assert_eq!(hazards("gfx900", &format!("bb.0:\n{flat}\n{LOAD_0}")), [1]);
+    assert_eq!(hazards("gfx900", &format!("bb.0:\n{flat}\n{LGKMCNT_0}\n{flat}")), [2]);
+}

@@ -159,6 +159,7 @@ fn vector_traffic(instr: &Counting) -> Traffic {
     let mut traffic = Traffic {
         counts: smallvec![counted(role, Some(VECTOR_QUEUE), instr)],
         result_queue: if generation < 12 { Some(result_queue) } else { None },
+        other_way: None,
         fills_local_memory,
         only_invalidates,
         only_writes_back: matches!(name, "BUFFER_WBL2" | "GLOBAL_WB"),
@@ -181,7 +182,7 @@ fn add_local_side(traffic: &mut Traffic, instr: &Counting, generation: u8) {
     traffic.counts[0].takes_time = spaces.is_empty() || spaces.iter().any(|&own| own != LOCAL_SPACE);
     traffic.counts.push(Counted { takes_time: may_be_local, ..counted(Role::Local, Some(LOCAL_QUEUE), instr) });
     if may_be_local {
-        traffic.result_queue = None;
+        traffic.other_way = Some(counter_for(Role::Local, instr.subtarget));
     }
     // Before gfx10, the side that it does not take is counted off at once, out of turn.
     if generation < 10 {
