@@ -109,6 +109,28 @@ fn a_lane_that_was_undefined_on_purpose_stays_excused() {
     assert_eq!(findings(&[lowered]), ["undefined-lane:warning@0"]);
 }
 
+/// The fast allocator does not spill an `IMPLICIT_DEF`, and yet reloads it.
+#[test]
+fn a_blank_that_is_reloaded_from_an_empty_slot_stays_excused() {
+    let blank = "bb.0:\n%0:sreg_32 = IMPLICIT_DEF\n%1:vgpr_32 = COPY %0\nUSE %1";
+    let reloaded = "bb.0:\n$sgpr4 = SI_SPILL_S32_RESTORE %stack.0\n%1:vgpr_32 = COPY $sgpr4\nUSE %1";
+    let allocated = "bb.0:\n$sgpr4 = SI_SPILL_S32_RESTORE %stack.0\n$vgpr1 = COPY $sgpr4\nUSE $vgpr1";
+    assert_eq!(findings(&[blank, reloaded, allocated, &format!("{allocated}\nS_NOP 0")]), [""; 0]);
+    assert_eq!(findings(&[allocated]), ["undefined-lane:error@0"]);
+}
+
+#[test]
+fn a_piece_of_a_spill_may_store_a_lane_that_was_killed() {
+    let body = |rest: &str| {
+        format!(
+            "bb.0:\nliveins: $vgpr0\n$vgpr1 = V_NOT_B32_e32 killed $vgpr0\n\
+             BUFFER_STORE_DWORD_OFFSET $vgpr0, 0, implicit $exec{rest} :: (store (s32) into %stack.0)"
+        )
+    };
+    assert_eq!(findings(&[&body(", implicit $vgpr0_vgpr1")]), [""; 0]);
+    assert_eq!(findings(&[&body("")]), ["stale-kill:error@0"]);
+}
+
 #[test]
 fn a_return_needs_the_entry_mask() {
     assert_eq!(

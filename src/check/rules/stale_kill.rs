@@ -146,6 +146,12 @@ fn severity(subject: &Subject, flag: &StaleFlag, reader: InstrIdx) -> Option<Sev
 /// A tuple is read legally while any part of it is live, so only a read of nothing but ended lanes is proved wrong.
 fn severity_of_read(subject: &Subject, flag: &StaleFlag, reader: InstrIdx, operand: &RegOperand) -> Option<Severity> {
     let read = subject.function.part(operand).filter(|read| read.touches(flag.reg, flag.lanes))?;
+    // A piece of an expanded spill stands for the tuple that it names:
+    // BUFFER_STORE_DWORD_OFFSET $vgpr0, …, implicit $vgpr0_vgpr1
+    let mut tuples = subject.function.parts(subject.function.instr(reader).reads().filter(|own| own.is_implicit()));
+    if subject.is_move(reader) && tuples.any(|tuple| tuple.overlaps(read) && tuple.lane_count() > read.lane_count()) {
+        return None;
+    }
     // A 16-bit value is widened by reading its whole register, with whatever is in the other half.
     let is_half = |part: RegPart| part.lanes().half_count() == 1;
     let writes_half = |&def: &InstrIdx| subject.function.parts(subject.function.instr(def).defs()).any(is_half);

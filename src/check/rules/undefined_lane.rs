@@ -30,7 +30,25 @@ pub fn check(subject: &Subject) -> Vec<Fault> {
     let excused = subject.previous().map(lines_that_read_blanks).unwrap_or_default();
     // Where the stages before are missing, any lane may have been left undefined on purpose.
     let was_blank = |read: &VacantRead| subject.lacks_history() || excused.contains(&subject.function.line_of(read.at));
-    reads.into_iter().map(|read| fault(subject, read, was_blank(read))).collect()
+    let mut faults: Vec<Fault> = reads.into_iter().map(|read| fault(subject, read, was_blank(read))).collect();
+    // A read of nothing is a note while its register is virtual, and must not become an error by being allocated.
+    let is_plain_error = |fault: &Fault| fault.severity == Severity::Error && fault.nature == Nature::Ordinary;
+    if faults.iter().any(is_plain_error) {
+        let known = subject.previous().map(lines_that_read_nothing).unwrap_or_default();
+        for fault in faults.iter_mut().filter(|fault| fault.line.is_some_and(|line| known.contains(&line))) {
+            if is_plain_error(fault) {
+                fault.nature = Nature::Excusable;
+            }
+        }
+    }
+    faults
+}
+
+/// The lines of this stage that, before the pass, had an operand which was all empty.
+fn lines_that_read_nothing(previous: &Previous) -> Vec<LineIdx> {
+    let reads =
+        Holes::new(&previous.stage).reads.into_iter().filter(|read| read.vacancy.surely == read.part.own_index());
+    reads.filter_map(|read| previous.diff.new_of(previous.stage.function.line_of(read.at))).collect()
 }
 
 /// The lines of this stage that, before the pass, read lanes which were undefined on purpose.
