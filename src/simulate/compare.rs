@@ -56,6 +56,8 @@ pub struct Changes {
 /// Passes with one of these in their name know what instructions compute. They may rightly change the inputs or drop the
 /// users of an instruction that is not modelled here.
 const KNOWING_PASSES: [&str; 8] = ["combine", "peephole", "legalizer", "select", "opt-w", "sextw", "vl-opt", "vsetvl"];
+/// GlobalISel's combiners move a negation through an intrinsic.
+const KNOWING_GPU_PASSES: [&str; 1] = ["-combiner"];
 /// These may also fuse or regroup floats. A dump does not show whether the function allows that.
 const REGROUPING_PASSES: [&str; 2] = ["combine", "legalizer"];
 
@@ -79,14 +81,19 @@ impl Changes {
         if before.addressed_slots != after.addressed_slots && before.is_lowered == after.is_lowered {
             grounds |= Grounds::SHARED_SLOT;
         }
-        if before.function.has_uneven_lanes() && KNOWING_PASSES.iter().any(|word| pass.contains(word)) {
+        let (is_cpu, is_generic) = (before.function.has_uneven_lanes(), before.function.any_instr_has(Traits::GENERIC));
+        let knowing_passes: &[&str] = if is_cpu { &KNOWING_PASSES } else { &KNOWING_GPU_PASSES };
+        if knowing_passes.iter().any(|word| pass.contains(word)) {
             let of_calls = Grounds::of(Doubt::Opaque(Signature::of_call_results()));
             grounds |= Grounds::OPAQUE.without(of_calls);
-            if REGROUPING_PASSES.iter().any(|word| pass.contains(word)) && before.float_code() != after.float_code() {
+            if is_cpu
+                && REGROUPING_PASSES.iter().any(|word| pass.contains(word))
+                && before.float_code() != after.float_code()
+            {
                 grounds |= Grounds::ROUNDED;
             }
         }
-        Self { grounds, signatures, is_generic: before.function.any_instr_has(Traits::GENERIC) }
+        Self { grounds, signatures, is_generic }
     }
 
     /// A bit that was undefined may become anything. One that was defined must keep its value.

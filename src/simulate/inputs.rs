@@ -65,6 +65,8 @@ pub struct Input<'a> {
     /// The function's own, from its first stage.
     constants: &'a [u32],
     pub symbols: Option<&'a Symbols>,
+    /// No further threads are active, unless exec is set.
+    most_threads: u32,
 }
 
 fn set_units(units: &mut FxHashMap<Reg, Vec<u32>>, part: RegPart, values: &[u64]) {
@@ -85,6 +87,7 @@ impl<'a> Input<'a> {
             memory: Vec::new(),
             constants: &setting.constants,
             symbols: setting.cpu.as_ref().map(|cpu| &cpu.symbols),
+            most_threads: setting.kernel.and_then(|kernel| kernel.most_threads).unwrap_or(u32::MAX),
         };
         for (part, values) in given.registers.iter().filter_map(|setting| setting.resolve(architecture).ok()) {
             if part.has_uneven_lanes() {
@@ -128,7 +131,7 @@ impl<'a> Input<'a> {
 
     /// The threads that are active on entry. A caller of `wants_all` has code that assumes a full wave.
     pub fn exec(&self, units: &[Reg], wants_all: bool) -> u64 {
-        let all = ones(32 * units.len() as u8);
+        let all = ones(self.most_threads.min(32 * units.len() as u32) as u8);
         if units.iter().any(|unit| self.units.contains_key(unit)) {
             let half =
                 |position: usize| units.get(position).and_then(|unit| self.units.get(unit)).map_or(0, |set| set[0]);

@@ -11,6 +11,7 @@ use crate::trace::{Timeline, ir};
 
 /// A selector copies an incoming register only a few times.
 const MOST_COPIES: usize = 8;
+const REQUIRED_SIZE: &str = "!reqd_work_group_size ";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Kernel {
@@ -18,6 +19,8 @@ pub struct Kernel {
     pub thread_number: Option<Reg>,
     /// `None` if no stage loads an argument.
     pub argument_pointer: Option<RegPart>,
+    /// Passes count on it that no thread's number is as high as this.
+    pub most_threads: Option<u32>,
 }
 
 impl Kernel {
@@ -33,6 +36,7 @@ impl Kernel {
         Some(Self {
             thread_number: if timeline.source.is_none() { Some(convention.thread_number) } else { None },
             argument_pointer: functions.find_map(|function| argument_pointer(&function, &convention)),
+            most_threads: most_threads(timeline),
         })
     }
 
@@ -62,6 +66,24 @@ impl Kernel {
             }
         }
     }
+}
+
+fn most_threads(timeline: &Timeline) -> Option<u32> {
+    let flat = timeline.launch.as_ref().and_then(|launch| Some(*launch.workgroup_threads.as_ref()?.end()));
+    if !definition(timeline)?.contains(REQUIRED_SIZE) {
+        return flat;
+    }
+    // A log has the name of the node and not the node, and every workgroup has one thread.
+    Some(required_width(timeline).unwrap_or(1).min(flat.unwrap_or(u32::MAX)))
+}
+
+/// The 32 of `!reqd_work_group_size !0` and `!0 = !{i32 32, i32 4, i32 1}`. llc's own dump numbers the nodes anew.
+fn required_width(timeline: &Timeline) -> Option<u32> {
+    let mut lines = timeline.module.as_ref()?.text.lines().map(str::trim_start);
+    let head = lines.clone().find(|line| ir::defined_name(line).as_ref() == Some(&timeline.name))?;
+    let node = head.split_once(REQUIRED_SIZE)?.1.split([' ', '{']).next()?;
+    let sizes = lines.find_map(|line| line.strip_prefix(node)?.trim_start().strip_prefix('='))?;
+    sizes.split(',').next()?.rsplit(' ').next()?.parse().ok()
 }
 
 /// The dump does not say what a live-in means, but the loads of arguments show it.

@@ -117,7 +117,8 @@ impl<'a> Sites<'a> {
     }
 
     fn pointer_bits(&self, address_space: u16, code: &Code) -> u32 {
-        self.function.target.architecture.semantics.pointer_bits(address_space).min(code.word.into())
+        let semantics = self.function.target.architecture.semantics;
+        if semantics.cpu().is_some() { code.word.into() } else { semantics.pointer_bits(address_space) }
     }
 
     /// What an index selects in the register that an instruction builds, or takes a part of.

@@ -252,3 +252,13 @@ fn cancelled_work_leaves_no_verdicts_behind() {
     assert!(simulator.verdicts(task, StageIdx::new(2), &|| true).is_none());
     assert_eq!(simulator.verdicts(task, StageIdx::new(2), &|| false).unwrap().witnesses().count(), 1);
 }
+
+#[test]
+fn a_branch_on_an_undef_flag_promises_nothing() {
+    let code = |compare: &str, flag: &str| {
+        format!("{compare} $sgpr4, $sgpr4\nS_CBRANCH_SCC1 %bb.2, {flag}\nbb.1:\n$vgpr0 = V_MOV_B32_e32 7\nbb.2:")
+    };
+    let verdict_with = |flag| verdict(&code("S_CMP_EQ_U32", flag), &code("S_CMP_LG_U32", flag));
+    assert!(matches!(verdict_with("implicit $scc"), Verdict::Differs(_)));
+    assert!(matches!(verdict_with("implicit undef $scc"), Verdict::Unknown(_)));
+}

@@ -164,3 +164,32 @@ fn an_argument_that_does_not_fit_is_refused() {
     with("1=256").ends(2).says("argument 1 of @k takes numbers of 8 bits");
     with("2=1,2,3").ends(2).says("has 8 bytes, and the values take 12");
 }
+
+/// Each of these needs something that the combiner knows: a bound on the thread's number, all 128 bits of a pointer, or
+/// that a reciprocal keeps the sign.
+#[test]
+fn what_a_combiner_rightly_knows_is_no_difference() {
+    let source = "
+define amdgpu_kernel void @narrow(ptr addrspace(1) %out) !reqd_work_group_size !7 {
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %low = and i32 %thread, 15
+  store i32 %low, ptr addrspace(1) %out
+  ret void
+}
+define ptr addrspace(8) @wide(ptr addrspace(8) %resource) {
+  ret ptr addrspace(8) %resource
+}
+define half @negated(half %x) {
+  %reciprocal = call half @llvm.amdgcn.rcp.f16(half %x)
+  %negated = fneg half %reciprocal
+  ret half %negated
+}
+!7 = !{i32 16, i32 4, i32 1}";
+    let folder = Folder::new();
+    let file = folder.write("f.ll", source);
+    let flags = ["--", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-global-isel"];
+    assert_eq!(mirdbg(&[&["check", "--json", &file], &flags[..]].concat()).ends(0).out, "");
+    let stages =
+        mirdbg(&[&["simulate", "--json", &file, "-f", "narrow", "--arg", "0=0x1000"], &flags[..]].concat()).records();
+    assert_eq!(stages.last().unwrap()["stores"].as_array().unwrap().len(), 16);
+}

@@ -137,6 +137,12 @@ pub fn spell(site: &Site, code: &mut Code) -> Spelled {
         generic_wide::spell,
     ];
     if spell_by_first(&spellings, site, code).is_some() {
+        // S_CBRANCH_SCC1 %bb.1, implicit undef $scc: all that follows rests on whatever the flag holds.
+        let is_branch = site.sources.iter().any(|source| source.block().is_some());
+        if is_branch && site.implicit_reads.iter().any(|flag| flag.is_undefined) {
+            let either = code.undefined(1);
+            code.skip_unless(either);
+        }
         return code.finish();
     }
     match site.target.architecture.semantics.cpu() {
