@@ -23,6 +23,30 @@ fn renumbering_is_told_from_replacing() {
     assert_eq!(diff(old, &old.replace("USE %0", "USE %1")).summary.to_string(), "~1");
 }
 
+/// No instruction of the arms is unique, and `FIRST` shows that the blocks have new numbers.
+#[test]
+fn renumbered_blocks_are_told_apart_by_their_names_their_code_or_their_neighbours() {
+    let follows = |old: &str, new: &str, [old_block, new_block]: [u32; 2]| {
+        let (old, new) = (function(old), function(new));
+        let first_line =
+            |function: &Function, number| function.header_line(function.block_numbered(number).unwrap()) + 1;
+        let diff = Diff::of_functions(&old, &new, Numbering::Shared);
+        assert_eq!(diff.new_of(first_line(&old, old_block)), Some(first_line(&new, new_block)));
+    };
+    follows("bb.7:\nFIRST\nbb.1.a:\nA\nbb.2.b:\nA", "bb.0:\nFIRST\nbb.1.b:\nA\nbb.2.a:\nA", [1, 2]);
+    follows(
+        "bb.7:\nFIRST\nbb.1 (%ir-block.3):\nA\nbb.2 (%ir-block.5):\nA",
+        "bb.0:\nFIRST\nbb.1 (%ir-block.5, align 16):\nA\nbb.2 (%ir-block.3):\nA",
+        [1, 2],
+    );
+    follows("bb.7:\nFIRST\nbb.1:\nA\nB\nbb.2:\nA\nB\nB", "bb.0:\nFIRST\nbb.1:\nA\nB\nB\nbb.2:\nA\nB", [1, 2]);
+    follows(
+        "bb.7:\nFIRST\nS_BRANCH %bb.1\nbb.1:\nA\nS_BRANCH %bb.2\nbb.2:\nA\nS_BRANCH %bb.2",
+        "bb.0:\nFIRST\nS_BRANCH %bb.2\nbb.1:\nA\nS_BRANCH %bb.1\nbb.2:\nA\nS_BRANCH %bb.1",
+        [1, 2],
+    );
+}
+
 #[test]
 fn the_copy_that_survives_is_found_by_its_registers() {
     let old = "bb.0:\n%0:vgpr_32 = A\n%1:vgpr_32 = B\n%2:vgpr_32 = COPY %0\n%3:vgpr_32 = COPY %1\nUSE %2, %3";

@@ -225,6 +225,14 @@ impl Function {
         self.blocks[block].lines.start
     }
 
+    /// The `loop` of `bb.1.loop (align 16):`, and the `4` of `bb.1 (%ir-block.4):`. It outlasts the block's number.
+    pub fn ir_block(&self, block: BlockIdx) -> Option<&str> {
+        let header = self.body.lines[self.header_line(block)].text().strip_prefix("bb.")?;
+        let rest = header.trim_start_matches(|c: char| c.is_ascii_digit());
+        let name = rest.strip_prefix('.').or_else(|| Some(rest.split_once("%ir-block.")?.1))?;
+        name.split([' ', ':', ',', ')']).next()
+    }
+
     pub fn is_landing_pad(&self, block: BlockIdx) -> bool {
         self.body.lines[self.header_line(block)].text().contains("landing-pad")
     }

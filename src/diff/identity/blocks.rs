@@ -13,9 +13,9 @@ use crate::mir::BlockIdx;
 use crate::target::Op;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct BlockPair {
-    old: BlockIdx,
-    new: BlockIdx,
+pub(super) struct BlockPair {
+    pub old: BlockIdx,
+    pub new: BlockIdx,
 }
 
 /// Two blocks that share instructions.
@@ -28,7 +28,7 @@ struct Candidate {
 }
 
 impl Matcher<'_> {
-    /// Pairs the blocks that share most instructions, then those that kept their header.
+    /// Pairs the blocks that share most instructions, then those that have no unique instruction to vote for them.
     ///
     /// ```text
     /// bb.4:                  bb.2:
@@ -39,8 +39,11 @@ impl Matcher<'_> {
         for candidate in &candidates {
             self.join_blocks(candidate.blocks);
         }
-        // Where most blocks got another number, an equal header is a coincidence.
         let with_other_header = candidates.iter().filter(|candidate| !candidate.same_header).count();
+        if with_other_header > 0 {
+            self.join_renumbered_blocks();
+        }
+        // Where most blocks got another number, an equal header is a coincidence.
         if 2 * with_other_header <= candidates.len() {
             self.join_blocks_with_same_header();
         }
@@ -78,7 +81,7 @@ impl Matcher<'_> {
     }
 
     /// Does nothing if either block is taken.
-    fn join_blocks(&mut self, blocks: BlockPair) {
+    pub(super) fn join_blocks(&mut self, blocks: BlockPair) {
         let old_line = self.old_function.header_line(blocks.old);
         let new_line = self.new_function.header_line(blocks.new);
         if self.pairs.join(old_line, new_line) {

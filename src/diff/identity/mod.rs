@@ -29,6 +29,7 @@ mod blocks;
 mod candidates;
 mod equal;
 mod item;
+mod renumbered;
 mod similar;
 
 use super::Numbering;
