@@ -247,3 +247,15 @@ fn vector_code_needs_a_vsetvli_on_each_path_from_a_call() {
         assert!(riscv_findings("machine-cp", &code).is_empty(), "{code}");
     }
 }
+
+#[test]
+fn a_fault_that_was_one_too_many_is_not_blamed_on_a_later_pass() {
+    let code = |other_arm: &str, reads: std::ops::Range<u32>| {
+        let reads: String = reads.map(|number| format!("\nUSE %0, {number}")).collect();
+        format!("bb.0:\n{other_arm}\nCOND %bb.2\nbb.1:\n%0:vgpr_32 = A\nbb.2:{reads}")
+    };
+    let blank = "%0:vgpr_32 = IMPLICIT_DEF";
+    assert_eq!(findings(&[&code(blank, 0..300), &code("", 0..300), &code("", 250..300)]), [""; 0]);
+    let found = findings(&[&code("", 0..300), &code("", 0..300).replace("USE %0, 7\n", "")]);
+    assert!(found.len() == 200 && found.iter().all(|finding| finding.contains("warning@0")), "{found:?}");
+}

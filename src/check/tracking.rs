@@ -3,12 +3,13 @@
 //! Each finding keeps the lines of its instructions, which the diff carries from stage to stage. A fault continues a
 //! finding if the two share a line and their rules are of one family. A fault that is left over continues a finding of
 //! its own rule that has just ended, since a pass may have rewritten all of its instructions. Any other is a new
-//! finding.
+//! finding, unless it may be one of those that an earlier stage had too many of to keep.
 
 use rustc_hash::FxHashSet;
 
 use super::fault::Nature;
 use super::finding::Sighting;
+use super::rules::MOST_FAULTS_OF_A_RULE;
 use super::table::Family;
 use super::{Fault, Finding, Rule, Severity};
 use crate::mir::LineIdx;
@@ -20,6 +21,10 @@ struct Tracked {
     lines: FxHashSet<LineIdx>,
 }
 
+fn can_be_excused(fault: &Fault) -> bool {
+    fault.severity < Severity::Error || fault.nature == Nature::Excusable
+}
+
 impl Tracked {
     fn has_line_of(&self, fault: &Fault) -> bool {
         fault.line.is_some_and(|line| self.lines.contains(&line))
@@ -29,7 +34,7 @@ impl Tracked {
     fn covers(&self, rule: Rule, fault: &Fault) -> bool {
         let first = &self.finding.fault;
         if first.nature == Nature::Excused {
-            return (fault.severity < Severity::Error || fault.nature == Nature::Excusable) && self.has_line_of(fault);
+            return can_be_excused(fault) && self.has_line_of(fault);
         }
         let outgrew_note = first.severity == Severity::Note && fault.severity > Severity::Note;
         let shares_line = rule.family() == Family::Limits || fault.lines().any(|line| self.lines.contains(&line));
@@ -56,6 +61,8 @@ impl Tracked {
 pub struct Tracker {
     tracked: Vec<Tracked>,
     previous_stage: StageIdx,
+    /// The last fault that was kept of a rule, each time that it had too many. The gravest are kept.
+    last_kept: Vec<(Rule, Fault)>,
 }
 
 impl Tracker {
@@ -81,6 +88,7 @@ impl Tracker {
             }
         }
         let mut new = Vec::new();
+        unmatched.retain(|&(rule, fault)| !self.may_have_been_cut_off(rule, fault));
         for (rule, fault) in unmatched {
             match self.tracked.iter_mut().find(|known| known.may_have_become(rule, fault, self.previous_stage)) {
                 Some(known) => known.see(stage, fault),
@@ -97,6 +105,18 @@ impl Tracker {
         }
         self.tracked.extend(new);
         self.previous_stage = stage;
+        for of_one_rule in faults.chunk_by(|(rule, _), (next, _)| rule == next) {
+            self.last_kept.extend(of_one_rule.get(MOST_FAULTS_OF_A_RULE - 1).cloned());
+        }
+    }
+
+    fn may_have_been_cut_off(&self, rule: Rule, fault: &Fault) -> bool {
+        let is_as_light = |last: &Fault| match last.nature {
+            Nature::Excused => can_be_excused(fault),
+            _ => fault.severity <= last.severity,
+        };
+        rule.family() != Family::Transition
+            && self.last_kept.iter().any(|(own, last)| *own == rule && is_as_light(last))
     }
 
     pub fn into_findings(self) -> Vec<Finding> {
