@@ -259,3 +259,12 @@ fn a_fault_that_was_one_too_many_is_not_blamed_on_a_later_pass() {
     let found = findings(&[&code("", 0..300), &code("", 0..300).replace("USE %0, 7\n", "")]);
     assert!(found.len() == 200 && found.iter().all(|finding| finding.contains("warning@0")), "{found:?}");
 }
+
+/// Each thread takes one of the arms, and both write the register.
+#[test]
+fn a_vgpr_that_is_killed_above_the_arms_of_a_loop_may_be_read_in_the_next_round() {
+    let head = "bb.0:\nliveins: $vgpr0\nbb.1:\nUSE $vgpr0\n$vgpr0 = A\nUSE killed $vgpr0";
+    let arms = "COND %bb.3\nbb.2:\n$vgpr0 = B\nbb.3:\nCOND %bb.5\nbb.4:\n$vgpr0 = C\nbb.5:";
+    assert_eq!(findings(&[&format!("{head}\n{arms}\nCOND %bb.1\nbb.6:")]), [""; 0]);
+    assert_eq!(findings(&[&format!("{head}\nCOND %bb.1\nbb.2:")]), ["stale-kill:error@0"]);
+}

@@ -127,10 +127,14 @@ fn severity(subject: &Subject, flag: &StaleFlag, reader: InstrIdx) -> Option<Sev
     let function = subject.function;
     let severity =
         function.instr(reader).reads().filter_map(|operand| severity_of_read(subject, flag, reader, operand)).max()?;
-    if !flag.reg.is_unit() || function.block_of(reader) == function.block_of(flag.at) {
+    if !flag.reg.is_unit() {
         return Some(severity);
     }
-    if function.is_vector(flag.reg) {
+    let block = function.block_of(flag.at);
+    let is_in_same_block = function.block_of(reader) == block;
+    // A reader above the flag is reached round a loop, which may have arms.
+    let stays_in_block = is_in_same_block && (flag.at < reader || function.block(block).successors.contains(&block));
+    if function.is_vector(flag.reg) && !stays_in_block {
         // Each thread may get a new value in one arm or another, though one path skips both.
         if subject.stage.reaching_defs(reader, RegPart::unit(flag.reg)).len() > 1 {
             return None;
@@ -140,7 +144,7 @@ fn severity(subject: &Subject, flag: &StaleFlag, reader: InstrIdx) -> Option<Sev
             return None;
         }
     }
-    Some(Severity::Warning)
+    Some(if is_in_same_block { severity } else { Severity::Warning })
 }
 
 /// A tuple is read legally while any part of it is live, so only a read of nothing but ended lanes is proved wrong.
