@@ -268,3 +268,14 @@ fn a_vgpr_that_is_killed_above_the_arms_of_a_loop_may_be_read_in_the_next_round(
     assert_eq!(findings(&[&format!("{head}\n{arms}\nCOND %bb.1\nbb.6:")]), [""; 0]);
     assert_eq!(findings(&[&format!("{head}\nCOND %bb.1\nbb.2:")]), ["stale-kill:error@0"]);
 }
+
+#[test]
+fn a_spill_whose_address_is_in_a_vgpr_only_carries_its_value() {
+    let access = "$vgpr8, $sgpr0_sgpr1_sgpr2_sgpr3, $sgpr32, 0, 0, 0, implicit $exec";
+    let body = format!(
+        "bb.0:\nliveins: $vgpr8\nBUFFER_STORE_DWORD_OFFEN $vgpr0, {access} :: (store (s32) into %stack.0)\n\
+         $vgpr1 = BUFFER_LOAD_DWORD_OFFEN {access} :: (load (s32) from %stack.0)"
+    );
+    assert_eq!(findings(&[&body]), [""; 0]);
+    assert_eq!(findings(&[&format!("{body}\nUSE $vgpr1")]), ["undefined-lane:error@0"]);
+}

@@ -44,5 +44,6 @@ fn may_be_spill(subject: &Subject, instr: &Instr) -> bool {
     }
     let stack = subject.function.target.convention().stack_address_space();
     matches!(instr.op, Op::Scratch { .. })
+        && instr.operand("vaddr").is_none()
         && (memory.is_empty() || memory.iter().any(|memory| memory.address_space == stack))
 }

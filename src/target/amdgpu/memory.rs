@@ -30,12 +30,12 @@ pub(super) fn decode(name: &'static str) -> Option<Opcode> {
     Some(Opcode { memory, bits: bits(name), layouts, ..Opcode::new(name, op(name)) })
 }
 
-/// A vector spill or reload becomes an access of whole registers at a fixed address.
+/// A vector spill or reload becomes an access of whole registers. In a large frame, a VGPR may hold its address.
 fn op(name: &str) -> Op {
     let is_whole = starts_with_any(name, &["BUFFER_STORE_DWORD", "BUFFER_LOAD_DWORD"])
         || starts_with_any(name, &["SCRATCH_STORE_DWORD", "SCRATCH_LOAD_DWORD"]);
-    let has_fixed_address = ["_OFFSET", "_SADDR", "_ST"].iter().any(|mode| name.ends_with(mode));
-    if is_whole && has_fixed_address && !name.contains("_LDS_") {
+    let may_address_frame = name.starts_with("SCRATCH_") || name.ends_with("_OFFSET") || name.ends_with("_OFFEN");
+    if is_whole && may_address_frame && !name.contains("_LDS") {
         Op::Scratch { store: name.contains("_STORE_") }
     } else {
         Op::Other
