@@ -279,3 +279,19 @@ fn a_spill_whose_address_is_in_a_vgpr_only_carries_its_value() {
     assert_eq!(findings(&[&body]), [""; 0]);
     assert_eq!(findings(&[&format!("{body}\nUSE $vgpr1")]), ["undefined-lane:error@0"]);
 }
+
+/// The two blocks that end alike change places, and so do their numbers.
+#[test]
+fn a_reader_is_not_taken_for_its_like_in_a_block_that_moved() {
+    let arm = |number: u32, compare: &str| {
+        format!(
+            "bb.{number}:\n{compare} $sgpr4, 7, implicit-def $scc\n$sgpr5 = S_CSELECT_B32 1, 0, implicit $scc\nS_BRANCH %bb.5\n"
+        )
+    };
+    let code = |compares: [&str; 4], first: u32| {
+        let arms: String = (1..).zip(compares).map(|(number, compare)| arm(number, compare)).collect();
+        format!("bb.0:\nliveins: $sgpr4\nCOND %bb.{first}\n{arms}bb.5:")
+    };
+    let [less, more] = ["S_CMP_LT_U32", "S_CMP_GT_U32"];
+    assert_eq!(findings(&[&code([less, less, more, more], 3), &code([more, more, less, less], 2)]), [""; 0]);
+}

@@ -3,7 +3,7 @@
 use super::{MOST_ON_ONE_LINK, Survivor, Transition};
 use crate::analysis::Analysed;
 use crate::check::{Fault, Severity};
-use crate::mir::{Function, Instr, InstrIdx, Operand};
+use crate::mir::{Instr, InstrIdx, Operand};
 use crate::target::{FlagRegister, Op, Reg, RegPart};
 
 /// A selector copies or extends a value only a few times on its way to a compare.
@@ -66,15 +66,8 @@ impl Transition<'_> {
     /// A pass that rearranges blocks makes its branches anew and merges what is alike, so the pairing proves nothing
     /// unless the reader still shares a block with what it read.
     fn may_be_of_another_block(&self, reader: Survivor, old_def: InstrIdx) -> bool {
-        let (old, new) = (&*self.old.function, &*self.new.function);
-        let branches = |function: &Function| -> Vec<_> {
-            function.instrs().filter(|instr| instr.is_branch()).map(|instr| instr.exact_key).collect()
-        };
-        if branches(old) == branches(new) {
-            return false;
-        }
-        let kept_def = self.diff.new_of(old.line_of(old_def)).and_then(|line| new.instr_on_line(line));
-        new.instr(reader.new).is_branch() || kept_def.is_none_or(|def| new.block_of(def) != new.block_of(reader.new))
+        let is_branch = self.new.function.instr(reader.new).is_branch();
+        self.rearranges_blocks() && (is_branch || !self.is_still_beside(old_def, reader))
     }
 
     /// Whether `def`, of the new stage, may give the reader the flags that `lost` gave it.

@@ -143,7 +143,8 @@ impl Transition<'_> {
         let new_defs = self.new.reaching_defs(reader.new, RegPart::unit(flag.unit));
         let old_def = self.old.function.instr(*old_defs.first()?);
         let stranger = new_defs.iter().copied().find(|&def| self.is_stranger(def, &old_defs, flag))?;
-        if self.may_be_another(reader.new, &old_defs) {
+        let has_left_its_def = !old_defs.iter().any(|&def| self.is_still_beside(def, reader));
+        if self.may_be_another(reader.new, &old_defs) || has_left_its_def && self.may_be_its_twin(reader) {
             return None;
         }
         let message = format!(
@@ -192,6 +193,32 @@ impl Transition<'_> {
         }
         // A pass that rewrites branches makes them anew, so one that seems to have left its def is another.
         instr.is_branch() && self.is_moved(reader) && old_defs.iter().any(|&old| self.survives(old))
+    }
+
+    fn rearranges_blocks(&self) -> bool {
+        let branches = |function: &Function| -> Vec<_> {
+            function.instrs_with(Traits::BRANCHES).map(|at| function.instr(at).exact_key).collect()
+        };
+        branches(&self.old.function) != branches(&self.new.function)
+    }
+
+    /// Whether an instruction of the old stage survives, and in the reader's block.
+    fn is_still_beside(&self, old: InstrIdx, reader: Survivor) -> bool {
+        let function = &*self.new.function;
+        let kept = self.diff.new_of(self.old.function.line_of(old)).and_then(|line| function.instr_on_line(line));
+        kept.is_some_and(|kept| function.block_of(kept) == function.block_of(reader.new))
+    }
+
+    /// Where blocks were rearranged, the pairing may have taken the reader for its like in another block.
+    fn may_be_its_twin(&self, reader: Survivor) -> bool {
+        let function = &*self.old.function;
+        let instr = function.instr(reader.old);
+        let is_twin = |other: InstrIdx| {
+            let own = function.instr(other);
+            let is_alike = own.exact_key == instr.exact_key || instr.is_branch() && own.shape_key == instr.shape_key;
+            other != reader.old && is_alike
+        };
+        self.rearranges_blocks() && function.instr_indices().any(is_twin)
     }
 
     /// Whether `kept` may give the flag that `lost`, of the old stage, gave.
@@ -267,7 +294,7 @@ impl Transition<'_> {
         let lost_threads = new_mark.kind.is_within_entry() && new_depth > old_depth && !self.is_moved(reader.new);
         let instr = function.instr(reader.new);
         let matters = instr.opcode.is_vector_store() || instr.op == Op::ThreadTest || lost_threads;
-        if !is_known || !differs || !matters {
+        if !is_known || !differs || !matters || self.may_be_its_twin(reader) {
             return None;
         }
         let message = format!(
