@@ -93,16 +93,46 @@ fn a_call_preserves_only_the_low_half_of_a_vector_register() {
     assert_eq!(stored("STRQui $q8"), ["undefined-lane"]);
 }
 
-/// The findings of one rule for a log in which a pass puts the second of three lines first.
-fn after_swapping(triple: &str, [first, second, reader]: [&str; 3]) -> Vec<String> {
-    let dump = |pass: &str, lines: [&str; 3]| {
-        let head = format!("# *** IR Dump After P ({pass}) ***:\n# Machine code for function f: NoPHIs, NoVRegs");
+/// The passes that `changed-flag-source` names in a log of two stages, `a` and `b`.
+fn changed_flags(triple: &str, properties: &str, stages: [&[&str]; 2]) -> Vec<String> {
+    let dump = |pass: &str, lines: &[&str]| {
+        let head = format!("# *** IR Dump After P ({pass}) ***:\n# Machine code for function f: {properties}");
         format!("{head}\n\nbb.0:\n  {}\n\n# End machine code for function f.\n\n", lines.join("\n  "))
     };
     let folder = Folder::new();
-    let log = folder.write("f.log", dump("a", [first, second, reader]) + &dump("b", [second, first, reader]));
+    let log = folder.write("f.log", dump("a", stages[0]) + &dump("b", stages[1]));
     let triple = format!("-mtriple={triple}");
     mirdbg(&["check", "--json", "--rule", "changed-flag-source", &log, "--", &triple]).column("pass")
+}
+
+/// For a pass that puts the second of three lines first.
+fn after_swapping(triple: &str, [first, second, reader]: [&str; 3]) -> Vec<String> {
+    changed_flags(triple, "NoPHIs, NoVRegs", [&[first, second, reader], &[second, first, reader]])
+}
+
+#[test]
+fn a_compare_may_go_with_the_repeated_code_that_leads_up_to_it() {
+    let after_dropping = |mask: &str| {
+        let first = [
+            "%0:gr32 = COPY $edi",
+            "%9:gr32 = COPY $esi",
+            "%1:gr32 = AND32ri %0:gr32, 7, implicit-def dead $eflags",
+            "%2:gr32 = ADD32ri %1:gr32, -2, implicit-def dead $eflags",
+            "CMP32ri %2:gr32, 3, implicit-def $eflags",
+            "%3:gr8 = SETCCr 4, implicit $eflags",
+        ];
+        let mask = format!("%4:gr32 = AND32ri {mask}, implicit-def dead $eflags");
+        let second = [
+            &mask,
+            "%5:gr32 = ADD32ri %4:gr32, -2, implicit-def dead $eflags",
+            "CMP32ri %5:gr32, 3, implicit-def $eflags",
+        ];
+        let reader = ["%6:gr8 = SETCCr 12, implicit $eflags"];
+        changed_flags("x86_64", "IsSSA", [&[&first[..], &second, &reader].concat(), &[&first[..], &reader].concat()])
+    };
+    assert_eq!(after_dropping("%0:gr32, 7"), [""; 0]);
+    assert_eq!(after_dropping("%0:gr32, 15"), ["b"]);
+    assert_eq!(after_dropping("%9:gr32, 7"), ["b"]);
 }
 
 #[test]

@@ -90,7 +90,8 @@ impl Transition<'_> {
         let is_same_reader = old_function.instr(reader.old).shape_key == function.instr(reader.new).shape_key;
         if lost_instr.opcode.is(instr.opcode) && is_same_reader {
             // CMP32rr %0, %1 twice. Or the two are the same line, which the pairing may have mixed up.
-            let has_same_inputs = immediates(lost_instr) == immediates(instr) && lost_roots.iter().all(is_shared);
+            let has_same_inputs =
+                immediates(lost_instr) == immediates(instr) && self.may_have_same_inputs(lost, kept, MOST_LINKS);
             let tests_result = lost_roots.iter().flatten().any(|&root| root == Root::Instr(kept));
             return has_same_inputs
                 || !self.survives(lost) && tests_result
@@ -98,6 +99,29 @@ impl Transition<'_> {
         }
         // %1 = SUB32rr %0, %2 serves for CMP32rr %0, %2, and for TEST32rr %1, %1.
         !self.is_untouched(lost) && (lost_roots.iter().any(is_shared) || self.feeds(kept, lost))
+    }
+
+    /// Whether each value that `lost` read may be one that `kept` reads. Both are in the old stage.
+    ///
+    /// A pass that drops a repeated compare also drops the repeated code that leads up to it:
+    ///
+    /// ```text
+    /// %1 = AND32ri %0, 7     %3 = AND32ri %0, 7
+    /// CMP32ri %1, 3          CMP32ri %3, 3
+    /// ```
+    fn may_have_same_inputs(&self, lost: InstrIdx, kept: InstrIdx, links: usize) -> bool {
+        let function = &*self.old.function;
+        let may_be_same = |own: Root, other: Root| match (own, other) {
+            (Root::Instr(own), Root::Instr(other)) if own != other => {
+                !self.survives(own)
+                    && function.instr(own).shape_key == function.instr(other).shape_key
+                    && (links == 0 || self.may_have_same_inputs(own, other, links - 1))
+            }
+            _ => own == other,
+        };
+        let kept_roots = roots_of_sources(self.old, kept).concat();
+        let is_shared = |own: &Root| kept_roots.iter().any(|&other| may_be_same(*own, other));
+        roots_of_sources(self.old, lost).iter().all(|roots| roots.iter().any(is_shared))
     }
 
     /// Whether the instruction is still there, with the same operation.
