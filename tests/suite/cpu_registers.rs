@@ -136,6 +136,20 @@ fn a_compare_may_go_with_the_repeated_code_that_leads_up_to_it() {
 }
 
 #[test]
+fn compares_of_two_like_values_may_change_places_unless_they_are_loaded() {
+    let after_swapping_compares = |value: &str| {
+        let values = [format!("%0:gr32 = {value}"), format!("%1:gr32 = {value}")];
+        let compares = ["CMP32ri %0:gr32, 3, implicit-def $eflags", "CMP32ri %1:gr32, 3, implicit-def $eflags"];
+        let code = |[first, second]: [usize; 2]| {
+            [&values[0], &values[1], compares[first], compares[second], "%2:gr8 = SETCCr 4, implicit $eflags"]
+        };
+        changed_flags("x86_64", "IsSSA", [&code([0, 1]), &code([1, 0])])
+    };
+    assert_eq!(after_swapping_compares("MOVZX32rr8 $dil"), [""; 0]);
+    assert_eq!(after_swapping_compares("MOV32rm $rdi, 1, $noreg, 0, $noreg :: (volatile load (s32))"), ["b"]);
+}
+
+#[test]
 fn a_reader_that_gets_other_flags_or_another_mode_is_found() {
     let x86 = [
         "CMP32rr $edi, $esi, implicit-def $eflags",

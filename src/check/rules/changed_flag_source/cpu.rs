@@ -110,18 +110,26 @@ impl Transition<'_> {
     /// CMP32ri %1, 3          CMP32ri %3, 3
     /// ```
     fn may_have_same_inputs(&self, lost: InstrIdx, kept: InstrIdx, links: usize) -> bool {
-        let function = &*self.old.function;
-        let may_be_same = |own: Root, other: Root| match (own, other) {
-            (Root::Instr(own), Root::Instr(other)) if own != other => {
-                !self.survives(own)
-                    && function.instr(own).shape_key == function.instr(other).shape_key
-                    && (links == 0 || self.may_have_same_inputs(own, other, links - 1))
-            }
-            _ => own == other,
-        };
         let kept_roots = roots_of_sources(self.old, kept).concat();
-        let is_shared = |own: &Root| kept_roots.iter().any(|&other| may_be_same(*own, other));
+        let is_shared = |&own: &Root| kept_roots.iter().any(|&other| self.may_be_same_value(own, other, links));
         roots_of_sources(self.old, lost).iter().all(|roots| roots.iter().any(is_shared))
+    }
+
+    fn may_be_same_value(&self, first: Root, second: Root, links: usize) -> bool {
+        if first == second {
+            return true;
+        }
+        let (Root::Instr(first), Root::Instr(second)) = (first, second) else { return false };
+        let instr = self.old.function.instr(first);
+        if instr.op == Op::Phi || instr.shape_key != self.old.function.instr(second).shape_key {
+            return false;
+        }
+        // Two loads or calls may give different values, unless the pass knew better and dropped one.
+        let only_computes = instr.memory_operands.is_empty() && instr.clobbers().is_none();
+        if !only_computes && self.survives(first) && self.survives(second) {
+            return false;
+        }
+        links == 0 || self.may_have_same_inputs(first, second, links - 1)
     }
 
     /// Whether the instruction is still there, with the same operation.
