@@ -34,6 +34,11 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt;
 use tracing_subscriber::layer::SubscriberExt;
 
+// The unit tests have an allocator of their own, which counts bytes.
+#[cfg(all(target_os = "linux", not(test)))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let status = run().unwrap_or_else(report_error);
     llc::shut_down();
