@@ -80,6 +80,8 @@ impl Checker {
                 faults.push((if fault.nature == Nature::Limit { Rule::for_limits() } else { rule }, fault));
             }
         }
+        // The next stage is compared with this one.
+        model.keep(&timeline.stages[stage], &analysed);
         faults
     }
 

@@ -75,6 +75,12 @@ impl Model {
         Some(self.analyses.get(stage.key, weight(stage), || Arc::new(Analysed::new(function))))
     }
 
+    /// Makes a stage the last one used. While one core works on a large stage, the others push it out of the store.
+    pub fn keep(&self, stage: &Stage, analysed: &Arc<Analysed>) {
+        self.functions.get(stage.key, weight(stage), || analysed.function.clone());
+        self.analyses.get(stage.key, weight(stage), || analysed.clone());
+    }
+
     pub fn diff(&self, old: &Stage, new: &Stage, numbering: Numbering) -> Arc<Diff> {
         // A function that was printed as a file and read again has other numbers.
         let was_reread =
@@ -125,5 +131,33 @@ impl Model {
     pub fn canonical_key(&self, stage: &Stage, strictness: Strictness) -> Fingerprint {
         self.canonical_keys
             .get((stage.key, strictness), 1, || canonical_key(&stage.body, stage.form == Form::Mir, strictness))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::testing::function;
+    use crate::trace::Pass;
+
+    #[test]
+    fn a_large_stage_that_was_pushed_out_can_be_kept() {
+        let mut timeline = Timeline::default();
+        for number in 0..5 {
+            let body = format!("bb.0:\n{}", format!("S_NOP {number}\n").repeat(20_000));
+            timeline.push(Pass::new("pass", ""), Form::Mir, function(&body).body.clone());
+        }
+        let (model, first) = (Model::default(), &timeline.stages[StageIdx::FIRST]);
+        let first_after_all = || {
+            let analysed = model.analysed(first).unwrap();
+            for stage in &timeline.stages {
+                model.analysed(stage);
+            }
+            analysed
+        };
+        assert!(!Arc::ptr_eq(&first_after_all(), &model.analysed(first).unwrap()));
+        let analysed = first_after_all();
+        model.keep(first, &analysed);
+        assert!(Arc::ptr_eq(&analysed, &model.analysed(first).unwrap()));
     }
 }
