@@ -130,7 +130,7 @@ fn the_witness_is_small_and_names_the_first_wrong_instruction() {
     };
     let Verdict::Differs(witness) = verdict(&with_shift(4), &with_shift(5)) else { panic!("no difference") };
     assert_eq!(witness.sentence, "With v1 = 1, thread 0's result in $vgpr0 is 0x30 before pass1 and 0x60 after it.");
-    assert_eq!(witness.at.map(|at| at.index()), Some(1));
+    assert_eq!(witness.blame.at.map(|at| at.index()), Some(1));
     assert!(witness.input.to_string().starts_with("exec=1 ") && witness.is_certain);
 }
 
@@ -139,7 +139,7 @@ fn blamed(code: &str, old: &str, new: &str) -> String {
     let edited = code.replace(old, new);
     let Verdict::Differs(witness) = verdict(code, &edited) else { panic!("no difference") };
     let mut instructions = edited.lines().filter(|line| !line.starts_with("bb."));
-    instructions.nth(witness.at.unwrap().index()).unwrap().into()
+    instructions.nth(witness.blame.at.unwrap().index()).unwrap().into()
 }
 
 #[test]

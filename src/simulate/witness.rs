@@ -4,7 +4,7 @@
 //! stages still differ at the same instructions: first fewer threads, and then for each register 0, 1, or its value
 //! with some bits cleared.
 
-use super::blame::blame;
+use super::blame::{Blame, blame};
 use super::compare::{Changes, Comparison, Difference, compare};
 use super::given::{Given, RegisterSetting};
 use super::inputs::Input;
@@ -14,7 +14,6 @@ use super::program::Program;
 use super::sentence::describe;
 use super::setting::Setting;
 use super::word::{hex, mix, ones, sign_extended};
-use crate::mir::InstrIdx;
 use crate::target::meaning::{CellKey, stable_hash};
 use crate::target::{Reg, RegPart};
 
@@ -29,10 +28,7 @@ pub struct Witness {
     pub input: Given,
     /// The one that shows the difference, if the sentence names one.
     pub thread: Option<usize>,
-    /// The first instruction of the later stage whose value goes wrong.
-    pub at: Option<InstrIdx>,
-    /// The one at which the difference can be observed.
-    pub observed_at: Option<InstrIdx>,
+    pub blame: Blame,
     /// Otherwise the later stage may only be much slower.
     pub is_certain: bool,
 }
@@ -206,13 +202,11 @@ impl Witness {
             }
         }
         let Shrinker { input, difference, .. } = shrinker;
-        let (at, observed_at) = blame(pair, &input, difference);
         Self {
             sentence: format!("{}, {}.", condition(&input, &parts), describe(difference, pass, &before.function)),
             input: as_given(&input, exec),
             thread: difference.thread(),
-            at,
-            observed_at,
+            blame: blame(pair, &input, difference),
             is_certain: !matches!(difference, Difference::NeverEnds { is_proved: false }),
         }
     }

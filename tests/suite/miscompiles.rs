@@ -43,3 +43,17 @@ fn a_wrong_zero_is_blamed_on_the_instruction_that_makes_it() {
         assert!(text_field(&finding, "text").contains(instruction), "{finding}");
     }
 }
+
+#[test]
+fn a_finding_says_when_the_branch_at_fault_is_gone() {
+    if LLC.major != 22 {
+        return not_tested("only llc 22 is known to drop this branch");
+    }
+    let file = "tests/miscompiles/amdgpu/vcc-branch-folded.bad.mir";
+    let finding = mirdbg(&["check", "--json", "--rule", "changed-behaviour", file]).ends(1).only_record();
+    assert_eq!(finding["text"], "$vgpr2 = V_MOV_B32_e32 5, implicit $exec");
+    assert!(
+        text_field(&finding, "message").ends_with("the branch that followed this instruction is gone"),
+        "{finding}"
+    );
+}

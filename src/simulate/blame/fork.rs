@@ -10,6 +10,8 @@ pub struct Fork {
     pub tick: u32,
     /// Otherwise the pass may only have rearranged blocks or masks, and rightly so.
     pub is_sure: bool,
+    /// The pass removed the branch, so the tick is that of the last action before its place.
+    pub has_lost_branch: bool,
 }
 
 /// In the order of the later run.
@@ -37,9 +39,19 @@ fn first_other_block(runs: &Runs) -> Option<Fork> {
         // Both stages have both ways, and they chose differently.
         let is_sure = old.block(earlier).successors.contains(&own_earlier)
             && expected.is_some_and(|expected| new.block(later).successors.contains(&expected));
-        return Some(Fork { tick: deciding_tick(&runs.after, later, ticks_before)?, is_sure });
+        let tick = deciding_tick(&runs.after, later, ticks_before)?;
+        return Some(Fork { tick, is_sure, has_lost_branch: has_lost_branch(runs, earlier, later, tick) });
     }
     None
+}
+
+/// Whether a block that had a branch has none now, and ends on the action of this tick.
+fn has_lost_branch(runs: &Runs, earlier: BlockIdx, later: BlockIdx, tick: u32) -> bool {
+    let (old, new) = (runs.before.function(), runs.after.function());
+    let ends_block = runs.after.tape.moment(tick).when.at.is_some_and(|at| new.block_of(at) == later);
+    ends_block
+        && old.instrs_of(earlier).any(|at| old.instr(at).is_branch())
+        && !new.instrs_of(later).any(|at| new.instr(at).is_branch())
 }
 
 /// Of the last branch with a condition that has just run in this block, or else of the last action.
@@ -66,7 +78,7 @@ fn first_other_mask(runs: &Runs) -> Option<Fork> {
             && let Some(partner) = runs.earlier_tick(tick)
             && turns_thread_on(&runs.before, partner, runs.thread) == Some(!is_on)
         {
-            return Some(Fork { tick, is_sure: runs.is_untouched(tick) });
+            return Some(Fork { tick, is_sure: runs.is_untouched(tick), has_lost_branch: false });
         }
     }
     None

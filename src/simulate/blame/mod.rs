@@ -28,8 +28,18 @@ struct Surprise {
     has_lost_writer: bool,
 }
 
-/// The instruction where the later stage first goes wrong, and the one where that shows.
-pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<InstrIdx>, Option<InstrIdx>) {
+/// Instructions of the later stage.
+#[derive(Clone, Copy, Debug)]
+pub struct Blame {
+    /// The first whose value goes wrong.
+    pub at: Option<InstrIdx>,
+    /// The one at which the difference can be observed.
+    pub observed_at: Option<InstrIdx>,
+    /// `at` did nothing wrong itself, and stands for the branch that followed it.
+    pub has_lost_branch: bool,
+}
+
+pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> Blame {
     let thread = difference.thread().unwrap_or(0);
     let [(_, before), (outcome, after)] = pair.programs.map(|program| {
         let (outcome, tape) = Machine::new(program, pair.setting, input).record(pair.budget, Some(thread));
@@ -41,10 +51,12 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
         _ => None,
     };
     let mut culprit = shown.map(|when| origin(&runs, when.tick));
+    let mut has_lost_branch = false;
     for fork in fork::forks(&runs) {
         // An instruction that the pass left alone explains nothing.
         if culprit.is_none_or(|tick| fork.tick < tick && (fork.is_sure || runs.is_untouched(tick))) {
-            culprit = Some(origin(&runs, fork.tick));
+            has_lost_branch = fork.has_lost_branch;
+            culprit = Some(if has_lost_branch { fork.tick } else { origin(&runs, fork.tick) });
         }
     }
     let at = match culprit {
@@ -52,7 +64,7 @@ pub fn blame(pair: &Pair, input: &Input, difference: Difference) -> (Option<Inst
         None if outcome.end == End::Returned => None,
         None => outcome.last.at,
     };
-    (at, shown.and_then(|when| when.at))
+    Blame { at, observed_at: shown.and_then(|when| when.at), has_lost_branch }
 }
 
 fn origin(runs: &Runs, mut tick: u32) -> u32 {
