@@ -41,7 +41,7 @@ pub fn add_finding(verdicts: &Verdicts, model: &Model, timeline: &Timeline, find
     if let (Some(function), Some(at)) = (model.function(&timeline.stages[stage]), witness.blame.at) {
         fault = fault.at(&function, at).with(&function, witness.blame.observed_at, "shows it");
         if witness.blame.has_lost_branch {
-            fault.message += "; the branch that followed this instruction is gone";
+            fault.message += ". The branch that followed this instruction is gone";
         }
     }
     findings.push(Finding { witness: Some(witness.clone()), ..Finding::new(Rule::for_behaviour(), stage, fault) });

@@ -50,10 +50,8 @@ fn a_finding_says_when_the_branch_at_fault_is_gone() {
         return not_tested("only llc 22 is known to drop this branch");
     }
     let file = "tests/miscompiles/amdgpu/vcc-branch-folded.bad.mir";
-    let finding = mirdbg(&["check", "--json", "--rule", "changed-behaviour", file]).ends(1).only_record();
-    assert_eq!(finding["text"], "$vgpr2 = V_MOV_B32_e32 5, implicit $exec");
-    assert!(
-        text_field(&finding, "message").ends_with("the branch that followed this instruction is gone"),
-        "{finding}"
-    );
+    let report = mirdbg(&["check", "--rule", "changed-behaviour", file]).out;
+    assert!(report.contains("6 after it. The branch that followed this instruction is gone"), "{report}");
+    assert!(report.contains("> all   │   $vgpr2 = V_MOV_B32_e32 5"), "{report}");
+    assert_eq!(report.matches("thread 0 stores 5").count(), 1, "{report}");
 }

@@ -19,7 +19,7 @@ pub fn write(out: &mut Output<impl Write>, found: &FindingInFile) -> io::Result<
     write_line_of_file(out, found)?;
     write_line_of_source(out, found)?;
     if let (Some(witness), Some(timeline)) = (&finding.witness, found.timeline) {
-        if !witness.sentence.starts_with(&finding.fault.message) {
+        if !finding.fault.message.starts_with(witness.sentence.trim_end_matches('.')) {
             out.line(format!("  {}", witness.sentence))?;
         }
         out.painted_line(DIM, format!("  repeat it: {}", (found.repeat)(timeline, &witness.input)))?;
