@@ -85,8 +85,7 @@ impl Transition<'_> {
             // The pass made or rewrote it. That is a replacement or a duplicate, unless it only stands in between.
             return !self.is_untouched(lost) || instr.shape_key == lost_instr.shape_key || instr.op == Op::Move;
         };
-        let (kept_roots, lost_roots) = (roots_of_sources(self.old, kept), roots_of_sources(self.old, lost));
-        let is_shared = |own: &Vec<Root>| kept_roots.iter().flatten().any(|root| own.contains(root));
+        let lost_roots = roots_of_sources(self.old, lost);
         let is_same_reader = old_function.instr(reader.old).shape_key == function.instr(reader.new).shape_key;
         if lost_instr.opcode.is(instr.opcode) && is_same_reader {
             // CMP32rr %0, %1 twice. Or the two are the same line, which the pairing may have mixed up.
@@ -97,6 +96,8 @@ impl Transition<'_> {
                 || !self.survives(lost) && tests_result
                 || lost_instr.exact_key == instr.exact_key && self.survives(lost);
         }
+        let kept_roots = roots_of_sources(self.old, kept);
+        let is_shared = |own: &Vec<Root>| kept_roots.iter().flatten().any(|root| own.contains(root));
         // %1 = SUB32rr %0, %2 serves for CMP32rr %0, %2, and for TEST32rr %1, %1.
         !self.is_untouched(lost) && (lost_roots.iter().any(is_shared) || self.feeds(kept, lost))
     }
